@@ -1,0 +1,25 @@
+# Writes the kernel INPUT to OUTPUT as the C string SYMBOL. Each #include "PATH" becomes the file at
+# that path under ROOT, the first time, and nothing after that.
+
+file(READ ${INPUT} text)
+set(included "")
+while(text MATCHES "\n#include \"([^\"]+)\"")
+  set(directive "${CMAKE_MATCH_0}")
+  set(path "${CMAKE_MATCH_1}")
+  set(fragment "")
+  if(NOT ";${included};" MATCHES ";${path};")
+    list(APPEND included ${path})
+    file(READ ${ROOT}/${path} fragment)
+  endif()
+  string(FIND "${text}" "${directive}" start)
+  string(LENGTH "${directive}" length)
+  math(EXPR end "${start} + ${length}")
+  string(SUBSTRING "${text}" 0 ${start} before)
+  string(SUBSTRING "${text}" ${end} -1 after)
+  set(text "${before}\n${fragment}${after}")
+endwhile()
+
+string(REPLACE "\\" "\\\\" text "${text}")
+string(REPLACE "\"" "\\\"" text "${text}")
+string(REPLACE "\n" "\\n\"\n\"" text "${text}")
+file(WRITE ${OUTPUT} "const char ${SYMBOL}[] =\n\"${text}\";\n")

@@ -1,0 +1,41 @@
+/* Jobs: a recording through a pipeline, with reading, computing and writing overlapped.
+ * Memory depends on the chunk and the stages' reach, never on the length. Not in the minimal build.
+ */
+#ifndef SIGMILL_JOB_H
+#define SIGMILL_JOB_H
+
+#include "sigmill/pipeline.h"
+#include "sigmill/recording.h"
+
+SGM_BEGIN_DECLS
+
+typedef struct sgm_job_options {
+    size_t size;
+    /* The part of the pipeline's output that is wanted; a count of -1 means up to its end. Stages
+     * still see the samples around it, so the part equals that part of the whole result. */
+    int64_t first;
+    int64_t count;
+    int64_t chunk;         /* samples a channel read at once; 0 picks a size for the device */
+    sgm_progress progress; /* may be NULL */
+    void *user;
+} sgm_job_options;
+
+/* clang-format off */
+#define SGM_JOB_DEFAULTS {sizeof(sgm_job_options), 0, -1, 0, NULL, NULL}
+/* clang-format on */
+
+/* Writes the result. The pipeline was made for the recording's signal, and is fitted if it needs
+ * that; the caller then finishes the writer. `clipped` and `nans`, unless NULL, receive what an
+ * integer file lost: values that saturated, and NaNs written as 0. */
+SGM_API sgm_status sgm_job_write(sgm_recording *recording, sgm_pipeline *pipeline,
+                                 const sgm_job_options *options, sgm_writer *writer,
+                                 int64_t *clipped, int64_t *nans);
+
+/* Fills `output` with the result's envelope in even columns. It is a row-major host array of
+ * [channels, columns, 2], in the type of the pipeline's output. */
+SGM_API sgm_status sgm_job_envelope(sgm_recording *recording, sgm_pipeline *pipeline,
+                                    const sgm_job_options *options, const sgm_array *output);
+
+SGM_END_DECLS
+
+#endif

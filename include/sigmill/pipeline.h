@@ -1,0 +1,80 @@
+/* Pipelines: stages written as text, made ready for one kind of signal. */
+#ifndef SIGMILL_PIPELINE_H
+#define SIGMILL_PIPELINE_H
+
+#include "sigmill/device.h"
+#include "sigmill/signal.h"
+
+SGM_BEGIN_DECLS
+
+#define SGM_MAX_STAGES 256
+
+typedef struct sgm_stage_option {
+    const char *name;
+    const char *values;   /* the form of its value: "N", or the choices as "zero|causal" */
+    const char *fallback; /* its default, or NULL if it has none */
+    const char *help;
+} sgm_stage_option;
+
+typedef struct sgm_stage_info {
+    const char *name;
+    const char *arguments; /* as in a usage line: "LO,HI" */
+    const char *help;
+    const sgm_stage_option *const *options; /* ends with NULL */
+} sgm_stage_info;
+
+/* The table of stages; NULL past its end. */
+SGM_API const sgm_stage_info *sgm_stage_describe(int index);
+
+/* Once fitted, a pipeline never changes, so threads may share it, each with its own stream. */
+typedef struct sgm_pipeline sgm_pipeline;
+
+typedef struct sgm_pipeline_options {
+    size_t size;
+    /* How many input samples a channel will pass through, for "auto" and the tuner. 0 means the
+     * signal's length. */
+    int64_t expected_length;
+    /* Bytes that one stream's buffers may take; 0 means 2 GiB. Stages whose reach needs more are
+     * refused. */
+    int64_t memory_limit;
+} sgm_pipeline_options;
+
+/* clang-format off */
+#define SGM_PIPELINE_DEFAULTS {sizeof(sgm_pipeline_options), 0, 0}
+/* clang-format on */
+
+/* `stages` holds stages apart by white space, each as name:arg,arg,key=value; with none, the
+ * pipeline only turns stored values into physical ones. No file is ever opened. */
+SGM_API sgm_status sgm_pipeline_create(sgm_device *device, const sgm_signal *input,
+                                       const char *stages, const sgm_pipeline_options *options,
+                                       sgm_pipeline **pipeline);
+
+/* Free its streams first. */
+SGM_API void sgm_pipeline_free(sgm_pipeline *pipeline);
+
+/* What comes out: physical values, in the type that the input is computed in. */
+SGM_API const sgm_signal *sgm_pipeline_output(const sgm_pipeline *pipeline);
+
+/* The device that it runs on, never "auto". */
+SGM_API sgm_device *sgm_pipeline_device(const sgm_pipeline *pipeline);
+
+/* Random access to a pipeline's input, whose description gives its length. */
+typedef struct sgm_source {
+    size_t size;
+    /* Fills the host array `block`, [channels, n] of the signal's type, from sample `first` on. */
+    sgm_status (*read)(void *user, int64_t first, const sgm_array *block);
+    void *user;
+    sgm_layout layout; /* the layout of block that it fills fastest */
+} sgm_source;
+
+/* clang-format off */
+#define SGM_SOURCE_DEFAULTS {sizeof(sgm_source), NULL, NULL, SGM_PLANAR}
+/* clang-format on */
+
+/* Fits the stages that learn from the data, on 20 evenly spaced stretches of 10,000 samples (on
+ * all of a shorter signal). With no such stage left it reads nothing. */
+SGM_API sgm_status sgm_pipeline_fit(sgm_pipeline *pipeline, const sgm_source *source);
+
+SGM_END_DECLS
+
+#endif

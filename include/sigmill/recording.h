@@ -1,0 +1,95 @@
+/* Recordings: files of samples, read and written in chunks. Not in the minimal build. */
+#ifndef SIGMILL_RECORDING_H
+#define SIGMILL_RECORDING_H
+
+#include "sigmill/signal.h"
+
+SGM_BEGIN_DECLS
+
+/* An open file. It serves one thread at a time. */
+typedef struct sgm_recording sgm_recording;
+
+typedef struct sgm_recording_options {
+    size_t size;
+    double rate;        /* in Hz, for a file that states none; 0 leaves it unknown */
+    const char *stream; /* which of a file's streams, by name or index; NULL for the default */
+    int time_axis;      /* of a .npy array: 0 or 1, or -1 for the longer axis */
+    sgm_type raw_type;  /* if set, the file has no header: little-endian, interleaved samples */
+    int64_t raw_channels;
+    int64_t raw_offset; /* bytes before the first sample */
+} sgm_recording_options;
+
+/* clang-format off */
+#define SGM_RECORDING_DEFAULTS {sizeof(sgm_recording_options), 0.0, NULL, -1, SGM_NO_TYPE, 0, 0}
+/* clang-format on */
+
+/* Tells the format from the file's contents. A truncated file opens, with a warning. */
+SGM_API sgm_status sgm_recording_open(const char *path, const sgm_recording_options *options,
+                                      sgm_recording **recording);
+SGM_API void sgm_recording_close(sgm_recording *recording);
+
+/* The stored type, the length, the rate and the channels. Valid until a selection or the close. */
+SGM_API const sgm_signal *sgm_recording_signal(const sgm_recording *recording);
+
+/* "wav", "flac", "npy", "raw", or the usual extension of another audio format. */
+SGM_API const char *sgm_recording_format(const sgm_recording *recording);
+
+/* The layout that it reads fastest. */
+SGM_API sgm_layout sgm_recording_layout(const sgm_recording *recording);
+
+/* One line for each thing that is odd about the file; NULL past the last. */
+SGM_API const char *sgm_recording_warning(const sgm_recording *recording, int index);
+
+/* Facts particular to the format, such as "time_axis" and "1"; false past the last. */
+SGM_API bool sgm_recording_detail(const sgm_recording *recording, int index, const char **key,
+                                  const char **value);
+
+/* From now on the recording is just these channels, given by their positions in the file. */
+SGM_API sgm_status sgm_recording_select(sgm_recording *recording, const int64_t *channels,
+                                        int64_t count);
+
+/* Fills the host array `block`, [channels, n] of the stored type, with the stored values from
+ * sample `first` on. A pipeline, even one without stages, turns them into physical values. */
+SGM_API sgm_status sgm_recording_read(sgm_recording *recording, int64_t first,
+                                      const sgm_array *block);
+
+/* A file being written. It has a temporary name, or none, until it is finished. */
+typedef struct sgm_writer sgm_writer;
+
+typedef struct sgm_writer_options {
+    size_t size;
+    sgm_type type; /* of the stored samples; SGM_NO_TYPE chooses, as sgm_writer_open() says */
+    double scale;  /* the physical value of one stored unit; 0 chooses likewise */
+    const sgm_recording *source; /* where the signal came from, which is never overwritten */
+    bool overwrite;              /* whether another existing file may be replaced */
+} sgm_writer_options;
+
+/* clang-format off */
+#define SGM_WRITER_DEFAULTS {sizeof(sgm_writer_options), SGM_NO_TYPE, 0.0, NULL, false}
+/* clang-format on */
+
+/* Starts a file for `length` samples of `signal`, in the format that the path's extension names.
+ * Unless the options say otherwise, .npy holds physical values in the type that the signal is
+ * computed in, and audio and raw files keep the type and scale of the source (or, without one, of
+ * the signal) as far as the format can. */
+SGM_API sgm_status sgm_writer_open(const char *path, const sgm_signal *signal, int64_t length,
+                                   const sgm_writer_options *options, sgm_writer **writer);
+
+/* How the file stores the signal: its type, length, gains and offsets. */
+SGM_API const sgm_signal *sgm_writer_signal(const sgm_writer *writer);
+
+/* The layout that it writes fastest. */
+SGM_API sgm_layout sgm_writer_layout(const sgm_writer *writer);
+
+/* Appends a host array, [channels, n] of stored values in the stored type. */
+SGM_API sgm_status sgm_writer_write(sgm_writer *writer, const sgm_array *block);
+
+/* Gives the file its name, once all its samples are written. */
+SGM_API sgm_status sgm_writer_finish(sgm_writer *writer);
+
+/* Frees the writer, and removes the file unless it was finished. */
+SGM_API void sgm_writer_close(sgm_writer *writer);
+
+SGM_END_DECLS
+
+#endif

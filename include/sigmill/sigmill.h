@@ -1,0 +1,19 @@
+/* Sigmill: multi-channel signal processing on any GPU or CPU. This header brings in all others. */
+#ifndef SIGMILL_SIGMILL_H
+#define SIGMILL_SIGMILL_H
+
+#include "sigmill/array.h"
+#include "sigmill/convert.h"
+#include "sigmill/design.h"
+#include "sigmill/device.h"
+#include "sigmill/envelope.h"
+#include "sigmill/fir.h"
+#include "sigmill/job.h"
+#include "sigmill/pipeline.h"
+#include "sigmill/plan.h"
+#include "sigmill/recording.h"
+#include "sigmill/signal.h"
+#include "sigmill/status.h"
+#include "sigmill/stream.h"
+
+#endif

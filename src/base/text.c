@@ -1,0 +1,46 @@
+#include "base/text.h"
+
+#include "base/error.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
+int sgm_choice_index(const char *choices, const char *text)
+{
+    for (int index = 0; *choices; index++) {
+        const size_t length = strcspn(choices, "|");
+        if (strlen(text) == length && strncmp(choices, text, length) == 0)
+            return index;
+        choices += length + (choices[length] == '|');
+    }
+    return -1;
+}
+
+sgm_status sgm_parse_number(const char *text, double *value)
+{
+    SGM_REQUIRE(text);
+    SGM_REQUIRE(value);
+    /* The program's own locale may want a decimal comma, and commas separate arguments here. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not make a locale");
+    char *end = NULL;
+    double number = strtod_l(text, &end, plain);
+    freelocale(plain);
+
+    static const double multipliers[] = {1e3, 1e6, 1e9};
+    const int suffix = sgm_choice_index("k|M|G", end);
+    if (suffix >= 0)
+        number *= multipliers[suffix];
+    if (end == text || (*end && suffix < 0) || !isfinite(number))
+        return sgm_fail(SGM_ERROR_SYNTAX,
+                        "'%.40s' is not a finite number; write it like 0.5, 1e-3, 48k or 2.4M",
+                        text);
+    *value = number;
+    return SGM_OK;
+}

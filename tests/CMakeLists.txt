@@ -1,0 +1,19 @@
+# Each tests/c/test_NAME.c is one cmocka program, linked with everything in tests/c/support.
+
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+file(GLOB programs CONFIGURE_DEPENDS c/test_*.c)
+file(GLOB support CONFIGURE_DEPENDS c/support/*.c)
+if(SIGMILL_MINIMAL)
+  list(FILTER programs EXCLUDE REGEX "/test_(io|job)[^/]*$")
+endif()
+
+add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC c)
+target_link_libraries(test_support PUBLIC sigmill_static sigmill_dependencies PkgConfig::CMOCKA)
+
+foreach(program ${programs})
+  get_filename_component(name ${program} NAME_WE)
+  add_executable(${name} ${program})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

@@ -9,6 +9,7 @@
 #include "sigmill/envelope.h"
 #include "sigmill/fir.h"
 #include "sigmill/job.h"
+#include "sigmill/output.h"
 #include "sigmill/pipeline.h"
 #include "sigmill/plan.h"
 #include "sigmill/recording.h"

@@ -1,0 +1,32 @@
+/* Output files that get their name only when they are whole. Not in the minimal build. */
+#ifndef SIGMILL_OUTPUT_H
+#define SIGMILL_OUTPUT_H
+
+#include "sigmill/recording.h"
+
+SGM_BEGIN_DECLS
+
+/* A file being written. It has a temporary name, or none, until it is finished, so a failure or a
+ * kill leaves whatever was under its name as it was. It serves one thread at a time. */
+typedef struct sgm_output sgm_output;
+
+/* Starts an empty file. An existing one gives SGM_ERROR_EXISTS unless `overwrite` is set; the file
+ * of `source`, which may be NULL, is refused under any of its names. */
+SGM_API sgm_status sgm_output_open(const char *path, const sgm_recording *source, bool overwrite,
+                                   sgm_output **output);
+
+/* Appends bytes. Each call is a system call. After a write fails, the file cannot be finished. */
+SGM_API sgm_status sgm_output_write(sgm_output *output, const void *bytes, size_t size);
+
+/* Appends a host array of any shape and strides in NumPy's .npy format; int24 becomes int32. */
+SGM_API sgm_status sgm_output_write_npy(sgm_output *output, const sgm_array *array);
+
+/* Gives the file its name. Without `overwrite`, it fails if the name was taken in the meantime. */
+SGM_API sgm_status sgm_output_finish(sgm_output *output);
+
+/* Frees the output, and removes the file unless it was finished. */
+SGM_API void sgm_output_close(sgm_output *output);
+
+SGM_END_DECLS
+
+#endif

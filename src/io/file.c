@@ -1,0 +1,71 @@
+#include "io/file.h"
+
+#include "base/memory.h"
+#include "base/sizes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+sgm_status sgm_file_open(const char *path, sgm_file *file)
+{
+    file->path = sgm_format("%s", path);
+    if (!file->path)
+        return SGM_ERROR_MEMORY;
+    /* Without O_NONBLOCK, opening a FIFO waits for a writer. Regular files ignore the flag. */
+    file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat facts;
+    if (file->descriptor < 0 || fstat(file->descriptor, &facts) != 0)
+        return sgm_fail_system("%s: cannot open it", path);
+    if (S_ISDIR(facts.st_mode))
+        return sgm_fail(SGM_ERROR_FILE, "%s: is a directory; name a recording inside it", path);
+    if (!S_ISREG(facts.st_mode))
+        return sgm_fail(SGM_ERROR_FILE,
+                        "%s: is a pipe or a device, not a regular file; save its data to a file",
+                        path);
+    file->size = facts.st_size;
+    file->device = facts.st_dev;
+    file->inode = facts.st_ino;
+    return SGM_OK;
+}
+
+void sgm_file_close(sgm_file *file)
+{
+    if (file->path && file->descriptor >= 0)
+        close(file->descriptor);
+    free(file->path);
+    file->path = NULL;
+}
+
+sgm_status sgm_file_read(const sgm_file *file, int64_t offset, int64_t size, void *bytes)
+{
+    for (int64_t done = 0; done < size;) {
+        /* macOS refuses a transfer of 2 GiB or more. */
+        const size_t wanted = (size_t)sgm_min(size - done, SGM_GIB);
+        const ssize_t got = pread(file->descriptor, (char *)bytes + done, wanted, offset + done);
+        if (got < 0 && errno != EINTR)
+            return sgm_fail_system("%s: cannot read it", file->path);
+        if (got == 0)
+            return sgm_fail(SGM_ERROR_FILE,
+                            "%s: shrank while it was being read; try again when nothing else is "
+                            "changing it",
+                            file->path);
+        done += sgm_max(got, 0);
+    }
+    return SGM_OK;
+}
+
+bool sgm_path_has_extension(const char *path, const char *extensions)
+{
+    const char *dot = strrchr(path, '.');
+    while (dot && *extensions) {
+        const size_t length = strcspn(extensions, "|");
+        if (strlen(dot + 1) == length && strncasecmp(dot + 1, extensions, length) == 0)
+            return true;
+        extensions += length + (extensions[length] == '|');
+    }
+    return false;
+}

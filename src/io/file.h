@@ -1,0 +1,28 @@
+/* A regular file open for reading. It is read by position and never mapped, so one that shrinks
+ * gives an error and not a signal. */
+#ifndef SGM_IO_FILE_H
+#define SGM_IO_FILE_H
+
+#include "sigmill/status.h"
+
+#include <sys/types.h>
+
+typedef struct sgm_file {
+    char *path; /* NULL while closed */
+    int descriptor;
+    int64_t size; /* when it was opened */
+    dev_t device;
+    ino_t inode;
+} sgm_file;
+
+/* `file` starts zeroed, and is closed by the caller even if this fails. */
+sgm_status sgm_file_open(const char *path, sgm_file *file);
+void sgm_file_close(sgm_file *file);
+
+/* Reads exactly `size` bytes, from inside the size that the file had when it was opened. */
+sgm_status sgm_file_read(const sgm_file *file, int64_t offset, int64_t size, void *bytes);
+
+/* Whether the path ends in a dot and one of the |-separated `extensions`, in either case. */
+bool sgm_path_has_extension(const char *path, const char *extensions);
+
+#endif

@@ -1,0 +1,27 @@
+/* Samples that lie in a file with no gaps and no compression, as in raw and .npy files. */
+#ifndef SGM_IO_FLAT_H
+#define SGM_IO_FLAT_H
+
+#include "io/format.h"
+
+typedef struct sgm_flat {
+    int64_t offset;     /* of the first sample, in bytes */
+    int64_t row_length; /* samples from one channel's start to the next one's, if planar */
+    int size;           /* bytes a sample: also 3 for int24, and 2 for float16 read as float32 */
+    bool big_endian;    /* for reading only, and not with int24 */
+} sgm_flat;
+
+/* The bytes that a sample takes in a file. */
+int sgm_packed_size(sgm_type type);
+
+/* Copies `flat` to the heap as a recording's or writer's state, which free() releases. */
+sgm_status sgm_flat_state(sgm_flat flat, void **state);
+
+/* A format's `read` and `write`, for such a state. */
+sgm_status sgm_flat_read(sgm_recording *recording, sgm_sample_run run, void *samples);
+sgm_status sgm_flat_write(sgm_writer *writer, sgm_sample_run run, const void *samples);
+
+/* An unsigned integer of 1 to 8 bytes from a header. */
+uint64_t sgm_unpack_integer(const unsigned char *bytes, int size, bool big_endian);
+
+#endif

@@ -1,0 +1,37 @@
+/* The table of file formats. */
+#include "io/format.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const sgm_file_format *const formats[] = {
+    &sgm_npy_format,
+    &sgm_audio_format,
+    &sgm_raw_format,
+};
+
+sgm_status sgm_recognise_format(const sgm_file *file, const sgm_file_format **format)
+{
+    unsigned char head[SGM_HEAD_SIZE] = {0};
+    SGM_TRY(sgm_file_read(file, 0, sgm_min(file->size, SGM_HEAD_SIZE), head));
+    *format = NULL;
+    for (int i = 0; i < SGM_COUNT_OF(formats) && !*format; i++)
+        if (formats[i]->recognises && formats[i]->recognises(file->path, head))
+            *format = formats[i];
+    return SGM_OK;
+}
+
+sgm_status sgm_output_format(const char *path, const sgm_file_format **format)
+{
+    char known[SGM_MESSAGE_SIZE] = "";
+    for (int i = 0; i < SGM_COUNT_OF(formats); i++) {
+        *format = formats[i];
+        if (formats[i]->storage(path))
+            return SGM_OK;
+        const size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, " %s", formats[i]->extensions);
+    }
+    return sgm_fail(SGM_ERROR_UNSUPPORTED,
+                    "%s: its extension names no format that can be written; use one of%s", path,
+                    known);
+}

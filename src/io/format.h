@@ -1,0 +1,98 @@
+/* What a file format provides, and what it may see of a recording and of a writer.
+ *
+ * A format moves runs of samples that are adjacent in the file: all channels of `count` instants if
+ * its layout is interleaved (`channel` is then 0), or `count` samples of one channel if planar.
+ * Shared code checks arguments, selects channels, changes layouts and gathers small writes. */
+#ifndef SGM_IO_FORMAT_H
+#define SGM_IO_FORMAT_H
+
+#include "base/error.h"
+#include "base/view.h"
+#include "io/file.h"
+#include "io/storage.h"
+#include "pipeline/signal.h"
+#include "sigmill/output.h"
+
+/* How much of a file's start tells its format. A shorter file is padded with zeros. */
+#define SGM_HEAD_SIZE 32
+
+#define SGM_MAX_METADATA (16 * SGM_MIB)
+
+typedef struct sgm_sample_run {
+    int64_t channel, first, count;
+} sgm_sample_run;
+
+typedef struct sgm_file_format {
+    /* NULL for a format that has no header. */
+    bool (*recognises)(const char *path, const unsigned char *head);
+    bool has_time_axis;
+
+    /* Sets the recording's name, layout and `whole`, and may set `state` and `slots`. */
+    sgm_status (*open)(sgm_recording *recording, const sgm_recording_options *options);
+    sgm_status (*read)(sgm_recording *recording, sgm_sample_run run, void *samples);
+    /* Frees a `state` that is not NULL. */
+    void (*close)(void *state);
+
+    /* What it can store under this name; NULL if the extension is not one of its own. */
+    const sgm_storage *(*storage)(const char *path);
+    const char *extensions; /* for messages */
+
+    /* Checks the writer's signal, writes a header, and may set `state`. */
+    sgm_status (*start)(sgm_writer *writer);
+    sgm_status (*write)(sgm_writer *writer, sgm_sample_run run, const void *samples);
+    sgm_status (*finish)(sgm_writer *writer); /* may be NULL */
+    void (*discard)(void *state);
+} sgm_file_format;
+
+extern const sgm_file_format sgm_audio_format, sgm_npy_format, sgm_raw_format;
+
+/* The format that the file's contents name; *format is NULL if there is none. */
+sgm_status sgm_recognise_format(const sgm_file *file, const sgm_file_format **format);
+
+/* The format that an output's extension names. */
+sgm_status sgm_output_format(const char *path, const sgm_file_format **format);
+
+/* A detail, or a warning if it has no key. */
+typedef struct sgm_note {
+    const char *key;
+    char *text;
+} sgm_note;
+
+struct sgm_recording {
+    sgm_file file;
+    const sgm_file_format *format;
+    void *state;
+    const char *name;
+    sgm_layout layout;
+    sgm_signal *whole; /* all channels; a rate of 0 if the file states none */
+    int64_t *slots;    /* where each channel is stored, or NULL if they are in order */
+    sgm_note *notes;
+    int note_count;
+
+    sgm_signal *selected;
+    int64_t *selected_slots;
+    void *buffer; /* made when a read first needs it */
+};
+
+/* Makes `whole`, with errors that name the file. */
+sgm_status sgm_recording_describe(sgm_recording *recording, sgm_type type, int64_t channels,
+                                  int64_t length, double rate);
+
+/* The file's name is put before a warning. A detail's key must outlive the recording. */
+sgm_status sgm_recording_warn(sgm_recording *recording, const char *format, ...) SGM_PRINTF(2);
+sgm_status sgm_recording_add_detail(sgm_recording *recording, const char *key, const char *value);
+
+struct sgm_writer {
+    sgm_output *output;
+    const sgm_file_format *format;
+    void *state;
+    const sgm_storage *storage;
+    sgm_signal *signal;
+
+    int64_t written; /* samples that the format has been given */
+    int64_t pending; /* samples after those, waiting in the buffer */
+    sgm_view buffer; /* its memory is made when a write first needs it */
+    bool ended;      /* by finishing or by a failure */
+};
+
+#endif

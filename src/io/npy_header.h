@@ -1,0 +1,35 @@
+/* The header of a .npy file: a magic string, a version, a length, and a Python dictionary. */
+#ifndef SGM_IO_NPY_HEADER_H
+#define SGM_IO_NPY_HEADER_H
+
+#include "io/flat.h"
+
+#define SGM_NPY_MAGIC "\x93NUMPY"
+#define SGM_NPY_MAGIC_SIZE 6
+
+/* NumPy's own limit. */
+#define SGM_NPY_MAX_AXES 64
+
+typedef struct sgm_npy_header {
+    sgm_type type;
+    sgm_flat flat; /* but for its row length */
+    char descr[16];
+    bool fortran_order;
+    int axes;
+    int64_t shape[SGM_NPY_MAX_AXES]; /* each below SGM_MAX_POSITION */
+} sgm_npy_header;
+
+/* Room for the longest shape as text. */
+typedef struct sgm_shape_text {
+    char text[SGM_NPY_MAX_AXES * 21 + 4];
+} sgm_shape_text;
+
+/* As Python writes a tuple: "(3,)", "(2, 5)". */
+sgm_shape_text sgm_npy_shape_text(int axes, const int64_t *shape);
+
+sgm_status sgm_npy_read_header(const sgm_file *file, sgm_npy_header *header);
+
+/* Appends the header of a little-endian array in C order, of at most SGM_MAX_AXES axes. */
+sgm_status sgm_npy_write_header(sgm_output *output, sgm_type type, int axes, const int64_t *shape);
+
+#endif

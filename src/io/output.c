@@ -1,0 +1,298 @@
+#include "io/output.h"
+
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "io/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The umask takes from these. */
+#define NEW_FILE_MODE 0666
+
+/* How many temporary names are tried. One is taken only if a dead process left it. */
+#define NAME_ATTEMPTS 100
+
+typedef struct descriptor_path {
+    char text[32];
+} descriptor_path;
+
+static sgm_status fail_exists(const sgm_output *output)
+{
+    return sgm_fail(SGM_ERROR_EXISTS,
+                    "%s: exists already; choose another name, or replace it with --force",
+                    output->path);
+}
+
+static sgm_status fail_to(const char *verb, const sgm_output *output)
+{
+    if (errno == ENOSPC || errno == EDQUOT)
+        return sgm_fail(SGM_ERROR_FILE, "%s: the disk %s; free some space or write elsewhere",
+                        output->path, errno == ENOSPC ? "is full" : "quota is used up");
+    return sgm_fail_system("%s: cannot %s it", output->path, verb);
+}
+
+/* Decides whether the name may be used. *mode is that of the file to be replaced, or 0. */
+static sgm_status check_name(const sgm_output *output, const sgm_recording *source, mode_t *mode)
+{
+    struct stat facts;
+    if (lstat(output->path, &facts) != 0)
+        return errno == ENOENT ? SGM_OK : fail_to("create", output);
+    if (stat(output->path, &facts) == 0) {
+        if (source && facts.st_dev == source->file.device && facts.st_ino == source->file.inode)
+            return sgm_fail(SGM_ERROR_ARGUMENT,
+                            "%s: is the input, which is never overwritten; choose another name",
+                            output->path);
+        if (!S_ISREG(facts.st_mode))
+            return sgm_fail(SGM_ERROR_FILE, "%s: is %s; name a regular file", output->path,
+                            S_ISDIR(facts.st_mode) ? "a directory" : "a pipe or a device");
+        *mode = facts.st_mode;
+    }
+    return output->overwrite ? SGM_OK : fail_exists(output);
+}
+
+/* Sets the folder and the target from `path`, which is the output's or that of what it links to. */
+static sgm_status locate(sgm_output *output, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    char *folder = sgm_format("%.*s.", (int)(name - path), path);
+    if (!folder)
+        return SGM_ERROR_MEMORY;
+    output->folder = realpath(folder, NULL);
+    const int code = errno;
+    free(folder);
+    errno = code;
+    if (!output->folder && code == ENOENT)
+        return sgm_fail(SGM_ERROR_FILE, "%s: its folder does not exist; make the folder first",
+                        output->path);
+    if (!output->folder)
+        return fail_to("create", output);
+    output->target = sgm_format("%s/%s", output->folder, name);
+    return output->target ? SGM_OK : SGM_ERROR_MEMORY;
+}
+
+static sgm_status locate_existing(sgm_output *output)
+{
+    char *resolved = realpath(output->path, NULL);
+    if (!resolved)
+        return fail_to("replace", output);
+    const sgm_status status = locate(output, resolved);
+    free(resolved);
+    return status;
+}
+
+static descriptor_path path_of_descriptor(const sgm_output *output)
+{
+    descriptor_path path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", output->descriptor);
+    return path;
+}
+
+/* A file without a name vanishes with the process, however that ends. */
+static void create_nameless(sgm_output *output)
+{
+#ifdef O_TMPFILE
+    output->descriptor = open(output->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, NEW_FILE_MODE);
+#endif
+    if (output->descriptor >= 0 && access(path_of_descriptor(output).text, F_OK) != 0) {
+        close(output->descriptor); /* without /proc it could never be given a name */
+        output->descriptor = -1;
+    }
+}
+
+static bool link_nameless(sgm_output *output, const char *name)
+{
+    const descriptor_path path = path_of_descriptor(output);
+    return linkat(AT_FDCWD, path.text, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static bool create_named(sgm_output *output, const char *name)
+{
+    output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
+    return output->descriptor >= 0;
+}
+
+/* `claim` puts the file under a name, or fails with EEXIST. */
+static sgm_status name_temporarily(sgm_output *output, bool (*claim)(sgm_output *, const char *))
+{
+    for (int attempt = 0;; attempt++) {
+        /* The address tells apart the outputs that one process has open. */
+        const unsigned serial = (unsigned)((uintptr_t)output >> 4) % 0x100000U + (unsigned)attempt;
+        char *name = sgm_format("%s/.sigmill-%ld-%x.part", output->folder, (long)getpid(), serial);
+        if (!name)
+            return SGM_ERROR_MEMORY;
+        if (claim(output, name)) {
+            output->temporary = name;
+            return SGM_OK;
+        }
+        const int code = errno;
+        free(name);
+        errno = code;
+        if (code != EEXIST || attempt == NAME_ATTEMPTS)
+            return fail_to("create", output);
+    }
+}
+
+static sgm_status start(sgm_output *output, const sgm_recording *source, bool try_nameless)
+{
+    mode_t replaced = 0;
+    SGM_TRY(check_name(output, source, &replaced));
+    SGM_TRY(replaced ? locate_existing(output) : locate(output, output->path));
+    if (try_nameless)
+        create_nameless(output);
+    if (output->descriptor < 0)
+        SGM_TRY(name_temporarily(output, create_named));
+    /* A private file stays private. File systems without permissions refuse, which is harmless. */
+    if (replaced)
+        (void)fchmod(output->descriptor, replaced & 0777);
+    return SGM_OK;
+}
+
+static sgm_status open_output(const char *path, const sgm_recording *source, bool overwrite,
+                              bool try_nameless, sgm_output **output)
+{
+    SGM_REQUIRE(output);
+    *output = NULL;
+    SGM_REQUIRE(path);
+    if (!*path)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "the output's name is empty; name a file");
+    sgm_output *made = sgm_allocate(1, sizeof *made);
+    if (!made)
+        return SGM_ERROR_MEMORY;
+    *made = (sgm_output){.path = sgm_format("%s", path), .descriptor = -1, .overwrite = overwrite};
+    const sgm_status status = made->path ? start(made, source, try_nameless) : SGM_ERROR_MEMORY;
+    if (status == SGM_OK)
+        *output = made;
+    else
+        sgm_output_close(made);
+    return status;
+}
+
+sgm_status sgm_output_open(const char *path, const sgm_recording *source, bool overwrite,
+                           sgm_output **output)
+{
+    return open_output(path, source, overwrite, true, output);
+}
+
+sgm_status sgm_output_open_named(const char *path, const sgm_recording *source, bool overwrite,
+                                 sgm_output **output)
+{
+    return open_output(path, source, overwrite, false, output);
+}
+
+static sgm_status check_unfinished(const sgm_output *output)
+{
+    if (output->descriptor < 0)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "%s: is finished; all that is left is to close it",
+                        output->path);
+    return SGM_OK;
+}
+
+sgm_status sgm_output_write_at(sgm_output *output, int64_t offset, const void *bytes, int64_t size)
+{
+    SGM_TRY(check_unfinished(output));
+    for (int64_t done = 0; done < size;) {
+        /* macOS refuses a transfer of 2 GiB or more. */
+        const size_t wanted = (size_t)sgm_min(size - done, SGM_GIB);
+        const ssize_t put =
+            pwrite(output->descriptor, (const char *)bytes + done, wanted, offset + done);
+        if (put < 0 && errno != EINTR) {
+            output->failed = true;
+            return fail_to("write", output);
+        }
+        done += sgm_max(put, 0);
+    }
+    output->size = sgm_max(output->size, offset + size);
+    return SGM_OK;
+}
+
+sgm_status sgm_output_write(sgm_output *output, const void *bytes, size_t size)
+{
+    SGM_REQUIRE(output);
+    if (size > 0)
+        SGM_REQUIRE(bytes);
+    if (size >= (size_t)SGM_MAX_POSITION)
+        return sgm_fail(SGM_ERROR_LIMIT, "the size is %zu; it must be below 2^60", size);
+    return sgm_output_write_at(output, output->size, bytes, (int64_t)size);
+}
+
+/* Fails with EEXIST where rename() would replace a file. */
+static bool rename_if_free(const char *from, const char *to)
+{
+    if (link(from, to) == 0) {
+        unlink(from);
+        return true;
+    }
+    /* FAT and some network drives have no links. An empty file holds the name for an instant. */
+    const int holder = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
+    if (holder < 0)
+        return false;
+    close(holder);
+    if (rename(from, to) == 0)
+        return true;
+    const int code = errno;
+    unlink(to);
+    errno = code;
+    return false;
+}
+
+static sgm_status fail_to_name(const sgm_output *output)
+{
+    return errno == EEXIST ? fail_exists(output) : fail_to("name", output);
+}
+
+static sgm_status close_descriptor(sgm_output *output)
+{
+    const int descriptor = output->descriptor;
+    output->descriptor = -1;
+    return close(descriptor) == 0 ? SGM_OK : fail_to("write", output);
+}
+
+static sgm_status finish_named(sgm_output *output)
+{
+    SGM_TRY(close_descriptor(output)); /* network drives report a full disk only now */
+    if (output->overwrite ? rename(output->temporary, output->target) != 0
+                          : !rename_if_free(output->temporary, output->target))
+        return fail_to_name(output);
+    free(output->temporary);
+    output->temporary = NULL;
+    return SGM_OK;
+}
+
+sgm_status sgm_output_finish(sgm_output *output)
+{
+    SGM_REQUIRE(output);
+    SGM_TRY(check_unfinished(output));
+    if (output->failed)
+        return sgm_fail(SGM_ERROR_FILE, "%s: is not whole, as a write failed; write it anew",
+                        output->path);
+    if (output->temporary)
+        return finish_named(output);
+    if (link_nameless(output, output->target))
+        return close_descriptor(output);
+    if (errno != EEXIST || !output->overwrite)
+        return fail_to_name(output);
+    /* Only rename() replaces a file in one step, and it needs a name to start from. */
+    SGM_TRY(name_temporarily(output, link_nameless));
+    return finish_named(output);
+}
+
+void sgm_output_close(sgm_output *output)
+{
+    if (!output)
+        return;
+    if (output->descriptor >= 0)
+        close(output->descriptor);
+    if (output->temporary)
+        unlink(output->temporary);
+    free(output->temporary);
+    free(output->target);
+    free(output->folder);
+    free(output->path);
+    free(output);
+}

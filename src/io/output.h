@@ -1,0 +1,24 @@
+/* The inside of an output file, for the formats that write to one. */
+#ifndef SGM_IO_OUTPUT_H
+#define SGM_IO_OUTPUT_H
+
+#include "sigmill/output.h"
+
+struct sgm_output {
+    char *path;      /* as the caller gave it, for messages */
+    char *folder;    /* absolute, so that a change of directory does no harm */
+    char *target;    /* the final name, absolute and with links resolved */
+    char *temporary; /* its name until then; NULL while it has none */
+    int descriptor;  /* -1 once finished */
+    int64_t size;
+    bool overwrite;
+    bool failed; /* a write was lost */
+};
+
+/* sgm_output_open() as it works on a file system that has no files without names. */
+sgm_status sgm_output_open_named(const char *path, const sgm_recording *source, bool overwrite,
+                                 sgm_output **output);
+
+sgm_status sgm_output_write_at(sgm_output *output, int64_t offset, const void *bytes, int64_t size);
+
+#endif

@@ -1,0 +1,223 @@
+/* Opening a recording, and what can be asked about it. */
+#include "base/memory.h"
+#include "io/format.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Takes over `text`, which is NULL if there was no memory for it. */
+static sgm_status add_note(sgm_recording *recording, const char *key, char *text)
+{
+    if (!text)
+        return SGM_ERROR_MEMORY;
+    const size_t count = (size_t)recording->note_count + 1;
+    sgm_note *notes = realloc(recording->notes, count * sizeof *notes);
+    if (!notes) {
+        free(text);
+        return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not get room for a note");
+    }
+    for (char *c = text; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == '\x7f')
+            *c = ' ';
+    notes[recording->note_count++] = (sgm_note){key, text};
+    recording->notes = notes;
+    return SGM_OK;
+}
+
+sgm_status sgm_recording_warn(sgm_recording *recording, const char *format, ...)
+{
+    char text[SGM_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return add_note(recording, NULL, sgm_format("%s: %s", recording->file.path, text));
+}
+
+sgm_status sgm_recording_add_detail(sgm_recording *recording, const char *key, const char *value)
+{
+    return add_note(recording, key, sgm_format("%s", value));
+}
+
+static const sgm_note *find_note(const sgm_recording *recording, bool has_key, int index)
+{
+    for (int i = 0; index >= 0 && i < recording->note_count; i++)
+        if ((recording->notes[i].key != NULL) == has_key && index-- == 0)
+            return &recording->notes[i];
+    return NULL;
+}
+
+static sgm_status name_file(const sgm_recording *recording, sgm_status status)
+{
+    if (status != SGM_OK)
+        sgm_set_error("%s: %s", recording->file.path, sgm_last_error());
+    return status;
+}
+
+sgm_status sgm_recording_describe(sgm_recording *recording, sgm_type type, int64_t channels,
+                                  int64_t length, double rate)
+{
+    return name_file(recording, sgm_signal_create(type, channels, length, rate, &recording->whole));
+}
+
+static sgm_status check_options(const char *path, const sgm_recording_options *options)
+{
+    if (!(options->rate >= 0) || !isfinite(options->rate))
+        return sgm_fail(SGM_ERROR_ARGUMENT, "%s: --rate is %g; it must be finite and positive",
+                        path, options->rate);
+    if (options->time_axis < -1 || options->time_axis > 1)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "%s: --time-axis is %d; it must be 0 or 1", path,
+                        options->time_axis);
+    if (options->raw_type == SGM_NO_TYPE && (options->raw_channels || options->raw_offset))
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s: %s is for a file without a header; add --raw TYPE, or leave it out",
+                        path, options->raw_channels ? "--channel-count" : "--raw-offset");
+    if (options->stream && strcmp(options->stream, "0") != 0)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s: has one stream, and none called '%.40s'; leave out --stream", path,
+                        options->stream);
+    return SGM_OK;
+}
+
+static sgm_status choose_format(sgm_recording *recording, const sgm_recording_options *options)
+{
+    const sgm_file *file = &recording->file;
+    const sgm_file_format *found = NULL;
+    SGM_TRY(sgm_recognise_format(file, &found));
+    if (options->raw_type != SGM_NO_TYPE) {
+        recording->format = &sgm_raw_format;
+        if (!found || options->raw_offset != 0)
+            return SGM_OK;
+        return sgm_recording_warn(recording, "starts with a header, which --raw reads as samples; "
+                                             "leave out --raw to use the header");
+    }
+    if (file->size == 0)
+        return sgm_fail(SGM_ERROR_FORMAT, "%s: is empty; check what wrote or copied it",
+                        file->path);
+    if (!found)
+        return sgm_fail(SGM_ERROR_FORMAT,
+                        "%s: has no audio or .npy header; if it holds bare samples, describe them "
+                        "with --raw TYPE --channel-count N",
+                        file->path);
+    recording->format = found;
+    return SGM_OK;
+}
+
+static sgm_status apply_rate(sgm_recording *recording, double rate)
+{
+    sgm_signal *signal = recording->whole;
+    if (signal->rate == 0)
+        signal->rate = rate;
+    if (rate != 0 && rate != signal->rate)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s: states a rate of %.12g Hz, not %.12g; leave out --rate, which is for "
+                        "files that state none",
+                        recording->file.path, signal->rate, rate);
+    return SGM_OK;
+}
+
+static sgm_status load(sgm_recording *recording, const char *path,
+                       const sgm_recording_options *options)
+{
+    SGM_TRY(check_options(path, options));
+    SGM_TRY(sgm_file_open(path, &recording->file));
+    SGM_TRY(choose_format(recording, options));
+    if (options->time_axis >= 0 && !recording->format->has_time_axis)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s: is not read as a .npy array; leave out --time-axis", path);
+    SGM_TRY(recording->format->open(recording, options));
+    SGM_TRY(apply_rate(recording, options->rate));
+    return sgm_recording_select(recording, NULL, 0);
+}
+
+sgm_status sgm_recording_open(const char *path, const sgm_recording_options *options,
+                              sgm_recording **recording)
+{
+    SGM_REQUIRE(recording);
+    *recording = NULL;
+    SGM_REQUIRE(path);
+    sgm_recording_options chosen = SGM_RECORDING_DEFAULTS;
+    SGM_TRY(sgm_read_options(&chosen, sizeof chosen, options));
+    sgm_recording *made = sgm_allocate(1, sizeof *made);
+    if (!made)
+        return SGM_ERROR_MEMORY;
+    const sgm_status status = load(made, path, &chosen);
+    if (status == SGM_OK)
+        *recording = made;
+    else
+        sgm_recording_close(made);
+    return status;
+}
+
+void sgm_recording_close(sgm_recording *recording)
+{
+    if (!recording)
+        return;
+    if (recording->state)
+        recording->format->close(recording->state);
+    sgm_file_close(&recording->file);
+    for (int i = 0; i < recording->note_count; i++)
+        free(recording->notes[i].text);
+    free(recording->notes);
+    sgm_signal_free(recording->whole);
+    sgm_signal_free(recording->selected);
+    free(recording->slots);
+    free(recording->selected_slots);
+    free(recording->buffer);
+    free(recording);
+}
+
+sgm_status sgm_recording_select(sgm_recording *recording, const int64_t *channels, int64_t count)
+{
+    SGM_REQUIRE(recording);
+    sgm_signal *selected = NULL;
+    SGM_TRY(name_file(recording, sgm_signal_select(recording->whole, channels, count, &selected)));
+    int64_t *slots = sgm_allocate(selected->channel_count, sizeof *slots);
+    if (!slots) {
+        sgm_signal_free(selected);
+        return SGM_ERROR_MEMORY;
+    }
+    for (int64_t i = 0; i < selected->channel_count; i++) {
+        const int64_t channel = channels ? channels[i] : i;
+        slots[i] = recording->slots ? recording->slots[channel] : channel;
+    }
+    sgm_signal_free(recording->selected);
+    free(recording->selected_slots);
+    recording->selected = selected;
+    recording->selected_slots = slots;
+    return SGM_OK;
+}
+
+const sgm_signal *sgm_recording_signal(const sgm_recording *recording)
+{
+    return recording->selected;
+}
+
+const char *sgm_recording_format(const sgm_recording *recording)
+{
+    return recording->name;
+}
+
+sgm_layout sgm_recording_layout(const sgm_recording *recording)
+{
+    return recording->layout;
+}
+
+const char *sgm_recording_warning(const sgm_recording *recording, int index)
+{
+    const sgm_note *note = find_note(recording, false, index);
+    return note ? note->text : NULL;
+}
+
+bool sgm_recording_detail(const sgm_recording *recording, int index, const char **key,
+                          const char **value)
+{
+    const sgm_note *note = find_note(recording, true, index);
+    if (note && key)
+        *key = note->key;
+    if (note && value)
+        *value = note->text;
+    return note != NULL;
+}

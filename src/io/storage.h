@@ -1,0 +1,35 @@
+/* Choosing the sample type and the scale in which a file stores a signal. */
+#ifndef SGM_IO_STORAGE_H
+#define SGM_IO_STORAGE_H
+
+#include "sigmill/recording.h"
+
+/* The unit of audio, whose integers span -1 to 1. */
+#define SGM_FULL_SCALE "FS"
+
+#define SGM_TYPE_BIT(type) (1U << (type))
+#define SGM_ALL_TYPES (SGM_TYPE_BIT(SGM_C128 + 1) - SGM_TYPE_BIT(SGM_I8))
+
+/* What a kind of file can hold. */
+typedef struct sgm_storage {
+    const char *name; /* for messages */
+    unsigned types;   /* a set of SGM_TYPE_BIT()s */
+    sgm_layout layout;
+    bool physical; /* by default it holds computed values, whatever the source's type */
+    bool audio;    /* floats become its integers at full scale */
+    bool bounded;  /* its floats must lie in -1 to 1 */
+} sgm_storage;
+
+/* The width of an integer type. */
+int sgm_type_bits(sgm_type type);
+
+/* Sets the gain and offset with which `type` spans -1 to 1. */
+void sgm_use_full_scale(sgm_type type, sgm_channel *channel);
+
+/* Describes `length` samples of `signal` as the file at `path` will store them. The caller frees
+ * *stored even if this fails. */
+sgm_status sgm_choose_storage(const char *path, const sgm_storage *storage,
+                              const sgm_signal *signal, int64_t length,
+                              const sgm_writer_options *options, sgm_signal **stored);
+
+#endif

@@ -1,0 +1,202 @@
+/* Writing a recording: blocks of any size and strides become large runs in the file's layout. */
+#include "base/memory.h"
+#include "io/format.h"
+#include "io/output.h"
+
+/* From this size on, the system call costs less than gathering the run in the buffer would. */
+#define LARGE_RUN (32 * SGM_KIB)
+
+/* The buffer gathers runs of this size, or shorter ones if it would pass its limit. */
+#define BUFFERED_RUN (256 * SGM_KIB)
+#define BUFFER_LIMIT (32 * SGM_MIB)
+
+static bool is_planar(const sgm_writer *writer)
+{
+    return writer->storage->layout == SGM_PLANAR;
+}
+
+/* The bytes that one more instant adds to a run. */
+static int64_t run_step(const sgm_writer *writer)
+{
+    const int64_t size = (int64_t)sgm_type_size(writer->signal->type);
+    return is_planar(writer) ? size : size * writer->signal->channel_count;
+}
+
+static void shape_buffer(sgm_writer *writer)
+{
+    const sgm_signal *signal = writer->signal;
+    sgm_view shape = {.type = signal->type, .width = 1, .rows = signal->channel_count};
+    const int64_t size = sgm_view_sample_bytes(&shape);
+    const int64_t most = sgm_min(BUFFER_LIMIT / (shape.rows * size), signal->length);
+    shape.samples = sgm_max(sgm_min(BUFFERED_RUN / run_step(writer), most), 1);
+    writer->buffer = sgm_view_packed(&shape, writer->storage->layout, NULL);
+    /* Rows a power of two apart would compete for the same cache sets. */
+    if (is_planar(writer))
+        writer->buffer.row_stride += SGM_ALIGNMENT / size;
+}
+
+static sgm_status check_length(const char *path, const sgm_signal *signal, int64_t length)
+{
+    const int64_t widest = signal->channel_count * (int64_t)sgm_type_size(SGM_C128);
+    if (length < 0 || length > SGM_MAX_POSITION / widest)
+        return sgm_fail(length < 0 ? SGM_ERROR_ARGUMENT : SGM_ERROR_LIMIT,
+                        "%s: the length is %" PRId64 "; it must be known, and 0 to %" PRId64, path,
+                        length, SGM_MAX_POSITION / widest);
+    return SGM_OK;
+}
+
+static sgm_status start(sgm_writer *writer, const char *path, const sgm_signal *signal,
+                        int64_t length, const sgm_writer_options *options)
+{
+    SGM_TRY(check_length(path, signal, length));
+    SGM_TRY(sgm_output_format(path, &writer->format));
+    writer->storage = writer->format->storage(path);
+    SGM_TRY(sgm_choose_storage(path, writer->storage, signal, length, options, &writer->signal));
+    shape_buffer(writer);
+    SGM_TRY(sgm_output_open(path, options->source, options->overwrite, &writer->output));
+    return writer->format->start(writer);
+}
+
+sgm_status sgm_writer_open(const char *path, const sgm_signal *signal, int64_t length,
+                           const sgm_writer_options *options, sgm_writer **writer)
+{
+    SGM_REQUIRE(writer);
+    *writer = NULL;
+    SGM_REQUIRE(path);
+    SGM_REQUIRE(signal);
+    sgm_writer_options chosen = SGM_WRITER_DEFAULTS;
+    SGM_TRY(sgm_read_options(&chosen, sizeof chosen, options));
+    sgm_writer *made = sgm_allocate(1, sizeof *made);
+    if (!made)
+        return SGM_ERROR_MEMORY;
+    const sgm_status status = start(made, path, signal, length, &chosen);
+    if (status == SGM_OK)
+        *writer = made;
+    else
+        sgm_writer_close(made);
+    return status;
+}
+
+const sgm_signal *sgm_writer_signal(const sgm_writer *writer)
+{
+    return writer->signal;
+}
+
+sgm_layout sgm_writer_layout(const sgm_writer *writer)
+{
+    return writer->storage->layout;
+}
+
+static sgm_view samples_of(const sgm_view *view, int64_t first, int64_t count)
+{
+    return sgm_view_part(view, (sgm_range){0, view->rows}, (sgm_range){first, first + count});
+}
+
+/* Hands the format a view that has the file's layout. */
+static sgm_status write_runs(sgm_writer *writer, const sgm_view *view)
+{
+    const int64_t runs = is_planar(writer) ? view->rows : 1;
+    for (int64_t row = 0; row < runs; row++) {
+        const sgm_sample_run run = {row, writer->written, view->samples};
+        SGM_TRY(writer->format->write(writer, run, sgm_view_at(view, row, 0)));
+    }
+    writer->written += view->samples;
+    return SGM_OK;
+}
+
+static sgm_status flush(sgm_writer *writer)
+{
+    const sgm_view filled = samples_of(&writer->buffer, 0, writer->pending);
+    writer->pending = 0;
+    return filled.samples > 0 ? write_runs(writer, &filled) : SGM_OK;
+}
+
+static sgm_status gather(sgm_writer *writer, const sgm_view *block)
+{
+    sgm_view *buffer = &writer->buffer;
+    if (!buffer->data)
+        buffer->data =
+            sgm_allocate_samples(sgm_view_extent(buffer).end, sgm_type_size(block->type));
+    if (!buffer->data)
+        return SGM_ERROR_MEMORY;
+    for (int64_t done = 0; done < block->samples;) {
+        const int64_t count = sgm_min(block->samples - done, buffer->samples - writer->pending);
+        const sgm_view from = samples_of(block, done, count);
+        const sgm_view to = samples_of(buffer, writer->pending, count);
+        sgm_view_copy(&from, &to);
+        done += count;
+        writer->pending += count;
+        if (writer->pending == buffer->samples)
+            SGM_TRY(flush(writer));
+    }
+    return SGM_OK;
+}
+
+static sgm_status append(sgm_writer *writer, const sgm_view *block)
+{
+    const bool has_layout = is_planar(writer) ? sgm_view_has_layout(block, SGM_PLANAR)
+                                              : sgm_view_is_packed(block, SGM_INTERLEAVED);
+    const bool is_large =
+        block->samples * run_step(writer) >= LARGE_RUN || block->samples >= writer->buffer.samples;
+    if (!has_layout || !is_large)
+        return gather(writer, block);
+    SGM_TRY(flush(writer));
+    return write_runs(writer, block);
+}
+
+static sgm_status check_not_ended(const sgm_writer *writer)
+{
+    if (writer->ended)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s: was finished, or a write failed; all that is left is to close it",
+                        writer->output->path);
+    return SGM_OK;
+}
+
+sgm_status sgm_writer_write(sgm_writer *writer, const sgm_array *block)
+{
+    SGM_REQUIRE(writer);
+    SGM_TRY(check_not_ended(writer));
+    const sgm_signal *signal = writer->signal;
+    sgm_view view;
+    SGM_TRY(sgm_block_view(block, "the block", signal->type, signal->channel_count, &view));
+    if (view.buffer)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "the block is in a buffer; it must be in host memory");
+    const int64_t room = signal->length - writer->written - writer->pending;
+    if (view.samples > room)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s: the block has %" PRId64 " samples, and only %" PRId64
+                        " of the stated length are left",
+                        writer->output->path, view.samples, room);
+    const sgm_status status = view.samples > 0 ? append(writer, &view) : SGM_OK;
+    writer->ended = status != SGM_OK;
+    return status;
+}
+
+sgm_status sgm_writer_finish(sgm_writer *writer)
+{
+    SGM_REQUIRE(writer);
+    SGM_TRY(check_not_ended(writer));
+    const int64_t given = writer->written + writer->pending;
+    if (given < writer->signal->length)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s: has %" PRId64 " of its %" PRId64 " samples; write the rest first",
+                        writer->output->path, given, writer->signal->length);
+    writer->ended = true;
+    SGM_TRY(flush(writer));
+    if (writer->format->finish)
+        SGM_TRY(writer->format->finish(writer));
+    return sgm_output_finish(writer->output);
+}
+
+void sgm_writer_close(sgm_writer *writer)
+{
+    if (!writer)
+        return;
+    if (writer->state)
+        writer->format->discard(writer->state);
+    sgm_output_close(writer->output);
+    sgm_signal_free(writer->signal);
+    free(writer->buffer.data);
+    free(writer);
+}

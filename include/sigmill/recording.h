@@ -11,7 +11,7 @@ typedef struct sgm_recording sgm_recording;
 
 typedef struct sgm_recording_options {
     size_t size;
-    double rate;        /* in Hz, for a file that states none; 0 leaves it unknown */
+    double rate;        /* in Hz, for a file that states none (or the same); 0 if unknown */
     const char *stream; /* which of a file's streams, by name or index; NULL for the default */
     int time_axis;      /* of a .npy array: 0 or 1, or -1 for the longer axis */
     sgm_type raw_type;  /* if set, the file has no header: little-endian, interleaved samples */
@@ -23,7 +23,9 @@ typedef struct sgm_recording_options {
 #define SGM_RECORDING_DEFAULTS {sizeof(sgm_recording_options), 0.0, NULL, -1, SGM_NO_TYPE, 0, 0}
 /* clang-format on */
 
-/* Tells the format from the file's contents. A truncated file opens, with a warning. */
+/* Tells the format from the file's contents. A truncated file opens, with a warning. An option that
+ * does not apply to the file is an error. Audio has the unit "FS": its physical values span -1
+ * to 1. */
 SGM_API sgm_status sgm_recording_open(const char *path, const sgm_recording_options *options,
                                       sgm_recording **recording);
 SGM_API void sgm_recording_close(sgm_recording *recording);
@@ -37,19 +39,21 @@ SGM_API const char *sgm_recording_format(const sgm_recording *recording);
 /* The layout that it reads fastest. */
 SGM_API sgm_layout sgm_recording_layout(const sgm_recording *recording);
 
-/* One line for each thing that is odd about the file; NULL past the last. */
+/* One line, which names the file, for each thing that is odd about it; NULL past the last. */
 SGM_API const char *sgm_recording_warning(const sgm_recording *recording, int index);
 
 /* Facts particular to the format, such as "time_axis" and "1"; false past the last. */
 SGM_API bool sgm_recording_detail(const sgm_recording *recording, int index, const char **key,
                                   const char **value);
 
-/* From now on the recording is just these channels, given by their positions in the file. */
+/* From now on the recording is just these channels, given by their positions in the file; all of
+ * them if `channels` is NULL. A failure leaves the selection as it was. */
 SGM_API sgm_status sgm_recording_select(sgm_recording *recording, const int64_t *channels,
                                         int64_t count);
 
 /* Fills the host array `block`, [channels, n] of the stored type, with the stored values from
- * sample `first` on. A pipeline, even one without stages, turns them into physical values. */
+ * sample `first` on. A pipeline, even one without stages, turns them into physical values. It is
+ * fastest for a block without gaps in the recording's layout, and compressed audio in order. */
 SGM_API sgm_status sgm_recording_read(sgm_recording *recording, int64_t first,
                                       const sgm_array *block);
 
@@ -71,7 +75,8 @@ typedef struct sgm_writer_options {
 /* Starts a file for `length` samples of `signal`, in the format that the path's extension names.
  * Unless the options say otherwise, .npy holds physical values in the type that the signal is
  * computed in, and audio and raw files keep the type and scale of the source (or, without one, of
- * the signal) as far as the format can. */
+ * the signal) as far as the format can. The length must be known. The writer copies the signal, and
+ * needs the source during this call only. */
 SGM_API sgm_status sgm_writer_open(const char *path, const sgm_signal *signal, int64_t length,
                                    const sgm_writer_options *options, sgm_writer **writer);
 
@@ -81,7 +86,8 @@ SGM_API const sgm_signal *sgm_writer_signal(const sgm_writer *writer);
 /* The layout that it writes fastest. */
 SGM_API sgm_layout sgm_writer_layout(const sgm_writer *writer);
 
-/* Appends a host array, [channels, n] of stored values in the stored type. */
+/* Appends a host array, [channels, n] of stored values in the stored type. Small blocks are
+ * gathered, so a full disk may show only later. After that the writer can only be closed. */
 SGM_API sgm_status sgm_writer_write(sgm_writer *writer, const sgm_array *block);
 
 /* Gives the file its name, once all its samples are written. */

@@ -154,27 +154,23 @@ static sgm_status move_to(sgm_audio *audio, int64_t position)
     if (audio->position == position || try_seek(audio, position))
         return SGM_OK;
     /* Some codecs cannot seek, and a decoder that has failed must be replaced. */
-    if (audio->position < 0 || audio->position > position) {
-        const int channels = audio->info.channels;
+    if (audio->position < 0 || audio->position > position)
         SGM_TRY(sgm_audio_connect(audio));
-        if (audio->info.channels != channels) {
-            audio->status =
-                sgm_fail(SGM_ERROR_FILE, "%s: changed while it was being read; open it again",
-                         audio->input->path);
-            audio->info.channels = channels;
-            return audio->status;
-        }
-    }
     skip_to(audio, position);
     return audio->position == position ? SGM_OK : sgm_audio_fail(audio, sf_error(audio->handle));
 }
 
-static sgm_status read_run(sgm_audio *audio, sgm_type type, sgm_sample_run run, char *samples)
+static sgm_status read_run(sgm_audio *audio, const sgm_signal *signal, sgm_sample_run run,
+                           char *samples)
 {
-    const int64_t frame = audio->info.channels * (int64_t)sgm_type_size(type);
+    const int64_t frame = signal->channel_count * (int64_t)sgm_type_size(signal->type);
     SGM_TRY(move_to(audio, run.first));
+    /* Moving may have read the header again. */
+    if (audio->info.channels != signal->channel_count)
+        return sgm_fail(SGM_ERROR_FILE, "%s: changed while it was being read; open it again",
+                        audio->input->path);
     for (int64_t done = 0; done < run.count;) {
-        const int64_t got = decode(audio, type, run.count - done, samples + done * frame);
+        const int64_t got = decode(audio, signal->type, run.count - done, samples + done * frame);
         const int code = sf_error(audio->handle);
         if (got <= 0 || code != SF_ERR_NO_ERROR || audio->status != SGM_OK)
             return sgm_audio_fail(audio, code);
@@ -188,7 +184,7 @@ sgm_status sgm_audio_read(sgm_recording *recording, sgm_sample_run run, void *sa
 {
     sgm_audio *audio = recording->state;
     audio->status = SGM_OK;
-    const sgm_status status = read_run(audio, recording->whole->type, run, samples);
+    const sgm_status status = read_run(audio, recording->whole, run, samples);
     if (status != SGM_OK)
         audio->position = -1;
     return status;

@@ -11,6 +11,9 @@
 /* The format pads a header so that the data start at a multiple of this. */
 #define DATA_ALIGNMENT 64
 
+/* Room for all of a written header but the shape, with its padding. */
+#define TEXT_BESIDE_SHAPE 192
+
 typedef struct element {
     const char *code;
     sgm_type type;
@@ -214,7 +217,7 @@ sgm_status sgm_npy_write_header(sgm_output *output, sgm_type type, int axes, con
     const element *stored = elements;
     while (stored->type != (type == SGM_I24 ? SGM_I32 : type))
         stored++;
-    char header[sizeof(sgm_shape_text) + 3 * DATA_ALIGNMENT] = SGM_NPY_MAGIC "\x01";
+    char header[sizeof(sgm_shape_text) + TEXT_BESIDE_SHAPE] = SGM_NPY_MAGIC "\x01";
     const int text_at = LENGTH_AT + 2;
     const int used = text_at + snprintf(header + text_at, sizeof header - text_at,
                                         "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",

@@ -9,7 +9,7 @@
 #define ROWS_AT_ONCE 32
 
 /* Added to a buffer's rows, since ones a power of two apart compete for the same cache sets. */
-#define ROW_GAP SGM_ALIGNMENT
+#define ROW_GAP ((int64_t)SGM_ALIGNMENT)
 
 static sgm_status make_buffer(sgm_recording *recording)
 {

@@ -164,6 +164,22 @@ static void a_file_that_shrinks_is_an_error(void **state)
     free(block.data);
 }
 
+static void a_file_rewritten_with_more_channels_is_an_error(void **state)
+{
+    (void)state;
+    const sgm_array block = make_noise(SGM_I16, 1, 100);
+    char wider[1024];
+    put_noise("a.wav", SGM_I16, 1, 100);
+    put_noise("b.wav", SGM_I16, 4, 100);
+    sgm_recording *recording = open_file("a.wav", SGM_I16, 1);
+    assert_int_equal(truncate("a.wav", 0), 0);
+    assert_refused(sgm_recording_read(recording, 0, &block), SGM_ERROR_FILE, "shrank");
+    put_file("a.wav", wider, get_file("b.wav", wider, sizeof wider));
+    assert_refused(sgm_recording_read(recording, 0, &block), SGM_ERROR_FILE, "changed while");
+    sgm_recording_close(recording);
+    free(block.data);
+}
+
 static sgm_status read_both_ends(sgm_recording *recording)
 {
     const sgm_signal *signal = sgm_recording_signal(recording);
@@ -229,6 +245,7 @@ int main(void)
         file_test(a_wav_whose_header_was_never_updated_warns),
         file_test(bad_blocks_are_refused),
         file_test(a_file_that_shrinks_is_an_error),
+        file_test(a_file_rewritten_with_more_channels_is_an_error),
         file_test(damaged_headers_are_read_or_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

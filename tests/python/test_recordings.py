@@ -366,8 +366,10 @@ def test_truncated_audio_gives_what_is_there(tmp_path, container):
         length = recording.shape[1]
         assert "truncated" in recording.warning
         assert 0.4 < length / whole.shape[1] < 0.9
-        np.testing.assert_array_equal(recording.physical(), whole[:, :length])
-        np.testing.assert_array_equal(recording.physical(length - 9), whole[:, length - 9 : length])
+        for first in (0, length - 9):
+            # soundfile may bring its own Vorbis decoder, which rounds differently.
+            got = recording.physical(first)
+            np.testing.assert_allclose(got, whole[:, first:length], rtol=0, atol=1e-6)
 
 
 def test_flac_that_states_no_length(tmp_path):

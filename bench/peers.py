@@ -56,12 +56,18 @@ class Timing:
 Timings = dict[Case, Timing]
 
 
-def time_sigmill(program: Path, device: str, cases: Sequence[Case]) -> Timings:
-    command = [str(program), "bench", "--json", "--device", device, "--threads", "1"]
-    report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-    rows = {(row["operation"], row["size"]): row for row in report["results"]}
-    found = {case: rows[case.operation, case.size] for case in cases}
-    return {case: Timing(row["seconds"], row["candidate"]) for case, row in found.items()}
+def time_sigmill(program: Path, device: str, channels: int, cases: Sequence[Case]) -> Timings:
+    names = {f"{case.operation}-{case.size}".removesuffix("-0"): case for case in cases}
+    command = [str(program), "bench", "--json", "--device", device, *names]
+    command += ["--channel-count", str(channels), "--samples", str(LENGTH)]
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{program} bench ended with status {done.returncode}")
+    rows = {row["name"]: row for row in json.loads(done.stdout)["rows"]}
+    return {
+        case: Timing(rows[name]["seconds"], rows[name]["candidate"] or "")
+        for name, case in names.items()
+    }
 
 
 def time_method(peer: Peer, method: Method, repeats: int, best: Timing | None) -> Timing:
@@ -89,10 +95,9 @@ def time_peer(
 
 
 def time_peers(
-    on_cpu: bool, cases: Sequence[Case], repeats: int, notes: list[str]
+    on_cpu: bool, channels: int, cases: Sequence[Case], repeats: int, notes: list[str]
 ) -> dict[str, Timings]:
-    shape = (CPU_CHANNELS if on_cpu else GPU_CHANNELS, LENGTH)
-    samples = np.random.default_rng(0).standard_normal(shape, np.float32)
+    samples = np.random.default_rng(0).standard_normal((channels, LENGTH), np.float32)
     timings = {}
     for kind in CPU_PEERS if on_cpu else GPU_PEERS:
         start: Callable[[Samples], Peer] = kind
@@ -146,6 +151,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", choices=operations, help="one operation, beside the copy")
     parser.add_argument("--repeats", type=int, default=7, help="timings for each peer's median")
     arguments = parser.parse_args()
+    if arguments.device == "auto":
+        parser.error("--device must name a device, since that decides who the peers are")
     if not arguments.sigmill.is_file():
         parser.error(f"there is no {arguments.sigmill}; run make, or give --sigmill")
     return arguments
@@ -155,13 +162,13 @@ def main() -> None:
     arguments = parse_arguments()
     if arguments.ipp:
         os.environ["IPPROOT"] = arguments.ipp
-    on_cpu = arguments.device == "cpu"
+    on_cpu = arguments.device.startswith("cpu")
+    channels = CPU_CHANNELS if on_cpu else GPU_CHANNELS
     cases = [case for case in CASES if case == COPY or arguments.only in (None, case.operation)]
     notes: list[str] = []
-    ours = time_sigmill(arguments.sigmill.resolve(), arguments.device, cases)
-    peers = time_peers(on_cpu, cases, arguments.repeats, notes)
+    ours = time_sigmill(arguments.sigmill.resolve(), arguments.device, channels, cases)
+    peers = time_peers(on_cpu, channels, cases, arguments.repeats, notes)
     where = "one thread" if on_cpu else "on the device"
-    channels = CPU_CHANNELS if on_cpu else GPU_CHANNELS
     print(f"{arguments.device}, {where}: {channels} channels of {LENGTH:,} float32 samples\n")
     print_table(ours, peers)
     for note in notes:

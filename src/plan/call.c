@@ -1,0 +1,280 @@
+#include "plan/call.h"
+
+#include "base/error.h"
+
+typedef struct operand {
+    const char *name;
+    sgm_array array; /* without channel axes of size 1, or the axis of a sample's width */
+    sgm_range bytes; /* that it spans, as addresses or within its buffer */
+} operand;
+
+static void remove_axis(sgm_array *array, int axis)
+{
+    array->axes--;
+    for (int i = axis; i < array->axes; i++) {
+        array->size[i] = array->size[i + 1];
+        array->stride[i] = array->stride[i + 1];
+    }
+}
+
+static sgm_status check_memory(const sgm_device *device, operand *own)
+{
+    sgm_array *array = &own->array;
+    sgm_buffer *buffer = array->buffer;
+    if (buffer && buffer->device != device && !sgm_device_is_cpu(buffer->device))
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s is in a buffer of another device (%s) than the one in use (%s)",
+                        own->name, buffer->device->name, device->name);
+    const int64_t size = (int64_t)sgm_type_size(array->type);
+    const bool empty = sgm_array_count(array, array->axes) == 0;
+    const sgm_range extent = empty ? (sgm_range){0, 0} : sgm_array_extent(array);
+    own->bytes = (sgm_range){extent.begin * size, extent.end * size};
+    if (buffer && (own->bytes.begin < 0 || own->bytes.end > buffer->size))
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s spans bytes %" PRId64 " to %" PRId64 " of a buffer that has %" PRId64,
+                        own->name, own->bytes.begin, own->bytes.end, buffer->size);
+    if (buffer) {
+        const bool on_host = sgm_device_is_cpu(buffer->device);
+        array->data = on_host ? buffer->handle : NULL;
+        array->buffer = on_host ? NULL : buffer;
+    }
+    if (!array->buffer && !array->data && !empty)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "%s has neither data nor a buffer", own->name);
+
+    const int64_t start = array->buffer ? buffer->origin : (int64_t)(intptr_t)array->data;
+    const int64_t alignment = sgm_type_is_complex(array->type) && !array->buffer ? size / 2 : size;
+    if (start % alignment != 0)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s is not at a multiple of %" PRId64 " bytes, as %s must be", own->name,
+                        alignment, sgm_type_name(array->type));
+    own->bytes = (sgm_range){own->bytes.begin + start, own->bytes.end + start};
+    return SGM_OK;
+}
+
+static sgm_status check_operand(const sgm_solver *solver, const sgm_view *planned,
+                                const sgm_array *given, operand *own)
+{
+    SGM_TRY(sgm_check_shape(given, own->name));
+    if (given->type != planned->type)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "%s is %s; it must be %s", own->name,
+                        sgm_type_name(given->type), sgm_type_name(planned->type));
+    sgm_array *array = &own->array;
+    *array = *given;
+    SGM_TRY(check_memory(solver->device, own));
+    if (planned->width > 1) {
+        const int last = array->axes - 1;
+        if (last == 0 || array->size[last] != planned->width || array->stride[last] != 1)
+            return sgm_fail(SGM_ERROR_ARGUMENT, "%s must end with an axis of size %d and stride 1",
+                            own->name, planned->width);
+        remove_axis(array, last);
+    }
+    const int64_t channels = sgm_array_count(array, array->axes - 1);
+    if (channels != planned->rows)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "%s has %" PRId64 " channels; it must have %" PRId64,
+                        own->name, channels, planned->rows);
+    for (int axis = array->axes - 2; axis >= 0; axis--)
+        if (array->size[axis] == 1)
+            remove_axis(array, axis);
+    return SGM_OK;
+}
+
+static bool same_channel_axes(const sgm_array *a, const sgm_array *b)
+{
+    bool same = a->axes == b->axes;
+    for (int axis = 0; same && axis < a->axes - 1; axis++)
+        same = a->size[axis] == b->size[axis];
+    return same;
+}
+
+static bool same_elements(const operand *a, const operand *b)
+{
+    bool same = a->bytes.begin == b->bytes.begin && a->bytes.end == b->bytes.end &&
+                sgm_type_size(a->array.type) == sgm_type_size(b->array.type);
+    for (int axis = 0; same && axis < a->array.axes; axis++)
+        same = a->array.size[axis] == 1 || a->array.stride[axis] == b->array.stride[axis];
+    return same;
+}
+
+/* Whether the two lie side by side along one axis of a larger array, as two spans of time in a
+ * planar recording do: they have one stride on an axis, and all else of both fits within it. */
+static bool side_by_side(const operand *a, const operand *b)
+{
+    const int64_t size = (int64_t)sgm_type_size(a->array.type);
+    if (size != (int64_t)sgm_type_size(b->array.type))
+        return false;
+    for (int axis = 0; axis < a->array.axes; axis++) {
+        const int64_t period = sgm_abs(a->array.stride[axis]) * size;
+        if (period == 0 || period != sgm_abs(b->array.stride[axis]) * size)
+            continue;
+        const int64_t a_span = sgm_range_size(a->bytes) - (a->array.size[axis] - 1) * period;
+        const int64_t b_span = sgm_range_size(b->bytes) - (b->array.size[axis] - 1) * period;
+        const int64_t gap = ((b->bytes.begin - a->bytes.begin) % period + period) % period;
+        if (gap >= a_span && gap + b_span <= period)
+            return true;
+    }
+    return false;
+}
+
+static bool overlap(const operand *a, const operand *b)
+{
+    return a->array.buffer == b->array.buffer &&
+           sgm_max(a->bytes.begin, b->bytes.begin) < sgm_min(a->bytes.end, b->bytes.end) &&
+           !side_by_side(a, b);
+}
+
+static sgm_status check_writable(const operand *output)
+{
+    for (int axis = 0; axis < output->array.axes; axis++)
+        if (output->array.stride[axis] == 0 && output->array.size[axis] > 1 &&
+            sgm_range_size(output->bytes) > 0)
+            return sgm_fail(SGM_ERROR_ARGUMENT, "%s has a stride of 0, which only an input may",
+                            output->name);
+    return SGM_OK;
+}
+
+sgm_status sgm_check_array(const sgm_device *device, const sgm_array *array, const char *name,
+                           bool is_output)
+{
+    operand own = {.name = name, .array = *array};
+    SGM_TRY(check_memory(device, &own));
+    return is_output ? check_writable(&own) : SGM_OK;
+}
+
+static sgm_status check_output(const sgm_problem *problem, const operand *operands, int index)
+{
+    const operand *output = &operands[index];
+    SGM_TRY(check_writable(output));
+    for (int i = 0; i < index; i++) {
+        const bool in_place = problem->operation->in_place && i < problem->inputs &&
+                              same_elements(&operands[i], output);
+        if (!in_place && overlap(&operands[i], output))
+            return sgm_fail(SGM_ERROR_ARGUMENT, "%s overlaps %s; give it memory of its own",
+                            output->name, operands[i].name);
+    }
+    return SGM_OK;
+}
+
+static sgm_status check_operands(const sgm_solver *solver, const sgm_call *call, operand *operands)
+{
+    static const char *const names[2][SGM_MAX_OPERANDS] = {
+        {"the output", "output 0", "output 1"},
+        {"the input", "input 0", "input 1", "input 2", "input 3"},
+    };
+    const sgm_problem *problem = solver->problem;
+    for (int i = 0; i < sgm_operand_count(problem); i++) {
+        const bool is_input = i < problem->inputs;
+        const int index = is_input ? i : i - problem->inputs;
+        operand *own = &operands[i];
+        const bool alone = (is_input ? problem->inputs : problem->outputs) == 1;
+        own->name = names[is_input][alone ? 0 : index + 1];
+        SGM_TRY(check_operand(solver, &problem->shape.operands[i],
+                              is_input ? &call->inputs[index] : &call->outputs[index], own));
+        if (!same_channel_axes(&operands[0].array, &own->array))
+            return sgm_fail(SGM_ERROR_ARGUMENT,
+                            "%s and %s differ in the sizes of their channel axes", operands[0].name,
+                            own->name);
+        if (!is_input)
+            SGM_TRY(check_output(problem, operands, i));
+    }
+    return SGM_OK;
+}
+
+static bool joins_next_axis(const operand *operands, int count, int axis)
+{
+    for (int i = 0; i < count; i++) {
+        const sgm_array *array = &operands[i].array;
+        if (array->stride[axis] != array->stride[axis + 1] * array->size[axis + 1])
+            return false;
+    }
+    return true;
+}
+
+static void make_blocks(const sgm_problem *problem, const operand *operands, sgm_blocks *blocks)
+{
+    const int count = sgm_operand_count(problem);
+    const sgm_array *shape = &operands[0].array;
+    const int time = shape->axes - 1;
+    int outer = time > 0 ? time - 1 : 0;
+    while (outer > 0 && joins_next_axis(operands, count, outer - 1))
+        outer--;
+    int64_t rows = 1;
+    for (int axis = outer; axis < time; axis++)
+        rows *= shape->size[axis];
+
+    blocks->outer_axes = outer;
+    blocks->count = rows > 0 ? sgm_array_count(shape, outer) : 0;
+    for (int i = 0; i < count; i++) {
+        const sgm_array *array = &operands[i].array;
+        for (int axis = 0; axis < outer; axis++) {
+            blocks->size[axis] = array->size[axis];
+            blocks->stride[i][axis] = array->stride[axis];
+        }
+        blocks->first.operands[i] = (sgm_view){
+            .type = array->type,
+            .width = problem->shape.operands[i].width,
+            .rows = rows,
+            .samples = array->size[time],
+            .row_stride = time > 0 ? array->stride[time - 1] : 0,
+            .sample_stride = array->stride[time],
+            .offset = array->offset,
+            .data = array->data,
+            .buffer = array->buffer,
+        };
+    }
+}
+
+static sgm_status check_equal_lengths(const sgm_problem *problem, const sgm_piece *call)
+{
+    for (int i = 1; i < sgm_operand_count(problem); i++)
+        if (call->operands[i].samples != call->operands[0].samples)
+            return sgm_fail(
+                SGM_ERROR_ARGUMENT,
+                "the arrays have %" PRId64 " and %" PRId64 " samples; %s needs equal lengths",
+                call->operands[0].samples, call->operands[i].samples, problem->operation->name);
+    return SGM_OK;
+}
+
+static bool is_position(int64_t position)
+{
+    return position >= 0 && position < SGM_MAX_POSITION;
+}
+
+sgm_status sgm_call_blocks(const sgm_solver *solver, const sgm_call *call, sgm_blocks *blocks)
+{
+    const sgm_problem *problem = solver->problem;
+    if (call->input_count != problem->inputs || call->output_count != problem->outputs)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the call has %d inputs and %d outputs; this %s takes %d and %d",
+                        call->input_count, call->output_count, problem->operation->name,
+                        problem->inputs, problem->outputs);
+    SGM_REQUIRE(call->inputs);
+    SGM_REQUIRE(call->outputs);
+    if (!is_position(call->input_position) || !is_position(call->output_position))
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the call's positions are %" PRId64 " and %" PRId64
+                        "; they must be 0 to 2^60 - 1",
+                        call->input_position, call->output_position);
+
+    operand operands[SGM_MAX_OPERANDS] = {0};
+    SGM_TRY(check_operands(solver, call, operands));
+    *blocks = (sgm_blocks){0};
+    make_blocks(problem, operands, blocks);
+    sgm_piece *first = &blocks->first;
+    first->input_position = call->input_position;
+    first->output_position = call->output_position;
+    first->input_end = call->input_position + first->operands[0].samples;
+    return (problem->operation->check ? problem->operation->check : check_equal_lengths)(problem,
+                                                                                         first);
+}
+
+sgm_piece sgm_block_at(const sgm_blocks *blocks, int64_t index)
+{
+    sgm_piece block = blocks->first;
+    block.first_row = index * block.operands[0].rows;
+    for (int axis = blocks->outer_axes - 1; axis >= 0; axis--) {
+        for (int i = 0; i < SGM_MAX_OPERANDS; i++)
+            block.operands[i].offset += index % blocks->size[axis] * blocks->stride[i][axis];
+        index /= blocks->size[axis];
+    }
+    return block;
+}

@@ -1,0 +1,104 @@
+/* What an operation provides, and what it is given. An operation describes a problem and offers
+ * candidates; the tuner picks one; the driver cuts each call into pieces that the candidate can
+ * take as they are. */
+#ifndef SGM_PLAN_OPERATION_H
+#define SGM_PLAN_OPERATION_H
+
+#include "backends/backends.h"
+#include "device/kernel.h"
+#include "sigmill/plan.h"
+
+#define SGM_MAX_CANDIDATES 16
+#define SGM_MAX_TABLES 4
+#define SGM_MAX_COUNTS 2
+
+/* Part of a call. A candidate's pieces have outputs, lie on the plan's device, have the plan's
+ * layouts, and can be bound to a kernel. */
+typedef struct sgm_piece {
+    sgm_view operands[SGM_MAX_OPERANDS]; /* the inputs, then the outputs; all have the same rows */
+    int64_t first_row;                   /* the channel that row 0 is */
+    int64_t input_position, output_position;
+    int64_t input_end; /* the position that the whole call's input ends at */
+    bool accumulate;   /* the outputs hold the fold of earlier input, to be merged with this */
+    /* Where to add what the operation counts: `counts` on the CPU, and on a GPU the 32-bit words of
+     * `tally`. */
+    atomic_int_fast64_t *counts;
+    sgm_buffer *tally;
+} sgm_piece;
+
+/* Constants that a candidate prepares: on the host, and for a GPU on the device too. */
+typedef struct sgm_table {
+    void *host;
+    sgm_buffer *buffer;
+} sgm_table;
+
+typedef struct sgm_problem sgm_problem;
+typedef struct sgm_candidate sgm_candidate;
+
+/* A candidate, applied to one problem on one device. */
+typedef struct sgm_solver {
+    const sgm_candidate *candidate;
+    const sgm_problem *problem;
+    sgm_device *device;
+    sgm_table tables[SGM_MAX_TABLES];
+} sgm_solver;
+
+struct sgm_candidate {
+    const char *name;
+    int variant; /* tells apart candidates that share their functions */
+    /* Why it cannot solve the problem, or NULL if it can. May itself be NULL. */
+    const char *(*declines)(const sgm_solver *solver);
+    /* The rule of thumb: the candidate with the least wins. NULL is as 1. */
+    double (*estimate)(const sgm_solver *solver);
+    /* Fills the tables. May be NULL. */
+    sgm_status (*prepare)(sgm_solver *solver);
+    sgm_status (*run)(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece);
+};
+
+typedef struct sgm_operation {
+    const char *name;
+    /* The simplest first, and ending with NULL. */
+    const sgm_candidate *const *cpu_candidates;
+    const sgm_candidate *const *gpu_candidates;
+    /* The text of its kernels, ending with NULL; stored choices lapse when it changes. */
+    const char *const *kernels;
+    int counts;    /* how many things it counts */
+    bool in_place; /* an output may be the very elements of an input */
+    bool folds;    /* an output's input may come in several pieces: see `accumulate` */
+    /* Checks a whole call's lengths and positions. NULL wants all lengths equal. */
+    sgm_status (*check)(const sgm_problem *problem, const sgm_piece *call);
+    /* The samples of a call's input that some of its outputs need. NULL means the same range. */
+    sgm_range (*needs)(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs);
+} sgm_operation;
+
+struct sgm_problem {
+    const sgm_operation *operation;
+    void *parameters; /* the operation's own: one allocation, which the problem owns */
+    int inputs, outputs;
+    sgm_layout layouts[SGM_MAX_OPERANDS];
+    sgm_piece shape;      /* a typical call, without memory */
+    sgm_cost cost;        /* of that call, with the arrays on the host */
+    double repeats;       /* how many such calls are expected; 0 is as 1 */
+    char key[64];         /* whatever else decides which candidate is fastest, in size classes */
+    sgm_buffer *resident; /* where the input already is, which settles "auto"; may be NULL */
+};
+
+/* Adds an operand like `array`, a checked one whose last axis is time. Inputs come first. */
+void sgm_problem_add(sgm_problem *problem, const sgm_array *array, bool is_output);
+
+/* Adds an output with the first input's rows. */
+void sgm_problem_add_output(sgm_problem *problem, sgm_type type, int width, int64_t samples,
+                            sgm_layout layout);
+
+/* Sets the cost, once the operands are there. */
+void sgm_problem_set_cost(sgm_problem *problem, double operations_an_output, sgm_type precision);
+
+/* Makes a plan. It takes over the problem's parameters, even if it fails. */
+sgm_status sgm_plan_create(sgm_device *device, const sgm_problem *problem, const char *candidate,
+                           sgm_tune tune, sgm_plan **plan);
+
+/* Fills a table with `values` as `precision`, followed by zeros up to `room` entries. */
+sgm_status sgm_solver_set_table(sgm_solver *solver, int index, sgm_type precision,
+                                const double *values, int64_t count, int64_t room);
+
+#endif

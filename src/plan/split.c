@@ -1,0 +1,144 @@
+#include "plan/split.h"
+
+#include "base/error.h"
+
+#include <math.h>
+
+/* Halving is worth it if the piece shrinks to this share; it does not when a filter's reach is
+ * most of what is left. */
+#define WORTHWHILE_SHRINK 0.8
+
+/* Pieces that need a little more input than the one that was looked at must fit too. */
+#define BINDING_MARGIN 0.9
+
+typedef struct splitter {
+    const sgm_solver *solver;
+    const sgm_piece *call;
+    double wanted_bytes;
+} splitter;
+
+/* How many times too large a piece is: for what is wanted, and for what the device can take. */
+typedef struct excess {
+    double wanted, possible;
+} excess;
+
+bool sgm_is_staged(const sgm_solver *solver, const sgm_piece *piece, int operand)
+{
+    const sgm_view *view = &piece->operands[operand];
+    return (!view->buffer && !sgm_device_is_cpu(solver->device)) ||
+           !sgm_view_has_layout(view, solver->problem->layouts[operand]);
+}
+
+sgm_range sgm_inputs_needed(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs)
+{
+    return problem->operation->needs ? problem->operation->needs(problem, call, outputs) : outputs;
+}
+
+sgm_piece sgm_piece_part(const sgm_problem *problem, const sgm_piece *call, sgm_range rows,
+                         sgm_range inputs, sgm_range outputs)
+{
+    sgm_piece piece = *call;
+    for (int i = 0; i < sgm_operand_count(problem); i++)
+        piece.operands[i] =
+            sgm_view_part(&call->operands[i], rows, i < problem->inputs ? inputs : outputs);
+    piece.first_row += rows.begin;
+    piece.input_position += inputs.begin;
+    piece.output_position += outputs.begin;
+    return piece;
+}
+
+/* What `count` outputs in the middle of the call need, where no end of the signal cuts it short. */
+static int64_t typical_inputs(const splitter *job, int64_t count)
+{
+    const sgm_problem *problem = job->solver->problem;
+    const int64_t total = job->call->operands[problem->inputs].samples;
+    const int64_t begin = (total - count) / 2;
+    return sgm_range_size(sgm_inputs_needed(problem, job->call, (sgm_range){begin, begin + count}));
+}
+
+static excess excess_of(const splitter *job, sgm_split split)
+{
+    const sgm_device *device = job->solver->device;
+    const sgm_problem *problem = job->solver->problem;
+    excess worst = {0, 0};
+    for (int i = 0; i < sgm_operand_count(problem); i++) {
+        const sgm_range samples = {0, i < problem->inputs ? split.inputs : split.outputs};
+        const sgm_view view =
+            sgm_view_part(&job->call->operands[i], (sgm_range){0, split.rows}, samples);
+        const double bytes = (double)sgm_view_bytes(&view);
+        worst.wanted = fmax(worst.wanted, bytes / job->wanted_bytes);
+        if (sgm_is_staged(job->solver, job->call, i))
+            worst.wanted = fmax(worst.wanted, bytes / (double)device->limits.staging_bytes);
+        if (!sgm_device_is_cpu(device)) {
+            const int64_t span = view.buffer ? sgm_range_size(sgm_view_extent(&view)) : 0;
+            const double elements = (double)sgm_max(span, view.rows * view.samples * view.width);
+            const double limit = BINDING_MARGIN * (double)sgm_binding_limit(device, view.type);
+            worst.possible = fmax(worst.possible, elements / limit);
+        }
+    }
+    worst.wanted = fmax(worst.wanted, worst.possible);
+    return worst;
+}
+
+static sgm_split halve_rows(sgm_split split)
+{
+    split.rows = sgm_divide_up(split.rows, 2);
+    return split;
+}
+
+static sgm_split halve_time(const splitter *job, sgm_split split)
+{
+    const int64_t inputs = split.inputs;
+    split.outputs = sgm_divide_up(split.outputs, 2);
+    split.inputs = typical_inputs(job, split.outputs);
+    /* Outputs may share the input unevenly, but a fold can take it in any amounts. */
+    if (job->solver->problem->operation->folds)
+        split.inputs = sgm_divide_up(inputs, 2);
+    return split;
+}
+
+static bool has_interleaved_operand(const sgm_problem *problem)
+{
+    for (int i = 0; i < sgm_operand_count(problem); i++)
+        if (problem->layouts[i] == SGM_INTERLEAVED)
+            return true;
+    return false;
+}
+
+/* Halves the axis that keeps memory contiguous if that helps, else the other. */
+static bool shrink(const splitter *job, excess now, sgm_split *split)
+{
+    const bool time_first = has_interleaved_operand(job->solver->problem);
+    const sgm_split halves[2] = {halve_rows(*split), halve_time(job, *split)};
+    const double enough[2] = {WORTHWHILE_SHRINK * now.wanted, now.possible > 1 ? now.wanted : 0};
+    for (int demand = 0; demand < 2; demand++) {
+        for (int i = 0; i < 2; i++) {
+            const sgm_split half = halves[i ^ time_first];
+            if (excess_of(job, half).wanted < enough[demand]) {
+                *split = half;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+sgm_status sgm_split_choose(const sgm_solver *solver, const sgm_piece *call, int64_t wanted_bytes,
+                            sgm_split *split)
+{
+    const splitter job = {solver, call, (double)wanted_bytes};
+    const sgm_view *output = &call->operands[solver->problem->inputs];
+    *split = (sgm_split){output->rows, output->samples, typical_inputs(&job, output->samples)};
+    excess now = excess_of(&job, *split);
+    while (now.wanted > 1 && shrink(&job, now, split))
+        now = excess_of(&job, *split);
+    if (now.possible > 1)
+        return sgm_fail(SGM_ERROR_LIMIT,
+                        "one output of this %s needs more memory at once than a kernel on %s can "
+                        "address; use a planar array, or another device",
+                        solver->problem->operation->name, solver->device->name);
+    /* Leaves a fold room for the outputs that need a few more samples than their share. */
+    split->inputs = solver->problem->operation->folds ? split->inputs + split->inputs / 16 + 1
+                                                      : SGM_MAX_POSITION;
+    return SGM_OK;
+}

@@ -1,0 +1,26 @@
+/* Cutting a call into pieces. */
+#ifndef SGM_PLAN_SPLIT_H
+#define SGM_PLAN_SPLIT_H
+
+#include "plan/plan.h"
+
+/* The size of each piece but the last. */
+typedef struct sgm_split {
+    int64_t rows, outputs;
+    int64_t inputs; /* less than the outputs need only if the operation folds */
+} sgm_split;
+
+/* Whether the operand goes through scratch: from the host to a GPU, or into the plan's layout. */
+bool sgm_is_staged(const sgm_solver *solver, const sgm_piece *piece, int operand);
+
+/* Finds pieces that fit the device. Where it can, it also keeps staged operands to the device's
+ * staging size, and all operands to `wanted_bytes`. */
+sgm_status sgm_split_choose(const sgm_solver *solver, const sgm_piece *call, int64_t wanted_bytes,
+                            sgm_split *split);
+
+sgm_range sgm_inputs_needed(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs);
+
+sgm_piece sgm_piece_part(const sgm_problem *problem, const sgm_piece *call, sgm_range rows,
+                         sgm_range inputs, sgm_range outputs);
+
+#endif

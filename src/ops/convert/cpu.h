@@ -1,0 +1,29 @@
+/* The CPU's conversion kernel. */
+#ifndef SGM_CONVERT_CPU_H
+#define SGM_CONVERT_CPU_H
+
+#include "ops/convert/convert.h"
+#include "simd/isa.h"
+
+typedef struct sgm_convert_job {
+    sgm_view x, y;
+    sgm_layout from, to;
+    const void *gains, *offsets; /* for the views' rows, in the working precision */
+    atomic_int_fast64_t *counts; /* may be NULL */
+} sgm_convert_job;
+
+/* The elements of a tile; two of them stay in the first-level cache. */
+#define SGM_CONVERT_TILE 4096
+
+/* Two tiles, and the gains and offsets of one, each with room for a last whole vector. */
+#define SGM_CONVERT_ROOM (SGM_CONVERT_TILE + 64)
+#define SGM_CONVERT_SCRATCH_BYTES ((int64_t)sizeof(double) * 4 * SGM_CONVERT_ROOM)
+
+typedef struct sgm_convert_kernels {
+    /* An sgm_tile_function over a job's rows and samples. */
+    void (*convert)(void *job, sgm_range rows, sgm_range samples, void *scratch);
+} sgm_convert_kernels;
+
+SGM_PICK_KERNELS(sgm_convert_kernels)
+
+#endif

@@ -1,0 +1,206 @@
+/* The FIR candidates of the CPU. The middle of a signal is filtered where it lies; its ends, and
+ * everything if the filter is very long, go through a padded copy. */
+#include "ops/fir/cpu.h"
+
+#include "device/tiles.h"
+
+#include <string.h>
+
+/* A padded copy has at most this many channels, and about this many outputs in all. */
+#define PADDED_CHANNELS 64
+#define PADDED_OUTPUTS 16384
+
+/* At least least_outputs() for any number of channels. */
+#define PADDED_LEAST_INSTANTS 256
+
+/* An output larger than this will have left the cache before anyone reads it. */
+#define STREAMING_BYTES (16 * SGM_MIB)
+
+enum {
+    DIRECT,
+    BLOCKED,
+};
+
+typedef struct filtering {
+    const sgm_fir_kernels *kernels;
+    const sgm_fir *fir;
+    const sgm_view *x, *y;
+    const char *weights;
+    int64_t first_input;
+    bool interleaved, blocked, streaming;
+} filtering;
+
+/* A thread's scratch. */
+typedef struct padding {
+    double *totals;
+    void *outputs, *inputs;
+} padding;
+
+static int64_t padding_bytes(int64_t taps, int64_t channels)
+{
+    const int64_t overhang = (sgm_min(taps, SGM_FIR_BLOCK_TAPS) - 1) * channels;
+    return (3 * PADDED_OUTPUTS + overhang) * (int64_t)sizeof(double);
+}
+
+static sgm_view interleaved_view(sgm_type type, int64_t channels, int64_t samples, void *data)
+{
+    const sgm_view shape = {.type = type, .width = 1, .rows = channels, .samples = samples};
+    return sgm_view_packed(&shape, SGM_INTERLEAVED, data);
+}
+
+/* Leaves in `pad->outputs` what a block of the taps gives for some outputs. */
+static void filter_padded(const filtering *job, const sgm_view *x, sgm_range outputs,
+                          sgm_range taps, const padding *pad)
+{
+    sgm_fir_run run = {
+        .x = pad->inputs,
+        .weights = job->weights + taps.begin * (int64_t)sgm_type_size(x->type),
+        .y = pad->outputs,
+        .x_stride = x->rows,
+        .y_stride = x->rows,
+        .channels = x->rows,
+        .taps = sgm_range_size(taps),
+        .blocked = job->blocked,
+    };
+    run.outputs = sgm_max(sgm_range_size(outputs), job->kernels->least_outputs(&run));
+    const sgm_view padded =
+        interleaved_view(x->type, x->rows, run.outputs + run.taps - 1, pad->inputs);
+    sgm_read_with_edges(x, job->fir->reach.edge, job->first_input + outputs.begin + taps.begin,
+                        &padded);
+    job->kernels->filter(&run);
+}
+
+static bool sees_only_zeros(const filtering *job, sgm_range outputs, sgm_range taps)
+{
+    return job->fir->reach.edge == SGM_EDGE_ZEROS &&
+           (job->first_input + outputs.end + taps.end <= 1 ||
+            job->first_input + outputs.begin + taps.begin >= job->x->samples);
+}
+
+static void sum_tap_blocks(const filtering *job, const sgm_view *x, sgm_range outputs,
+                           const padding *pad)
+{
+    const int64_t count = x->rows * sgm_range_size(outputs);
+    const bool single = x->type == SGM_F32;
+    memset(pad->totals, 0, (size_t)count * sizeof(double));
+    for (int64_t k = 0; k < job->fir->tap_count; k += SGM_FIR_BLOCK_TAPS) {
+        const sgm_range taps = {k, sgm_min(k + SGM_FIR_BLOCK_TAPS, job->fir->tap_count)};
+        if (sees_only_zeros(job, outputs, taps))
+            continue;
+        filter_padded(job, x, outputs, taps, pad);
+        for (int64_t i = 0; i < count; i++)
+            pad->totals[i] += single ? ((float *)pad->outputs)[i] : ((double *)pad->outputs)[i];
+    }
+    if (single)
+        for (int64_t i = 0; i < count; i++)
+            ((float *)pad->outputs)[i] = (float)pad->totals[i];
+    else
+        memcpy(pad->outputs, pad->totals, (size_t)count * sizeof(double));
+}
+
+static void filter_through_copies(const filtering *job, sgm_range rows, sgm_range outputs,
+                                  const padding *pad)
+{
+    for (int64_t row = rows.begin; row < rows.end; row += PADDED_CHANNELS) {
+        const sgm_range some = {row, sgm_min(row + PADDED_CHANNELS, rows.end)};
+        const sgm_view x = sgm_view_part(job->x, some, (sgm_range){0, job->x->samples});
+        const int64_t instants =
+            PADDED_OUTPUTS / x.rows / PADDED_LEAST_INSTANTS * PADDED_LEAST_INSTANTS;
+        for (int64_t t = outputs.begin; t < outputs.end; t += instants) {
+            const sgm_range part = {t, sgm_min(t + instants, outputs.end)};
+            if (job->fir->tap_count <= SGM_FIR_BLOCK_TAPS)
+                filter_padded(job, &x, part, (sgm_range){0, job->fir->tap_count}, pad);
+            else
+                sum_tap_blocks(job, &x, part, pad);
+            const sgm_view y = sgm_view_part(job->y, some, part);
+            const sgm_view results = interleaved_view(y.type, y.rows, y.samples, pad->outputs);
+            sgm_view_copy(&results, &y);
+        }
+    }
+}
+
+/* The rows are interleaved, or there is one. */
+static void filter_rows(const filtering *job, sgm_range rows, sgm_range outputs, const padding *pad)
+{
+    const int64_t taps = job->fir->tap_count;
+    sgm_fir_run run = {
+        .weights = job->weights,
+        .x_stride = job->interleaved ? job->x->sample_stride : 1,
+        .y_stride = job->interleaved ? job->y->sample_stride : 1,
+        .channels = sgm_range_size(rows),
+        .taps = taps,
+        .blocked = job->blocked,
+        .streaming = job->streaming,
+    };
+    const sgm_range middle = {
+        sgm_clamp(-job->first_input, outputs.begin, outputs.end),
+        sgm_clamp(job->x->samples - job->first_input - taps + 1, outputs.begin, outputs.end),
+    };
+    run.outputs = sgm_range_size(middle);
+    const int64_t least = job->kernels->least_outputs(&run);
+    if (taps > SGM_FIR_BLOCK_TAPS || least == 0 || run.outputs < least) {
+        filter_through_copies(job, rows, outputs, pad);
+        return;
+    }
+    run.x = sgm_view_at(job->x, rows.begin, job->first_input + middle.begin);
+    run.y = sgm_view_at(job->y, rows.begin, middle.begin);
+    filter_through_copies(job, rows, (sgm_range){outputs.begin, middle.begin}, pad);
+    job->kernels->filter(&run);
+    filter_through_copies(job, rows, (sgm_range){middle.end, outputs.end}, pad);
+}
+
+static void filter_tile(void *context, sgm_range rows, sgm_range outputs, void *scratch)
+{
+    const filtering *job = context;
+    double *room = scratch;
+    const padding pad = {room, room + PADDED_OUTPUTS, room + 2 * (int64_t)PADDED_OUTPUTS};
+    if (job->interleaved)
+        filter_rows(job, rows, outputs, &pad);
+    else
+        for (int64_t row = rows.begin; row < rows.end; row++)
+            filter_rows(job, (sgm_range){row, row + 1}, outputs, &pad);
+}
+
+static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
+{
+    const sgm_fir *fir = solver->problem->parameters;
+    const sgm_view *y = &piece->operands[1];
+    filtering job = {
+        .kernels = sgm_fir_kernels_for(solver->device->index, y->type),
+        .fir = fir,
+        .x = &piece->operands[0],
+        .y = y,
+        .weights = solver->tables[0].host,
+        .first_input = sgm_fir_first_input(fir, piece),
+        .interleaved = solver->problem->layouts[0] == SGM_INTERLEAVED,
+        .blocked = solver->candidate->variant == BLOCKED,
+        .streaming = sgm_view_bytes(y) > STREAMING_BYTES,
+    };
+    const sgm_tiling tiling = {
+        .rows = y->rows,
+        .samples = y->samples,
+        .layout = solver->problem->layouts[0],
+        .grain = PADDED_LEAST_INSTANTS,
+        .cost = (double)sgm_view_sample_bytes(y) * (2 + (double)fir->tap_count / 16),
+        .scratch_bytes = padding_bytes(fir->tap_count, job.interleaved ? PADDED_CHANNELS : 1),
+    };
+    return sgm_for_tiles(queue, &tiling, filter_tile, &job);
+}
+
+static sgm_status prepare(sgm_solver *solver)
+{
+    const sgm_fir *fir = solver->problem->parameters;
+    return sgm_solver_set_table(solver, 0, solver->problem->shape.operands[0].type, fir->weights,
+                                fir->tap_count, 0);
+}
+
+static double estimate(const sgm_solver *solver)
+{
+    return solver->candidate->variant == BLOCKED ? 1 : 2;
+}
+
+const sgm_candidate *const sgm_fir_cpu_candidates[] = {
+    &(const sgm_candidate){"direct", DIRECT, NULL, estimate, prepare, run},
+    &(const sgm_candidate){"blocked", BLOCKED, NULL, estimate, prepare, run},
+    NULL,
+};

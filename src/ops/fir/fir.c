@@ -1,0 +1,113 @@
+#include "ops/fir/fir.h"
+
+#include "base/memory.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+static sgm_status check_call(const sgm_problem *problem, const sgm_piece *call)
+{
+    (void)problem;
+    const int64_t outputs = call->operands[1].samples;
+    if (call->output_position < call->input_position ||
+        call->output_position + outputs > call->input_end)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the output has %" PRId64 " samples from position %" PRId64
+                        "; they must lie within the input's %" PRId64 " from position %" PRId64,
+                        outputs, call->output_position, call->operands[0].samples,
+                        call->input_position);
+    return SGM_OK;
+}
+
+static sgm_range needs(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs)
+{
+    const sgm_fir *fir = problem->parameters;
+    const int64_t shift = call->output_position - call->input_position;
+    return sgm_reach_window(&fir->reach, (sgm_range){outputs.begin + shift, outputs.end + shift},
+                            call->operands[0].samples);
+}
+
+static const sgm_operation operation = {
+    .name = "FIR",
+    .cpu_candidates = sgm_fir_cpu_candidates,
+    .gpu_candidates = sgm_fir_gpu_candidates,
+    .kernels = (const char *const[]){sgm_fir_direct_kernel, sgm_fir_tiled_kernel, NULL},
+    .check = check_call,
+    .needs = needs,
+};
+
+sgm_reach sgm_fir_reach(const sgm_fir_options *options)
+{
+    sgm_reach reach = SGM_NO_REACH;
+    reach.after = options->phase == SGM_CENTRED ? (options->tap_count - 1) / 2 : 0;
+    reach.before = options->tap_count - 1 - reach.after;
+    reach.edge = options->edge;
+    return reach;
+}
+
+sgm_status sgm_fir_check(const sgm_fir_options *options)
+{
+    if (options->tap_count < 1 || options->tap_count > SGM_MAX_TAPS)
+        return sgm_fail(options->tap_count < 1 ? SGM_ERROR_ARGUMENT : SGM_ERROR_LIMIT,
+                        "the filter has %" PRId64 " taps; 1 to %d are allowed", options->tap_count,
+                        SGM_MAX_TAPS);
+    SGM_REQUIRE(options->taps);
+    if ((unsigned)options->phase > SGM_CENTRED)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "phase is %d, which is not an sgm_phase",
+                        (int)options->phase);
+    if ((unsigned)options->edge > SGM_EDGE_ODD)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "edge is %d, which is not an sgm_edge",
+                        (int)options->edge);
+    return SGM_OK;
+}
+
+static sgm_status check_taps(const sgm_fir_options *options, sgm_type type)
+{
+    const double largest = type == SGM_F32 ? FLT_MAX : DBL_MAX;
+    for (int64_t k = 0; k < options->tap_count; k++)
+        if (!(fabs(options->taps[k]) <= largest))
+            return sgm_fail(SGM_ERROR_ARGUMENT, "tap %" PRId64 " is %g; taps must be finite in %s",
+                            k, options->taps[k], sgm_type_name(type));
+    return SGM_OK;
+}
+
+sgm_status sgm_fir_problem(const sgm_array *input, const sgm_fir_options *options,
+                           sgm_problem *problem)
+{
+    SGM_TRY(sgm_check_shape(input, "the input"));
+    if (input->type != SGM_F32 && input->type != SGM_F64)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the input is %s; a FIR takes float32 or float64, so convert it first",
+                        sgm_type_name(input->type));
+    SGM_TRY(sgm_fir_check(options));
+    SGM_TRY(check_taps(options, input->type));
+
+    const int64_t count = options->tap_count;
+    sgm_fir *fir = sgm_allocate(1, sizeof *fir + (size_t)count * sizeof(double));
+    if (!fir)
+        return SGM_ERROR_MEMORY;
+    fir->reach = sgm_fir_reach(options);
+    fir->tap_count = count;
+    for (int64_t k = 0; k < count; k++)
+        fir->weights[k] = options->taps[options->reverse ? k : count - 1 - k];
+
+    *problem = (sgm_problem){.operation = &operation, .parameters = fir};
+    sgm_problem_add(problem, input, false);
+    sgm_problem_add(problem, input, true);
+    sgm_problem_set_cost(problem, 2.0 * (double)count, input->type);
+    snprintf(problem->key, sizeof problem->key, "2^%d taps", sgm_log2_up(count));
+    return SGM_OK;
+}
+
+sgm_status sgm_fir_plan(sgm_device *device, const sgm_array *input, const sgm_fir_options *options,
+                        sgm_plan **plan)
+{
+    SGM_REQUIRE(plan);
+    *plan = NULL;
+    sgm_fir_options chosen = SGM_FIR_DEFAULTS;
+    SGM_TRY(sgm_read_options(&chosen, sizeof chosen, options));
+    sgm_problem problem;
+    SGM_TRY(sgm_fir_problem(input, &chosen, &problem));
+    return sgm_plan_create(device, &problem, chosen.candidate, chosen.tune, plan);
+}

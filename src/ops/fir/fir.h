@@ -1,0 +1,37 @@
+/* FIR filters: what the operation's files share. */
+#ifndef SGM_FIR_FIR_H
+#define SGM_FIR_FIR_H
+
+#include "plan/operation.h"
+#include "plan/reach.h"
+
+/* y[t] = sum of weights[k] x[t - reach.before + k]: the taps, last first. */
+typedef struct sgm_fir {
+    sgm_reach reach;
+    int64_t tap_count;
+    double weights[];
+} sgm_fir;
+
+/* float32 sums of more terms than this go in blocks, which keeps the error near 1e-6. */
+#define SGM_FIR_BLOCK_TAPS 1024
+
+sgm_reach sgm_fir_reach(const sgm_fir_options *options);
+
+sgm_status sgm_fir_check(const sgm_fir_options *options);
+
+/* sgm_fir_plan(), short of making the plan. */
+sgm_status sgm_fir_problem(const sgm_array *input, const sgm_fir_options *options,
+                           sgm_problem *problem);
+
+/* The input sample that the piece's first output multiplies by the first weight. */
+static inline int64_t sgm_fir_first_input(const sgm_fir *fir, const sgm_piece *piece)
+{
+    return piece->output_position - piece->input_position - fir->reach.before;
+}
+
+extern const sgm_candidate *const sgm_fir_cpu_candidates[];
+extern const sgm_candidate *const sgm_fir_gpu_candidates[];
+extern const char sgm_fir_direct_kernel[];
+extern const char sgm_fir_tiled_kernel[];
+
+#endif

@@ -1,0 +1,209 @@
+/* The FIR candidates of a GPU. */
+#include "ops/fir/fir.h"
+
+#include <math.h>
+
+#define DIRECT_THREADS 256
+
+typedef struct fir_args {
+    sgm_kernel_view x, y;
+    uint32_t rows, taps, first_input, edge;
+    uint32_t groups_along; /* groups along the axis whose elements are adjacent */
+} fir_args;
+
+typedef struct tile_shape {
+    int each;              /* outputs a thread; 4 times an odd number, so that banks differ */
+    int planar_threads;    /* of a group that takes one channel */
+    int interleaved_lanes; /* channels that a group takes of an interleaved array */
+} tile_shape;
+
+enum {
+    TILED_12,
+    TILED_20,
+    TILED_WIDE,
+};
+
+static const tile_shape tile_shapes[] = {
+    [TILED_12] = {12, 128, 8},
+    [TILED_20] = {20, 128, 8},
+    [TILED_WIDE] = {20, 256, 32},
+};
+
+#define INTERLEAVED_THREADS 256
+
+/* A tile has room for one of these numbers of taps, and each is a compile. The first two fit in
+ * constant memory as float32. */
+static const int64_t capacities[] = {160, 768, 4096, 32768};
+
+typedef struct tiling {
+    sgm_kernel kernel;
+    int64_t lanes, span; /* a group's channels, and its outputs in each */
+    int64_t capacity;
+    bool constant_taps;
+} tiling;
+
+static sgm_status launch_fir(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece,
+                             const tiling *tiles)
+{
+    const sgm_fir *fir = solver->problem->parameters;
+    const sgm_view *y = &piece->operands[1];
+    const int64_t row_groups = sgm_divide_up(y->rows, tiles->lanes);
+    const int64_t time_groups = sgm_divide_up(y->samples, tiles->span);
+    const bool planar = solver->problem->layouts[0] == SGM_PLANAR;
+    fir_args args = {
+        .rows = (uint32_t)y->rows,
+        .taps = (uint32_t)fir->tap_count,
+        .first_input = (uint32_t)sgm_fir_first_input(fir, piece),
+        .edge = fir->reach.edge,
+        .groups_along = (uint32_t)(planar ? time_groups : row_groups),
+    };
+    sgm_launch launch = {
+        .groups = row_groups * time_groups, .args = &args, .args_size = sizeof args};
+    args.x = sgm_bind_view(&piece->operands[0], &launch.bindings[0]);
+    args.y = sgm_bind_view(y, &launch.bindings[1]);
+    launch.bindings[2] = sgm_bind_buffer(solver->tables[0].buffer);
+    if (tiles->constant_taps)
+        launch.bindings[2].constant = solver->tables[0].host;
+    return sgm_kernel_launch(queue, &tiles->kernel, &launch);
+}
+
+static sgm_status prepare_taps(sgm_solver *solver, int64_t room)
+{
+    const sgm_fir *fir = solver->problem->parameters;
+    return sgm_solver_set_table(solver, 0, solver->problem->shape.operands[0].type, fir->weights,
+                                fir->tap_count, room);
+}
+
+static int64_t interleaved_lanes(const sgm_problem *problem, int64_t most)
+{
+    return sgm_min((int64_t)1 << sgm_log2_up(problem->shape.operands[0].rows), most);
+}
+
+static tiling direct_tiling(const sgm_solver *solver)
+{
+    const sgm_problem *problem = solver->problem;
+    const bool interleaved = problem->layouts[0] == SGM_INTERLEAVED;
+    const int threads = (int)sgm_min(DIRECT_THREADS, solver->device->limits.group_threads);
+    const int64_t lanes = interleaved ? interleaved_lanes(problem, 32) : 1;
+    return (tiling){
+        .kernel = {.name = "fir_direct",
+                   .text = sgm_fir_direct_kernel,
+                   .precision = problem->shape.operands[0].type,
+                   .threads = threads,
+                   .defines = {{"LANES", lanes}, {"INTERLEAVED", interleaved}}},
+        .lanes = lanes,
+        .span = threads / lanes,
+    };
+}
+
+static double estimate_direct(const sgm_solver *solver)
+{
+    (void)solver;
+    return INFINITY; /* it is there for the tiles that do not fit, and to check the others */
+}
+
+static sgm_status prepare_direct(sgm_solver *solver)
+{
+    return prepare_taps(solver, 0);
+}
+
+static sgm_status run_direct(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
+{
+    const tiling tiles = direct_tiling(solver);
+    return launch_fir(solver, queue, piece, &tiles);
+}
+
+static int64_t capacity_for(int64_t taps)
+{
+    for (int i = 0; i < SGM_COUNT_OF(capacities); i++)
+        if (taps <= capacities[i])
+            return capacities[i];
+    return taps;
+}
+
+/* Rows much shorter than a tile share a group. */
+static int64_t planar_lanes(const sgm_problem *problem, int64_t outputs_a_group)
+{
+    const sgm_view *shape = &problem->shape.operands[0];
+    const int64_t lanes = 8;
+    return shape->rows >= lanes && shape->samples * (lanes / 2) <= outputs_a_group ? lanes : 1;
+}
+
+static tiling tiled_tiling(const sgm_solver *solver)
+{
+    const sgm_problem *problem = solver->problem;
+    const sgm_fir *fir = problem->parameters;
+    const tile_shape *shape = &tile_shapes[solver->candidate->variant];
+    const sgm_type type = problem->shape.operands[0].type;
+    const bool interleaved = problem->layouts[0] == SGM_INTERLEAVED;
+    const int threads = interleaved ? INTERLEAVED_THREADS : shape->planar_threads;
+    const int64_t outputs = (int64_t)threads * shape->each;
+
+    tiling tiles = {.capacity = capacity_for(fir->tap_count)};
+    tiles.lanes = interleaved ? interleaved_lanes(problem, shape->interleaved_lanes)
+                              : planar_lanes(problem, outputs);
+    tiles.span = outputs / tiles.lanes;
+    tiles.constant_taps = tiles.capacity * (int64_t)sgm_type_size(type) <= SGM_MAX_CONSTANT_BYTES;
+    /* Again 4 times an odd number, which spreads the channels over the banks. */
+    const int64_t pitch = sgm_round_up(tiles.span + tiles.capacity, 8) + 4;
+    tiles.kernel = (sgm_kernel){
+        .name = "fir_tiled",
+        .text = sgm_fir_tiled_kernel,
+        .precision = type,
+        .threads = threads,
+        .shared_bytes = tiles.lanes * pitch * (int64_t)sgm_type_size(type),
+        .defines = {{"LANES", tiles.lanes},
+                    {"INTERLEAVED", interleaved},
+                    {"EACH", shape->each},
+                    {"CAPACITY", tiles.capacity},
+                    {"PITCH", pitch},
+                    {"CONSTANT_TAPS", tiles.constant_taps},
+                    {"BLOCK_TAPS", SGM_FIR_BLOCK_TAPS}},
+    };
+    return tiles;
+}
+
+static const char *declines_tiled(const sgm_solver *solver)
+{
+    const tiling tiles = tiled_tiling(solver);
+    if (tiles.capacity > capacities[SGM_COUNT_OF(capacities) - 1])
+        return "the filter is longer than its largest tile";
+    return sgm_kernel_misfit(solver->device, &tiles.kernel);
+}
+
+/* Short filters wait for memory and want many threads; long ones want few loads for each tap. */
+static double estimate_tiled(const sgm_solver *solver)
+{
+    const sgm_problem *problem = solver->problem;
+    const sgm_fir *fir = problem->parameters;
+    const bool is_short = fir->tap_count <= 48 || problem->shape.operands[0].type == SGM_F64;
+    int best = is_short ? TILED_12 : TILED_20;
+    if (is_short && problem->layouts[0] == SGM_INTERLEAVED)
+        best = TILED_WIDE;
+    return solver->candidate->variant == best ? 1 : 2;
+}
+
+static sgm_status prepare_tiled(sgm_solver *solver)
+{
+    return prepare_taps(solver, tiled_tiling(solver).capacity);
+}
+
+static sgm_status run_tiled(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
+{
+    const tiling tiles = tiled_tiling(solver);
+    return launch_fir(solver, queue, piece, &tiles);
+}
+
+#define TILED(name, variant)                                                    \
+    &(const sgm_candidate)                                                      \
+    {                                                                           \
+        name, variant, declines_tiled, estimate_tiled, prepare_tiled, run_tiled \
+    }
+
+const sgm_candidate *const sgm_fir_gpu_candidates[] = {
+    &(const sgm_candidate){"direct", 0, NULL, estimate_direct, prepare_direct, run_direct},
+    TILED("tiled-12", TILED_12),
+    TILED("tiled-20", TILED_20),
+    TILED("tiled-wide", TILED_WIDE),
+    NULL,
+};

@@ -1,0 +1,221 @@
+#include "sigmill/job.h"
+
+#include "job/relay.h"
+#include "pipeline/flow.h"
+
+/* The samples of all channels in a block of a file, unless the chunk is larger. A planar file is
+ * visited once for each channel of a block, so blocks are larger than the CPU's chunks. */
+#define BLOCK_SAMPLES (4 * SGM_MIB)
+
+/* With few channels, shorter blocks still make large reads, and overlap sooner. */
+#define MOST_BLOCK_LENGTH (256 * SGM_KIB)
+
+typedef struct job {
+    sgm_recording *recording;
+    sgm_pipeline *pipeline;
+    sgm_job_options options;
+    sgm_range outputs;
+    sgm_flow flow;
+} job;
+
+typedef struct file_sink {
+    sgm_sink sink;
+    sgm_converter encoder;
+    sgm_relay relay;
+    sgm_view block; /* the one being filled */
+    int64_t filled;
+} file_sink;
+
+static sgm_status read_recording(void *recording, int64_t first, const sgm_array *block)
+{
+    return sgm_recording_read(recording, first, block);
+}
+
+static sgm_status write_file(void *writer, int64_t first, const sgm_array *block)
+{
+    (void)first;
+    return sgm_writer_write(writer, block);
+}
+
+static sgm_status check_job(job *own, const sgm_job_options *options)
+{
+    SGM_REQUIRE(own->recording);
+    SGM_REQUIRE(own->pipeline);
+    own->options = (sgm_job_options)SGM_JOB_DEFAULTS;
+    SGM_TRY(sgm_read_options(&own->options, sizeof own->options, options));
+    const sgm_signal *stored = sgm_recording_signal(own->recording);
+    const sgm_signal *expected = own->pipeline->input;
+    if (stored->type != expected->type || stored->length != expected->length ||
+        stored->channel_count != expected->channel_count)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the pipeline was made for another signal; make it from the recording's");
+
+    const int64_t length = sgm_pipeline_output(own->pipeline)->length;
+    const int64_t first = own->options.first;
+    const int64_t count = own->options.count;
+    if (first < 0 || first > length || count < -1 || count > length - first)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "first is %" PRId64 " and count %" PRId64
+                        "; they must lie within the output's %" PRId64 " samples",
+                        first, count, length);
+    own->outputs = (sgm_range){first, count < 0 ? length : first + count};
+    return SGM_OK;
+}
+
+/* Release the flow even if this fails. */
+static sgm_status open_flow(job *own)
+{
+    sgm_source source = SGM_SOURCE_DEFAULTS;
+    source.read = read_recording;
+    source.user = own->recording;
+    source.layout = sgm_recording_layout(own->recording);
+    SGM_TRY(sgm_pipeline_fit(own->pipeline, &source));
+    return sgm_flow_init(&own->flow, own->pipeline, own->pipeline->stage_count, own->options.chunk);
+}
+
+static sgm_view block_shape(const job *own, const sgm_signal *signal)
+{
+    const int64_t chunk = own->flow.chunk;
+    const int64_t wanted = sgm_min(BLOCK_SAMPLES / signal->channel_count, MOST_BLOCK_LENGTH);
+    return (sgm_view){
+        .type = signal->type,
+        .width = 1,
+        .rows = signal->channel_count,
+        .samples = own->options.chunk > 0 ? chunk : sgm_max(wanted / chunk, 1) * chunk,
+    };
+}
+
+/* A chunk at a time, so that a slow pipeline still reports and can be cancelled. */
+static sgm_status feed_block(job *own, const sgm_view *block, sgm_range inputs, sgm_sink *sink)
+{
+    const sgm_job_options *options = &own->options;
+    for (int64_t first = 0; first < block->samples; first += own->flow.chunk) {
+        const sgm_range some = {first, sgm_min(first + own->flow.chunk, block->samples)};
+        const sgm_view part = sgm_view_part(block, (sgm_range){0, block->rows}, some);
+        SGM_TRY(sgm_flow_feed(&own->flow, &part, sink));
+        const double done = (double)(own->flow.links[0].end - inputs.begin);
+        if (options->progress &&
+            !options->progress(options->user, done / (double)sgm_range_size(inputs)))
+            return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
+    }
+    return SGM_OK;
+}
+
+static sgm_status run(job *own, sgm_sink *sink)
+{
+    sgm_relay reader = {
+        .transfer = read_recording,
+        .file = own->recording,
+        .range = sgm_flow_aim(&own->flow, own->outputs),
+        .shape = block_shape(own, own->pipeline->input),
+        .layout = sgm_recording_layout(own->recording),
+    };
+    sgm_status status = sgm_relay_start(&reader);
+    for (int64_t i = 0; status == SGM_OK && i < reader.count; i++) {
+        sgm_view block;
+        status = sgm_relay_take(&reader, &block);
+        if (status == SGM_OK)
+            status = feed_block(own, &block, reader.range, sink);
+        if (status == SGM_OK)
+            sgm_relay_pass(&reader);
+    }
+    return sgm_relay_stop(&reader, status);
+}
+
+static sgm_status fold_into_file(sgm_sink *sink, sgm_queue *queue, const sgm_view *chunk,
+                                 int64_t position)
+{
+    (void)position;
+    file_sink *own = (file_sink *)sink;
+    const sgm_range rows = {0, chunk->rows};
+    for (int64_t first = 0; first < chunk->samples;) {
+        if (own->filled == 0)
+            SGM_TRY(sgm_relay_take(&own->relay, &own->block));
+        const int64_t count = sgm_min(chunk->samples - first, own->block.samples - own->filled);
+        const sgm_view from = sgm_view_part(chunk, rows, (sgm_range){first, first + count});
+        const sgm_view to =
+            sgm_view_part(&own->block, rows, (sgm_range){own->filled, own->filled + count});
+        SGM_TRY(sgm_converter_run(&own->encoder, queue, &from, &to));
+        first += count;
+        own->filled = (own->filled + count) % own->block.samples;
+        if (own->filled == 0)
+            sgm_relay_pass(&own->relay);
+    }
+    return SGM_OK;
+}
+
+static sgm_status run_into_file(job *own, sgm_writer *writer, file_sink *file)
+{
+    const sgm_signal *stored = sgm_writer_signal(writer);
+    const int64_t channels = sgm_pipeline_output(own->pipeline)->channel_count;
+    if (stored->channel_count != channels || stored->length != sgm_range_size(own->outputs))
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the writer expects %" PRId64 " channels of %" PRId64
+                        " samples; the job gives %" PRId64 " of %" PRId64,
+                        stored->channel_count, stored->length, channels,
+                        sgm_range_size(own->outputs));
+    SGM_TRY(open_flow(own));
+    SGM_TRY(sgm_converter_init(&file->encoder, stored, true));
+    file->relay = (sgm_relay){
+        .transfer = write_file,
+        .file = writer,
+        .writes = true,
+        .range = own->outputs,
+        .shape = block_shape(own, stored),
+        .layout = sgm_writer_layout(writer),
+    };
+    SGM_TRY(sgm_relay_start(&file->relay));
+    return run(own, &file->sink);
+}
+
+sgm_status sgm_job_write(sgm_recording *recording, sgm_pipeline *pipeline,
+                         const sgm_job_options *options, sgm_writer *writer, int64_t *clipped,
+                         int64_t *nans)
+{
+    SGM_REQUIRE(writer);
+    job own = {.recording = recording, .pipeline = pipeline};
+    SGM_TRY(check_job(&own, options));
+    file_sink file = {.sink = {fold_into_file}};
+    const sgm_status status = sgm_relay_stop(&file.relay, run_into_file(&own, writer, &file));
+    sgm_flow_release(&own.flow);
+    sgm_converter_release(&file.encoder);
+    if (clipped)
+        *clipped = file.encoder.counts[SGM_COUNT_CLIPPED];
+    if (nans)
+        *nans = file.encoder.counts[SGM_COUNT_NAN];
+    return status;
+}
+
+static sgm_status envelope_view(const sgm_signal *signal, const sgm_array *output, sgm_view *view)
+{
+    SGM_TRY(sgm_check_shape(output, "the output"));
+    if (output->axes != 3 || output->size[0] != signal->channel_count || output->size[1] < 1 ||
+        output->size[2] != 2 || output->stride[1] != 2 || output->stride[2] != 1 ||
+        output->type != signal->type || output->buffer || !output->data)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the output must be a row-major host array of [%" PRId64
+                        ", columns, 2] in %s, with a column or more",
+                        signal->channel_count, sgm_type_name(signal->type));
+    sgm_array pairs = *output;
+    pairs.axes = 2;
+    SGM_TRY(sgm_block_view(&pairs, "the output", signal->type, signal->channel_count, view));
+    view->width = 2;
+    return SGM_OK;
+}
+
+sgm_status sgm_job_envelope(sgm_recording *recording, sgm_pipeline *pipeline,
+                            const sgm_job_options *options, const sgm_array *output)
+{
+    job own = {.recording = recording, .pipeline = pipeline};
+    SGM_TRY(check_job(&own, options));
+    sgm_view result;
+    SGM_TRY(envelope_view(sgm_pipeline_output(pipeline), output, &result));
+    sgm_envelope_sink sink;
+    sgm_envelope_sink_init(&sink, own.outputs, &result);
+    sgm_status status = open_flow(&own);
+    if (status == SGM_OK)
+        status = run(&own, &sink.sink);
+    sgm_flow_release(&own.flow);
+    sgm_envelope_sink_release(&sink);
+    return status;
+}

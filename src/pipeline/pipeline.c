@@ -1,0 +1,273 @@
+#include "pipeline/pipeline.h"
+
+#include "base/memory.h"
+#include "pipeline/parser.h"
+
+#include <math.h>
+#include <string.h>
+
+#define DEFAULT_MEMORY_LIMIT (2 * SGM_GIB)
+
+/* The samples of all channels in a chunk. On the CPU a thread's share stays in its cache; a GPU
+ * wants enough to hide the cost of starting copies and kernels. */
+#define CPU_CHUNK_A_THREAD (128 * SGM_KIB)
+#define CPU_CHUNK_MOST (4 * SGM_MIB)
+#define GPU_CHUNK (16 * SGM_MIB)
+
+/* Shorter rows than this spend their time on setting up. A multiple of every kernel's block. */
+#define CHUNK_GRAIN 1024
+
+#define WHITE_SPACE " \t\n\v\f\r"
+
+/* How much of a stage's text an error quotes. */
+#define QUOTED 60
+
+const sgm_signal *sgm_pipeline_signal(const sgm_pipeline *pipeline, int index)
+{
+    return index > 0 ? pipeline->stages[index - 1].output : pipeline->physical;
+}
+
+static bool has_digital_channel(const sgm_signal *signal)
+{
+    for (int64_t c = 0; c < signal->channel_count; c++)
+        if (signal->channels[c].kind == SGM_CHANNEL_DIGITAL)
+            return true;
+    return false;
+}
+
+static sgm_status configure(sgm_stage *stage, const sgm_signal *input,
+                            const sgm_arguments *arguments)
+{
+    stage->reach = SGM_NO_REACH;
+    SGM_TRY(sgm_signal_select(input, NULL, 0, &stage->output));
+    SGM_TRY(arguments->class->configure(stage, arguments));
+    const sgm_reach *reach = &stage->reach;
+    sgm_signal *output = stage->output;
+    if ((reach->up != reach->down || output->channel_count != input->channel_count) &&
+        has_digital_channel(input))
+        return sgm_fail(SGM_ERROR_UNSUPPORTED,
+                        "digital channels cannot pass through it; leave them out");
+    output->rate = input->rate * (double)reach->up / (double)reach->down;
+    if (input->length != SGM_UNKNOWN_LENGTH)
+        output->length = sgm_reach_length(reach, input->length);
+    return SGM_OK;
+}
+
+static sgm_status add_stage(sgm_pipeline *pipeline, const sgm_stage_class *const *classes,
+                            const char *text, size_t length)
+{
+    char *copy = strndup(text, length);
+    if (!copy)
+        return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not copy a stage's text");
+    const sgm_signal *input = sgm_pipeline_signal(pipeline, pipeline->stage_count);
+    sgm_arguments arguments;
+    sgm_status status = sgm_parse_stage(classes, copy, &arguments);
+    if (status == SGM_OK)
+        status = configure(&pipeline->stages[pipeline->stage_count++], input, &arguments);
+    free(arguments.numbers);
+    free(copy);
+    if (status != SGM_OK)
+        sgm_set_error("stage '%.*s%s': %s", length > QUOTED ? QUOTED : (int)length, text,
+                      length > QUOTED ? "..." : "", sgm_last_error());
+    return status;
+}
+
+/* Finds the next stage at or after *text, and gives its length: 0 if there is none. */
+static size_t next_stage(const char **text)
+{
+    *text += strspn(*text, WHITE_SPACE);
+    return strcspn(*text, WHITE_SPACE);
+}
+
+static sgm_status describe_input(sgm_pipeline *pipeline, const sgm_signal *input)
+{
+    if (sgm_type_is_complex(input->type))
+        return sgm_fail(SGM_ERROR_UNSUPPORTED, "the signal is %s; pipelines take real signals",
+                        sgm_type_name(input->type));
+    SGM_TRY(sgm_signal_select(input, NULL, 0, &pipeline->input));
+    SGM_TRY(sgm_signal_select(input, NULL, 0, &pipeline->physical));
+    pipeline->physical->type = sgm_compute_type(input->type);
+    for (int64_t c = 0; c < input->channel_count; c++) {
+        pipeline->physical->channels[c].gain = 1;
+        pipeline->physical->channels[c].offset = 0;
+    }
+    return SGM_OK;
+}
+
+static sgm_cost cost_of(const sgm_pipeline *pipeline)
+{
+    const double size = (double)sgm_type_size(pipeline->physical->type);
+    double length = fmax((double)pipeline->expected_length, 0);
+    double samples = length * (double)pipeline->input->channel_count;
+    sgm_cost cost = {.float64 = pipeline->physical->type == SGM_F64};
+    cost.transfer_bytes = samples * (double)sgm_type_size(pipeline->input->type);
+    for (int i = 0; i < pipeline->stage_count; i++) {
+        const sgm_stage *stage = &pipeline->stages[i];
+        length *= (double)stage->reach.up / (double)stage->reach.down;
+        samples = length * (double)stage->output->channel_count;
+        cost.operations += samples * stage->operations;
+        cost.bytes += 2 * samples * size;
+    }
+    cost.transfer_bytes += samples * size;
+    cost.bytes += cost.transfer_bytes;
+    return cost;
+}
+
+static int64_t default_chunk(const sgm_pipeline *pipeline)
+{
+    const sgm_device_info *info = &pipeline->device->info;
+    const int64_t samples =
+        info->is_gpu ? GPU_CHUNK : sgm_min(CPU_CHUNK_A_THREAD * info->units, CPU_CHUNK_MOST);
+    int64_t chunk = sgm_round_up(samples / pipeline->input->channel_count, CHUNK_GRAIN);
+    if (pipeline->expected_length != SGM_UNKNOWN_LENGTH)
+        chunk = sgm_min(chunk, sgm_round_up(sgm_max(pipeline->expected_length, 1), CHUNK_GRAIN));
+    /* Very many channels, or very many stages, make do with less. */
+    while (chunk > 1 && (chunk * pipeline->input->channel_count > 2 * GPU_CHUNK ||
+                         sgm_pipeline_check_memory(pipeline, chunk) != SGM_OK))
+        chunk /= 2;
+    return sgm_max(chunk, 1);
+}
+
+int64_t sgm_pipeline_room(const sgm_pipeline *pipeline, int index, int64_t chunk)
+{
+    /* With twice the backlog, moving it to the front never overlaps and is seldom needed. */
+    const int64_t backlog =
+        index < pipeline->stage_count ? sgm_reach_backlog(&pipeline->stages[index].reach) : 0;
+    /* An odd number of cache lines, so that the channels fall into different sets. */
+    return sgm_round_up(2 * backlog + chunk, 32) + 16;
+}
+
+sgm_status sgm_pipeline_check_memory(const sgm_pipeline *pipeline, int64_t chunk)
+{
+    double bytes = 0;
+    for (int i = 0; i <= pipeline->stage_count; i++) {
+        const sgm_signal *signal = sgm_pipeline_signal(pipeline, i);
+        bytes += (double)sgm_pipeline_room(pipeline, i, chunk) * (double)signal->channel_count *
+                 (double)sgm_type_size(signal->type);
+    }
+    if (bytes > (double)pipeline->memory_limit)
+        return sgm_fail(SGM_ERROR_LIMIT,
+                        "the stages' reach and the chunk need %.0f MiB of buffers, and the memory "
+                        "limit is %.0f MiB; raise it, or use fewer channels, shorter filters or a "
+                        "smaller chunk",
+                        ceil(bytes / SGM_MIB), (double)pipeline->memory_limit / SGM_MIB);
+    return SGM_OK;
+}
+
+static sgm_status prepare_next(sgm_pipeline *pipeline)
+{
+    sgm_stage *stage = &pipeline->stages[pipeline->prepared];
+    const sgm_signal *input = sgm_pipeline_signal(pipeline, pipeline->prepared);
+    const sgm_setting setting = {
+        .device = pipeline->device,
+        .chunk = sgm_planar(NULL, input->type, input->channel_count, pipeline->chunk),
+        .repeats = (double)pipeline->expected_length / (double)pipeline->chunk,
+    };
+    SGM_TRY(stage->methods->prepare(stage, &setting));
+    pipeline->prepared++;
+    return SGM_OK;
+}
+
+static sgm_status prepare_until_fitted(sgm_pipeline *pipeline)
+{
+    while (pipeline->prepared < pipeline->stage_count &&
+           !pipeline->stages[pipeline->prepared].methods->learn)
+        SGM_TRY(prepare_next(pipeline));
+    return SGM_OK;
+}
+
+sgm_status sgm_pipeline_prepare_fitted(sgm_pipeline *pipeline)
+{
+    SGM_TRY(prepare_next(pipeline));
+    return prepare_until_fitted(pipeline);
+}
+
+static sgm_status build(sgm_pipeline *pipeline, const sgm_stage_class *const *classes,
+                        sgm_device *device, const sgm_signal *input, const char *text)
+{
+    SGM_TRY(describe_input(pipeline, input));
+    for (size_t length = next_stage(&text); length > 0; length = next_stage(&text)) {
+        SGM_TRY(add_stage(pipeline, classes, text, length));
+        SGM_TRY(sgm_pipeline_check_memory(pipeline, 1));
+        text += length;
+    }
+    const sgm_cost cost = cost_of(pipeline);
+    SGM_TRY(sgm_device_resolve(device, &cost, &device));
+    pipeline->device = sgm_device_retain(device);
+    pipeline->chunk = default_chunk(pipeline);
+    return prepare_until_fitted(pipeline);
+}
+
+static sgm_status count_stages(const char *text, int *count)
+{
+    for (size_t length = next_stage(&text); length > 0; length = next_stage(&text)) {
+        if (++*count > SGM_MAX_STAGES)
+            return sgm_fail(SGM_ERROR_LIMIT, "there are more than the %d stages that are allowed",
+                            SGM_MAX_STAGES);
+        text += length;
+    }
+    return SGM_OK;
+}
+
+sgm_status sgm_pipeline_create_from(const sgm_stage_class *const *classes, sgm_device *device,
+                                    const sgm_signal *input, const char *stages,
+                                    const sgm_pipeline_options *options, sgm_pipeline **pipeline)
+{
+    SGM_REQUIRE(pipeline);
+    *pipeline = NULL;
+    SGM_REQUIRE(input);
+    SGM_REQUIRE(stages);
+    sgm_pipeline_options chosen = SGM_PIPELINE_DEFAULTS;
+    SGM_TRY(sgm_read_options(&chosen, sizeof chosen, options));
+    if (chosen.expected_length < 0 || chosen.memory_limit < 0)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "expected_length is %" PRId64 " and memory_limit %" PRId64
+                        "; neither may be negative",
+                        chosen.expected_length, chosen.memory_limit);
+    int count = 0;
+    SGM_TRY(count_stages(stages, &count));
+
+    sgm_pipeline *made = sgm_allocate(1, sizeof *made + (size_t)count * sizeof(sgm_stage));
+    if (!made)
+        return SGM_ERROR_MEMORY;
+    made->expected_length =
+        chosen.expected_length ? sgm_min(chosen.expected_length, SGM_MAX_POSITION) : input->length;
+    made->memory_limit = chosen.memory_limit ? chosen.memory_limit : DEFAULT_MEMORY_LIMIT;
+    const sgm_status status = build(made, classes, device, input, stages);
+    if (status == SGM_OK)
+        *pipeline = made;
+    else
+        sgm_pipeline_free(made);
+    return status;
+}
+
+sgm_status sgm_pipeline_create(sgm_device *device, const sgm_signal *input, const char *stages,
+                               const sgm_pipeline_options *options, sgm_pipeline **pipeline)
+{
+    return sgm_pipeline_create_from(sgm_stage_classes, device, input, stages, options, pipeline);
+}
+
+void sgm_pipeline_free(sgm_pipeline *pipeline)
+{
+    if (!pipeline)
+        return;
+    for (int i = 0; i < pipeline->stage_count; i++) {
+        sgm_plan_free(pipeline->stages[i].plan);
+        sgm_signal_free(pipeline->stages[i].output);
+        free(pipeline->stages[i].parameters);
+    }
+    sgm_signal_free(pipeline->input);
+    sgm_signal_free(pipeline->physical);
+    sgm_device_close(pipeline->device);
+    free(pipeline);
+}
+
+const sgm_signal *sgm_pipeline_output(const sgm_pipeline *pipeline)
+{
+    return sgm_pipeline_signal(pipeline, pipeline->stage_count);
+}
+
+sgm_device *sgm_pipeline_device(const sgm_pipeline *pipeline)
+{
+    return pipeline->device;
+}

@@ -1,0 +1,37 @@
+/* The inside of a pipeline. */
+#ifndef SGM_PIPELINE_PIPELINE_H
+#define SGM_PIPELINE_PIPELINE_H
+
+#include "pipeline/stage.h"
+
+struct sgm_pipeline {
+    sgm_device *device;
+    sgm_signal *input;       /* as it is stored */
+    sgm_signal *physical;    /* as the first stage gets it */
+    int64_t expected_length; /* or SGM_UNKNOWN_LENGTH */
+    int64_t memory_limit;
+    int64_t chunk; /* that the stages were tuned for */
+    int stage_count;
+    int prepared; /* the stages before this are ready to run; this one waits to be fitted */
+    bool half_fitted;
+    sgm_stage stages[];
+};
+
+/* sgm_pipeline_create(), with any table of stages. */
+sgm_status sgm_pipeline_create_from(const sgm_stage_class *const *classes, sgm_device *device,
+                                    const sgm_signal *input, const char *stages,
+                                    const sgm_pipeline_options *options, sgm_pipeline **pipeline);
+
+/* What stage `index` gets; past the last stage, what comes out. */
+const sgm_signal *sgm_pipeline_signal(const sgm_pipeline *pipeline, int index);
+
+/* The samples a channel that a stream holds room for, ahead of stage `index`. */
+int64_t sgm_pipeline_room(const sgm_pipeline *pipeline, int index, int64_t chunk);
+
+/* Refuses a chunk whose stream would pass the memory limit. */
+sgm_status sgm_pipeline_check_memory(const sgm_pipeline *pipeline, int64_t chunk);
+
+/* Prepares the next stage, which has learnt what it needs, and those after it that need nothing. */
+sgm_status sgm_pipeline_prepare_fitted(sgm_pipeline *pipeline);
+
+#endif

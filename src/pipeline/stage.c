@@ -1,0 +1,36 @@
+/* The table of stages, and what most of them share. */
+#include "pipeline/stage.h"
+
+extern const sgm_stage_class sgm_lowpass_stage, sgm_highpass_stage, sgm_bandpass_stage,
+    sgm_bandstop_stage, sgm_fir_stage, sgm_gaussian_stage, sgm_gain_stage;
+
+const sgm_stage_class *const sgm_stage_classes[] = {
+    &sgm_lowpass_stage, &sgm_highpass_stage, &sgm_bandpass_stage, &sgm_bandstop_stage,
+    &sgm_fir_stage,     &sgm_gaussian_stage, &sgm_gain_stage,     NULL,
+};
+
+const sgm_stage_info *sgm_stage_describe(int index)
+{
+    if (index < 0 || index >= SGM_COUNT_OF(sgm_stage_classes) - 1)
+        return NULL;
+    return &sgm_stage_classes[index]->info;
+}
+
+sgm_status sgm_stage_run_plan(const sgm_stage *stage, const sgm_step *step)
+{
+    const sgm_array input = sgm_view_array(&step->input);
+    const sgm_array output = sgm_view_array(&step->output);
+    sgm_call call = SGM_CALL_DEFAULTS;
+    call.inputs = &input;
+    call.outputs = &output;
+    call.input_position = step->input_position;
+    call.output_position = step->output_position;
+    call.queue = step->queue;
+    return sgm_submit(stage->plan, &call);
+}
+
+sgm_status sgm_stage_make_plan(sgm_stage *stage, const sgm_setting *setting, sgm_problem *problem)
+{
+    problem->repeats = setting->repeats;
+    return sgm_plan_create(setting->device, problem, NULL, SGM_TUNE_AUTO, &stage->plan);
+}

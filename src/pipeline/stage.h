@@ -1,0 +1,80 @@
+/* What a stage declares and provides. The stream does the rest: chunks, positions, history, the
+ * ends of the signal, and channels that pass through. Sinks, the fourth kind, are in sink.h. */
+#ifndef SGM_PIPELINE_STAGE_H
+#define SGM_PIPELINE_STAGE_H
+
+#include "pipeline/signal.h"
+#include "plan/operation.h"
+#include "plan/reach.h"
+#include "sigmill/pipeline.h"
+
+#define SGM_MAX_STAGE_OPTIONS 12
+
+typedef struct sgm_stage sgm_stage;
+
+/* One run of a stage. The views are planar and on the pipeline's device. The input is just the
+ * window that the outputs need, and the stage's edge mode applies past the ends of that window. */
+typedef struct sgm_step {
+    sgm_view input, output;
+    int64_t input_position, output_position;
+    sgm_queue *queue;
+    sgm_buffer *state; /* a recursive stage's, as its last step left it */
+    bool fresh;        /* there was no last step, so the state holds nothing yet */
+} sgm_step;
+
+/* The steps that a stage is to be made ready for. */
+typedef struct sgm_setting {
+    sgm_device *device;
+    sgm_array chunk; /* the shape of a typical input */
+    double repeats;
+} sgm_setting;
+
+typedef struct sgm_stage_methods {
+    /* A fitted stage is shown its sample of the input, a chunk at a time, before it is prepared.
+     * NULL for the other kinds. */
+    sgm_status (*learn)(sgm_stage *stage, sgm_queue *queue, const sgm_view *chunk);
+    sgm_status (*prepare)(sgm_stage *stage, const sgm_setting *setting);
+    sgm_status (*run)(const sgm_stage *stage, const sgm_step *step);
+} sgm_stage_methods;
+
+struct sgm_stage {
+    const sgm_stage_methods *methods;
+    void *parameters; /* one allocation, which the stage owns */
+    sgm_plan *plan;   /* likewise; may be NULL */
+    sgm_signal *output;
+    sgm_reach reach;
+    double operations; /* for each output sample */
+    /* A recursive stage carries this many bytes from step to step. For random access it starts
+     * afresh `warm_up` outputs early, by when it has forgotten how it started. */
+    int64_t state_bytes, warm_up;
+};
+
+typedef struct sgm_stage_class sgm_stage_class;
+
+/* A stage's text, taken apart. */
+typedef struct sgm_arguments {
+    const sgm_stage_class *class;
+    double *numbers;
+    int64_t count;
+    const char *values[SGM_MAX_STAGE_OPTIONS]; /* as the class lists its options; NULL if absent */
+} sgm_arguments;
+
+struct sgm_stage_class {
+    sgm_stage_info info;
+    int64_t least_numbers, most_numbers;
+    int variant; /* tells apart classes that share `configure` */
+    /* Fills in the stage, which arrives with no reach, and with its input's description as
+     * `output`. The pipeline derives the output's rate and length from the reach. */
+    sgm_status (*configure)(sgm_stage *stage, const sgm_arguments *arguments);
+};
+
+/* All stages, ending with NULL. */
+extern const sgm_stage_class *const sgm_stage_classes[];
+
+/* A `run` for the stages that are just their plan. */
+sgm_status sgm_stage_run_plan(const sgm_stage *stage, const sgm_step *step);
+
+/* Gives the stage a plan for a problem that it has described for the setting's chunk. */
+sgm_status sgm_stage_make_plan(sgm_stage *stage, const sgm_setting *setting, sgm_problem *problem);
+
+#endif

@@ -1,0 +1,164 @@
+/* The public face of a flow, whose sink is the caller's array. */
+#include "sigmill/stream.h"
+
+#include "base/memory.h"
+#include "pipeline/flow.h"
+#include "plan/call.h"
+
+typedef enum use {
+    UNUSED,
+    PUSHING,
+    FLUSHED,
+    READING,
+    FAILED,
+} use;
+
+struct sgm_stream {
+    sgm_sink sink;
+    sgm_flow flow;
+    sgm_converter encoder;
+    sgm_view output; /* of the call at hand */
+    int64_t output_position;
+    use use;
+};
+
+static sgm_status write_output(sgm_sink *sink, sgm_queue *queue, const sgm_view *chunk,
+                               int64_t position)
+{
+    sgm_stream *stream = (sgm_stream *)sink;
+    const int64_t first = position - stream->output_position;
+    const sgm_view part = sgm_view_part(&stream->output, (sgm_range){0, chunk->rows},
+                                        (sgm_range){first, first + chunk->samples});
+    return sgm_converter_run(&stream->encoder, queue, chunk, &part);
+}
+
+sgm_status sgm_stream_create(const sgm_pipeline *pipeline, const sgm_stream_options *options,
+                             sgm_stream **stream)
+{
+    SGM_REQUIRE(stream);
+    *stream = NULL;
+    SGM_REQUIRE(pipeline);
+    sgm_stream_options chosen = SGM_STREAM_DEFAULTS;
+    SGM_TRY(sgm_read_options(&chosen, sizeof chosen, options));
+    const int64_t channels = sgm_pipeline_output(pipeline)->channel_count;
+    if (chosen.encoding && chosen.encoding->channel_count != channels)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the encoding has %" PRId64 " channels; it must have the output's %" PRId64,
+                        chosen.encoding->channel_count, channels);
+
+    sgm_stream *made = sgm_allocate(1, sizeof *made);
+    if (!made)
+        return SGM_ERROR_MEMORY;
+    made->sink.fold = write_output;
+    sgm_status status = sgm_flow_init(&made->flow, pipeline, pipeline->stage_count, chosen.chunk);
+    if (status == SGM_OK)
+        status = sgm_converter_init(&made->encoder, chosen.encoding, true);
+    if (status == SGM_OK)
+        *stream = made;
+    else
+        sgm_stream_free(made);
+    return status;
+}
+
+void sgm_stream_free(sgm_stream *stream)
+{
+    if (!stream)
+        return;
+    sgm_flow_release(&stream->flow);
+    sgm_converter_release(&stream->encoder);
+    free(stream);
+}
+
+void sgm_stream_reset(sgm_stream *stream)
+{
+    sgm_flow_reset(&stream->flow);
+    stream->use = UNUSED;
+    stream->encoder.counts[SGM_COUNT_CLIPPED] = 0;
+    stream->encoder.counts[SGM_COUNT_NAN] = 0;
+}
+
+void sgm_stream_losses(const sgm_stream *stream, int64_t *clipped, int64_t *nans)
+{
+    if (clipped)
+        *clipped = stream->encoder.counts[SGM_COUNT_CLIPPED];
+    if (nans)
+        *nans = stream->encoder.counts[SGM_COUNT_NAN];
+}
+
+static sgm_status begin(sgm_stream *stream, use wanted, const sgm_array *output)
+{
+    static const char *const states[] = {
+        [PUSHING] = "is being pushed",
+        [FLUSHED] = "has been flushed",
+        [READING] = "has been read from a source",
+        [FAILED] = "has failed",
+    };
+    SGM_REQUIRE(stream);
+    if (stream->use != UNUSED && stream->use != wanted)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "the stream %s; reset it first", states[stream->use]);
+    const sgm_pipeline *pipeline = stream->flow.pipeline;
+    SGM_TRY(sgm_block_view(output, "the output", SGM_NO_TYPE,
+                           sgm_pipeline_output(pipeline)->channel_count, &stream->output));
+    if (sgm_type_is_complex(output->type))
+        return sgm_fail(SGM_ERROR_ARGUMENT, "the output is %s; it must be of a real type",
+                        sgm_type_name(output->type));
+    return sgm_check_array(pipeline->device, output, "the output", true);
+}
+
+static sgm_status finish(sgm_stream *stream, use now, sgm_status status)
+{
+    status = sgm_queue_finish(stream->flow.queue, status);
+    stream->use = status == SGM_OK ? now : FAILED;
+    return status;
+}
+
+static sgm_status check_room(sgm_stream *stream, int64_t inputs, bool ends, int64_t *produced)
+{
+    SGM_REQUIRE(produced);
+    stream->output_position = stream->flow.delivered;
+    *produced = sgm_flow_yield(&stream->flow, inputs, ends) - stream->flow.delivered;
+    if (*produced > stream->output.samples)
+        return sgm_fail(SGM_ERROR_TOO_SMALL,
+                        "the output has room for %" PRId64 " samples, and needs it for %" PRId64,
+                        stream->output.samples, *produced);
+    return SGM_OK;
+}
+
+sgm_status sgm_stream_push(sgm_stream *stream, const sgm_array *block, const sgm_array *output,
+                           int64_t *produced)
+{
+    SGM_TRY(begin(stream, PUSHING, output));
+    const sgm_pipeline *pipeline = stream->flow.pipeline;
+    sgm_view input;
+    SGM_TRY(sgm_block_view(block, "the block", pipeline->input->type,
+                           pipeline->input->channel_count, &input));
+    SGM_TRY(sgm_check_array(pipeline->device, block, "the block", false));
+    SGM_TRY(check_room(stream, input.samples, false, produced));
+    return finish(stream, PUSHING, sgm_flow_feed(&stream->flow, &input, &stream->sink));
+}
+
+sgm_status sgm_stream_flush(sgm_stream *stream, const sgm_array *output, int64_t *produced)
+{
+    SGM_TRY(begin(stream, PUSHING, output));
+    SGM_TRY(check_room(stream, 0, true, produced));
+    return finish(stream, FLUSHED, sgm_flow_end(&stream->flow, &stream->sink));
+}
+
+sgm_status sgm_stream_read(sgm_stream *stream, const sgm_source *source, int64_t first,
+                           const sgm_array *output)
+{
+    SGM_TRY(begin(stream, READING, output));
+    sgm_source whole;
+    SGM_TRY(sgm_flow_check_source(stream->flow.pipeline, source, &whole));
+    const int64_t length = sgm_pipeline_output(stream->flow.pipeline)->length;
+    const int64_t count = stream->output.samples;
+    if (first < 0 || first > length - count)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%" PRId64 " samples from %" PRId64
+                        " on were asked for; they must lie within the output's %" PRId64,
+                        count, first, length);
+    stream->output_position = first;
+    return finish(
+        stream, READING,
+        sgm_flow_read(&stream->flow, &whole, (sgm_range){first, first + count}, &stream->sink));
+}

@@ -1,0 +1,70 @@
+/* What `bench` times and `tune` plans: rows, each an operation of one size on one workload.
+ * A family of operations has a file of its own, and a line in rows.c. */
+#ifndef CLI_ROWS_H
+#define CLI_ROWS_H
+
+#include "shell/command.h"
+#include "shell/text.h"
+#include "sigmill/plan.h"
+
+typedef struct workload {
+    int64_t channels;
+    int64_t samples;
+    sgm_type type;
+    sgm_layout layout;
+} workload;
+
+/* One row's arrays, on the host or as shapes alone, and how its plan is to be made. */
+typedef struct problem {
+    int64_t size; /* the row's */
+    sgm_array input;
+    sgm_array output;
+    const char *candidate;
+    sgm_tune tune;
+} problem;
+
+typedef struct operation {
+    /* Sets the shapes of the input and the output, which have no gaps. */
+    void (*shape)(const workload *load, problem *task);
+    /* NULL for a plain copy. */
+    outcome (*plan)(sgm_device *device, const problem *task, sgm_plan **plan);
+    /* A channel's output value by plain loops in float64; `index` runs over the later axes. */
+    double (*expected)(const problem *task, int64_t channel, int64_t index);
+    bool is_exact;
+} operation;
+
+/* Which arrays stay in host memory. Rows with any are about transfers, which the CPU has not. */
+enum {
+    HOST_INPUT = 1,
+    HOST_OUTPUT = 2
+};
+
+typedef struct row {
+    const char *name; /* a size above 0 is appended, as in "fir-33" */
+    const operation *kind;
+    int64_t size; /* taps, columns or the like */
+    int on_host;
+} row;
+
+/* Each list ends with a row that has no name. The first row of all is the copy. */
+extern const row copy_rows[], fir_rows[], envelope_rows[], convert_rows[];
+
+/* The options that describe a workload. */
+extern const command_option workload_options[];
+
+/* `usual`, with what those options say in its place. */
+workload asked_workload(const settings *asked, workload usual);
+
+sgm_array workload_array(const workload *load, sgm_type type);
+const char *layout_name(sgm_layout layout);
+phrase workload_phrase(const workload *load);
+phrase row_name(const row *entry);
+
+/* The rows that the operands name, or all without operands, ending with one that has no name.
+ * "fir" names all that begin so, and "fir-513" any size. Free the list, also after a failure. */
+outcome choose_rows(const settings *asked, row **chosen);
+
+/* An element of a host array, counted as `expected` counts it. */
+double element(const sgm_array *array, int64_t channel, int64_t index);
+
+#endif

@@ -1,0 +1,36 @@
+/* One row with its data in place: checking its result, and timing it. */
+#ifndef CLI_TRIAL_H
+#define CLI_TRIAL_H
+
+#include "bench/rows.h"
+
+typedef struct trial {
+    const row *entry;
+    sgm_device *device;
+    sgm_queue *queue;
+    problem task;     /* its arrays are on the host, and the input holds noise */
+    sgm_array input;  /* what the timed calls read: that array, or its copy on the device */
+    sgm_array output; /* likewise */
+} trial;
+
+/* False for the CPU, whose memory is the host's. */
+bool has_own_memory(const sgm_device *device);
+
+int64_t array_bytes(const sgm_array *array);
+
+/* Close the trial also after a failure. */
+outcome open_trial(sgm_device *device, const row *entry, const workload *load, trial *test);
+void close_trial(trial *test);
+
+/* In these, a NULL plan means a copy. */
+
+/* Makes `calls` calls one after the other, waits for them, and gives the time of one. */
+outcome time_calls(const trial *test, const sgm_plan *plan, int calls, double *seconds);
+
+/* Fails unless the output agrees with the row's plain loops, at places all over it. */
+outcome check_result(const trial *test, const sgm_plan *plan);
+
+/* The median time of a call, once warm. */
+outcome median_time(const trial *test, const sgm_plan *plan, double *seconds);
+
+#endif

@@ -1,0 +1,190 @@
+#include "files/statistics.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+static const command_option options[] = {
+    {"json", NULL, "print a JSON object", INTO(json, OPTION_FLAG)},
+    {"stats", NULL, "read the samples, and add each channel's min, max and mean",
+     INTO(stats, OPTION_FLAG)},
+    {0},
+};
+
+static bool is_complex(const input *source)
+{
+    return sgm_type_is_complex(sgm_signal_type(source->signal));
+}
+
+static json_t *statistics_json(const statistics *row)
+{
+    return json_pack("{s:o, s:o, s:o, s:I}", "min", json_number(row->min), "max",
+                     json_number(row->max), "mean", json_number(row->mean), "non_finite",
+                     (json_int_t)row->non_finite);
+}
+
+static json_t *all_statistics_json(const input *source, const statistics *rows)
+{
+    json_t *list = json_array();
+    for (int64_t i = 0; i < sgm_signal_channels(source->signal); i++) {
+        json_t *entry = statistics_json(rows++);
+        if (is_complex(source))
+            json_object_set_new(entry, "imag", statistics_json(rows++));
+        json_array_append_new(list, entry);
+    }
+    return list;
+}
+
+static void add_channels(json_t *document, const sgm_signal *signal)
+{
+    json_t *names = json_array();
+    json_t *units = json_array();
+    json_t *gains = json_array();
+    json_t *offsets = json_array();
+    for (int64_t i = 0; i < sgm_signal_channels(signal); i++) {
+        const sgm_channel *channel = sgm_signal_channel(signal, i);
+        json_array_append_new(names, json_text(channel->name));
+        json_array_append_new(units, json_text(channel->unit));
+        json_array_append_new(gains, json_number(channel->gain));
+        json_array_append_new(offsets, json_number(channel->offset));
+    }
+    json_object_set_new(document, "channel_names", names);
+    json_object_set_new(document, "units", units);
+    json_object_set_new(document, "gains", gains);
+    json_object_set_new(document, "offsets", offsets);
+}
+
+/* A detail that is written as a JSON number becomes one. */
+static json_t *detail_json(const char *value)
+{
+    json_t *parsed = json_loads(value, JSON_DECODE_ANY, NULL);
+    if (json_is_number(parsed))
+        return parsed;
+    json_decref(parsed);
+    return json_text(value);
+}
+
+static void add_remarks(json_t *document, const sgm_recording *recording)
+{
+    const char *key = NULL;
+    const char *value = NULL;
+    for (int i = 0; sgm_recording_detail(recording, i, &key, &value); i++)
+        if (!json_object_get(document, key))
+            json_object_set_new(document, key, detail_json(value));
+    json_t *warnings = json_array();
+    for (int i = 0; sgm_recording_warning(recording, i); i++)
+        json_array_append_new(warnings, json_text(sgm_recording_warning(recording, i)));
+    json_object_set_new(document, "warnings", warnings);
+}
+
+static json_t *describe(const input *source, const statistics *rows)
+{
+    const double rate = sgm_signal_rate(source->signal) > 0 ? sgm_signal_rate(source->signal) : NAN;
+    json_t *document = json_pack(
+        "{s:o, s:s, s:I, s:I, s:o, s:o, s:s}", "path", json_text(source->path), "format",
+        sgm_recording_format(source->recording), "channels",
+        (json_int_t)sgm_signal_channels(source->signal), "samples", (json_int_t)source->job.count,
+        "sample_rate", json_number(rate), "seconds", json_number((double)source->job.count / rate),
+        "dtype", sgm_type_name(sgm_signal_type(source->signal)));
+    add_channels(document, source->signal);
+    if (rows)
+        json_object_set_new(document, "stats", all_statistics_json(source, rows));
+    add_remarks(document, source->recording);
+    return document;
+}
+
+static void print_fact(const char *key, const char *value)
+{
+    puts(phrase_of("%-12s %s", key, value).text);
+}
+
+static void print_facts(const input *source)
+{
+    const double rate = sgm_signal_rate(source->signal);
+    print_fact("file", source->path);
+    print_fact("format", sgm_recording_format(source->recording));
+    print_fact("channels", phrase_of("%" PRId64, sgm_signal_channels(source->signal)).text);
+    print_fact("samples", phrase_of("%" PRId64, source->job.count).text);
+    print_fact("sample rate", rate > 0 ? rate_phrase(rate).text : "unknown (--rate gives one)");
+    if (rate > 0)
+        print_fact("duration", duration_phrase((double)source->job.count / rate).text);
+    print_fact("sample type", sgm_type_name(sgm_signal_type(source->signal)));
+    const char *key = NULL;
+    const char *value = NULL;
+    for (int i = 0; sgm_recording_detail(source->recording, i, &key, &value); i++)
+        print_fact(key, value);
+}
+
+static void print_cell(const char *text, int width)
+{
+    const phrase shown = phrase_of("%s", text);
+    const int room = width - text_length(shown.text);
+    printf("  %s%*s", shown.text, room > 0 ? room : 0, "");
+}
+
+static void print_statistics(const statistics *row)
+{
+    printf(" %13.7g %13.7g %13.7g", row->min, row->max, row->mean);
+    if (row->non_finite > 0)
+        printf("  (%" PRId64 " not finite)", row->non_finite);
+}
+
+static void print_channels(const input *source, const statistics *rows)
+{
+    enum {
+        UNIT_WIDTH = 6,
+        GAIN_WIDTH = 12
+    };
+    int width = text_length("name");
+    for (int64_t i = 0; i < sgm_signal_channels(source->signal); i++)
+        width = (int)fmax(width, text_length(sgm_signal_channel(source->signal, i)->name));
+    printf("\n%7s  %-*s  %-*s %*s", "channel", width, "name", UNIT_WIDTH, "unit", GAIN_WIDTH,
+           "gain");
+    if (rows)
+        printf(" %13s %13s %13s", "min", "max", "mean");
+    for (int64_t i = 0; i < sgm_signal_channels(source->signal); i++) {
+        const sgm_channel *channel = sgm_signal_channel(source->signal, i);
+        printf("\n%7" PRId64, i);
+        print_cell(channel->name, width);
+        print_cell(channel->unit, UNIT_WIDTH);
+        printf(" %*.6g", GAIN_WIDTH, channel->gain);
+        if (rows)
+            print_statistics(rows++);
+        if (rows && is_complex(source)) {
+            printf("\n%*s", 12 + width + UNIT_WIDTH + GAIN_WIDTH, "imaginary part");
+            print_statistics(rows++);
+        }
+    }
+    putchar('\n');
+}
+
+static outcome inform(const settings *asked, input *source)
+{
+    statistics *rows = NULL;
+    outcome result = asked->stats ? compute_statistics(source, &rows) : DONE;
+    if (result == DONE && asked->json) {
+        result = print_json(describe(source, rows));
+    } else if (result == DONE) {
+        print_facts(source);
+        print_channels(source, rows);
+    }
+    free(rows);
+    return result;
+}
+
+static outcome run(const settings *asked)
+{
+    return with_recording(asked, inform);
+}
+
+const command info_command = {
+    .name = "info",
+    .usage = "IN",
+    .summary = "describe a recording",
+    .details = "Prints a recording's format, length, sample rate and channels. Statistics are in "
+               "physical units, over the finite values.",
+    .example = "sigmill info in.dat --raw int16 --channel-count 385 --stats",
+    .operands = 1,
+    .options = {options, input_options},
+    .run = run,
+};

@@ -1,0 +1,177 @@
+#include "files/samples.h"
+#include "shell/devices.h"
+#include "shell/progress.h"
+#include "sigmill/convert.h"
+#include "synth/scene.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Values made at once: for a planar file enough for long runs, else what the cache holds. */
+enum {
+    PLANAR_VALUES = 1 << 22,
+    CACHED_VALUES = 1 << 17
+};
+
+/* The step of a common extracellular amplifier, in microvolts. */
+static const double microvolts_a_count = 0.195;
+
+static const command_option options[] = {
+    {"channel-count", "N", "the number of channels", INTO(channel_count, OPTION_INTEGER),
+     .fallback = "32", .least = 1, .most = SGM_MAX_CHANNELS},
+    {"rate", "HZ", "the sample rate", INTO(rate, OPTION_POSITIVE), .fallback = "30000"},
+    {"seconds", "S", "the length", INTO(seconds, OPTION_NUMBER), .fallback = "10"},
+    {"seed", "N", "picks the recording; the same seed gives the same samples",
+     INTO(seed, OPTION_INTEGER), .fallback = "1", .most = MAX_INTEGER},
+    {"mains", "HZ", "the frequency of the hum, or 0 for none", INTO(mains, OPTION_NUMBER),
+     .fallback = "50"},
+    {"chunk", "SAMPLES", "samples a channel made at once; sets speed and memory, not results",
+     INTO(chunk, OPTION_INTEGER), .least = 1, .most = MAX_INTEGER},
+    {"force", NULL, "replace the output if it exists", INTO(force, OPTION_FLAG)},
+    {"quiet", NULL, "print only warnings and errors", INTO(quiet, OPTION_FLAG)},
+    {0},
+};
+
+typedef struct synthesis {
+    int64_t length;
+    sgm_signal *signal;
+    sgm_writer *writer;
+    scene *source;
+    sgm_device *device;
+    sgm_plan *encoder;
+    sgm_array made;   /* a block in microvolts */
+    sgm_array stored; /* that block as the file holds it */
+    int64_t clipped;
+} synthesis;
+
+/* The signal is that of an amplifier with 16 bits, which raw and audio files then keep. */
+static outcome describe(const settings *asked, synthesis *work)
+{
+    TRY(check(sgm_signal_create(SGM_I16, asked->channel_count, work->length, asked->rate,
+                                &work->signal)));
+    sgm_channel channel = SGM_CHANNEL_DEFAULTS;
+    channel.unit = "uV";
+    channel.gain = microvolts_a_count;
+    for (int64_t i = 0; i < asked->channel_count; i++)
+        TRY(check(sgm_signal_set_channel(work->signal, i, &channel)));
+    return DONE;
+}
+
+static outcome allocate_blocks(const settings *asked, synthesis *work)
+{
+    const int64_t channels = asked->channel_count;
+    const sgm_type type = sgm_signal_type(sgm_writer_signal(work->writer));
+    const bool planar = sgm_writer_layout(work->writer) == SGM_PLANAR;
+    const int64_t usual = (planar ? PLANAR_VALUES : CACHED_VALUES) / channels;
+    const int64_t wanted = asked->chunk > 0 ? asked->chunk : usual;
+    const int64_t length = wanted < work->length ? wanted : work->length;
+    work->made = sgm_interleaved(allocate(length, (size_t)channels * sizeof(float)), SGM_F32,
+                                 channels, length);
+    if (!work->made.data)
+        return FAILED;
+    void *stored = allocate(length, (size_t)channels * sgm_type_size(type));
+    work->stored = (planar ? sgm_planar : sgm_interleaved)(stored, type, channels, length);
+    return stored ? DONE : FAILED;
+}
+
+static outcome plan_encoder(synthesis *work)
+{
+    const sgm_signal *encoding = sgm_writer_signal(work->writer);
+    const int64_t channels = sgm_signal_channels(encoding);
+    TRY(open_device("cpu", 1, &work->device));
+    double *gains = allocate(2 * channels, sizeof *gains);
+    if (!gains)
+        return FAILED;
+    double *offsets = gains + channels;
+    for (int64_t i = 0; i < channels; i++) {
+        gains[i] = 1 / sgm_signal_channel(encoding, i)->gain;
+        offsets[i] = -sgm_signal_channel(encoding, i)->offset * gains[i];
+    }
+    sgm_convert_options scaling = SGM_CONVERT_DEFAULTS;
+    scaling.gains = gains;
+    scaling.offsets = offsets;
+    const sgm_status status =
+        sgm_convert_plan(work->device, &work->made, &work->stored, &scaling, &work->encoder);
+    free(gains);
+    return check(status);
+}
+
+static outcome write_block(synthesis *work, int64_t count)
+{
+    const sgm_array made = sgm_slice(work->made, 1, 0, count);
+    const sgm_array stored = sgm_slice(work->stored, 1, 0, count);
+    int64_t counts[SGM_CONVERT_COUNTS] = {0};
+    sgm_call call = SGM_CALL_DEFAULTS;
+    call.inputs = &made;
+    call.outputs = &stored;
+    call.counts = counts;
+    render_scene(work->source, made.data, count);
+    TRY(check(sgm_submit(work->encoder, &call)));
+    work->clipped += counts[SGM_COUNT_CLIPPED];
+    return check(sgm_writer_write(work->writer, &stored));
+}
+
+static outcome write_blocks(synthesis *work, progress *meter)
+{
+    const int64_t block = work->made.size[1];
+    for (int64_t done = 0; done < work->length; done += block) {
+        if (!update_progress(meter, (double)done / (double)work->length))
+            return check(SGM_ERROR_CANCELLED);
+        TRY(write_block(work, block < work->length - done ? block : work->length - done));
+    }
+    return check(sgm_writer_finish(work->writer));
+}
+
+static outcome synthesise(const settings *asked, synthesis *work)
+{
+    const char *path = asked->operands[0];
+    progress meter = start_progress(asked->seconds, asked->quiet);
+    TRY(describe(asked, work));
+    defer_interrupts();
+    TRY(open_writer(asked, path, work->signal, work->length, NULL, &work->writer));
+    TRY(allocate_blocks(asked, work));
+    TRY(plan_encoder(work));
+    work->source =
+        create_scene(asked->channel_count, asked->rate, asked->mains, (uint64_t)asked->seed);
+    if (!work->source)
+        return FAILED;
+    TRY(write_blocks(work, &meter));
+    warn_of_losses(path, work->clipped, 0);
+    if (!asked->quiet)
+        report("", "wrote %s: %s of %s (%s at %s), %s", path,
+               count_phrase(asked->channel_count, "channel").text,
+               count_phrase(work->length, "sample").text, sgm_type_name(work->stored.type),
+               rate_phrase(asked->rate).text, speed_phrase(&meter).text);
+    return DONE;
+}
+
+static outcome run(const settings *asked)
+{
+    const double length = round(asked->seconds * asked->rate);
+    if (length * (double)asked->channel_count > (double)MAX_INTEGER)
+        return misuse("--seconds %g at --rate %g gives more than 2^53 values; ask for fewer",
+                      asked->seconds, asked->rate);
+    synthesis work = {.length = (int64_t)length};
+    const outcome result = synthesise(asked, &work);
+    free(work.made.data);
+    free(work.stored.data);
+    sgm_plan_free(work.encoder);
+    sgm_device_close(work.device);
+    free_scene(work.source);
+    sgm_writer_close(work.writer);
+    sgm_signal_free(work.signal);
+    return result;
+}
+
+const command synth_command = {
+    .name = "synth",
+    .usage = "OUT",
+    .summary = "make a lifelike recording of any size",
+    .details = "Writes a made-up extracellular recording: spikes of several units on neighbouring "
+               "channels, coloured noise, a field rhythm, drift and mains hum. A .npy file holds "
+               "microvolts; raw and audio files hold int16, at 0.195 microvolts a count.",
+    .example = "sigmill synth probe.dat --channel-count 385 --seconds 60",
+    .operands = 1,
+    .options = {options, sample_options},
+    .run = run,
+};

@@ -1,0 +1,159 @@
+#include "files/input.h"
+
+#include "files/channels.h"
+#include "files/stages.h"
+#include "shell/devices.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const command_option input_options[] = {
+    {"channels", "LIST", "the channels to use, by position or name, as in 0-15,20,Cz",
+     INTO(channels, OPTION_TEXT)},
+    {"from", "SECONDS", "where to start", INTO(from, OPTION_NUMBER)},
+    {"to", "SECONDS", "where to stop", INTO(to, OPTION_POSITIVE)},
+    {"stream", "NAME", "which of a file's streams, by name or index", INTO(stream, OPTION_TEXT)},
+    {"rate", "HZ", "the sample rate, for a file that states none", INTO(rate, OPTION_POSITIVE)},
+    {"raw", "TYPE", "the file has no header, and holds interleaved samples such as int16",
+     INTO(raw, OPTION_TYPE)},
+    {"channel-count", "N", "the channels in a --raw file", INTO(channel_count, OPTION_INTEGER),
+     .least = 1, .most = SGM_MAX_CHANNELS},
+    {"raw-offset", "BYTES", "bytes to skip at the start of a --raw file",
+     INTO(raw_offset, OPTION_INTEGER), .most = MAX_INTEGER},
+    {"time-axis", "0|1", "the time axis of a .npy array (default the longer one)",
+     INTO(time_axis, OPTION_CHOICE)},
+    {"device", "NAME", "auto, cpu, cuda, opencl, or a name from 'sigmill devices'",
+     INTO(device, OPTION_TEXT), .fallback = "auto"},
+    {"threads", "N", "host threads (default one for each processor)", INTO(threads, OPTION_INTEGER),
+     .most = MAX_THREADS},
+    {"chunk", "SAMPLES", "samples a channel read at once; sets speed and memory, not results",
+     INTO(chunk, OPTION_INTEGER), .least = 1, .most = MAX_INTEGER},
+    {"memory-limit", "BYTES",
+     "the most that the stages' buffers may take, as in 8G (default 2 GiB)",
+     INTO(memory_limit, OPTION_INTEGER), .least = 1, .most = MAX_INTEGER},
+    {"force", NULL, "replace the output if it exists", INTO(force, OPTION_FLAG)},
+    {"quiet", NULL, "print only results, warnings and errors", INTO(quiet, OPTION_FLAG)},
+    {0},
+};
+
+static outcome check_usage(const settings *asked)
+{
+    if (asked->raw && !asked->channel_count)
+        return misuse("--raw needs the number of channels; add --channel-count N");
+    if (!asked->raw && (asked->channel_count || asked->raw_offset))
+        return misuse("--%s describes a file without a header; add --raw TYPE, as in --raw int16",
+                      asked->channel_count ? "channel-count" : "raw-offset");
+    if (asked->to > 0 && asked->from > asked->to)
+        return misuse("--from %g is after --to %g; both count seconds from the recording's start",
+                      asked->from, asked->to);
+    return DONE;
+}
+
+static outcome open_recording(const settings *asked, input *source)
+{
+    TRY(check_usage(asked));
+    TRY(open_device(asked->device, asked->threads, &source->device));
+    sgm_recording_options options = SGM_RECORDING_DEFAULTS;
+    options.rate = asked->rate;
+    options.stream = asked->stream;
+    options.time_axis = asked->time_axis ? *asked->time_axis - '0' : -1;
+    options.raw_type = asked->raw;
+    options.raw_channels = asked->channel_count;
+    options.raw_offset = asked->raw_offset;
+    TRY(check(sgm_recording_open(source->path, &options, &source->recording)));
+    for (int i = 0; sgm_recording_warning(source->recording, i); i++)
+        warning("%s", sgm_recording_warning(source->recording, i));
+    if (asked->channels)
+        TRY(select_channels(source->recording, source->path, asked->channels));
+    source->signal = sgm_recording_signal(source->recording);
+    return DONE;
+}
+
+/* Turns --from and --to into the nearest samples of `source->signal`. */
+static outcome choose_part(const settings *asked, input *source)
+{
+    const int64_t length = sgm_signal_length(source->signal);
+    const double rate = sgm_signal_rate(source->signal);
+    if (rate == 0 && (asked->from > 0 || asked->to > 0))
+        return fail("--from and --to are in seconds, and %s states no sample rate; give --rate HZ",
+                    source->path);
+    const double first = round(asked->from * rate);
+    const double end = asked->to > 0 ? round(asked->to * rate) : INFINITY;
+    if (first > (double)length)
+        return fail("--from %g is past the end of %s; give less than %.9g seconds", asked->from,
+                    source->path, (double)length / rate);
+    source->job.first = (int64_t)first;
+    source->job.count = (end < (double)length ? (int64_t)end : length) - source->job.first;
+    source->meter.signal_seconds = rate > 0 ? (double)source->job.count / rate : 0;
+    return DONE;
+}
+
+static outcome add_pipeline(const settings *asked, input *source)
+{
+    char *stages = NULL;
+    TRY(join_stages(asked->operands + 2, asked->operand_count - 2, &stages));
+    sgm_pipeline_options options = SGM_PIPELINE_DEFAULTS;
+    options.expected_length = source->job.count > 0 ? source->job.count : 1;
+    options.memory_limit = asked->memory_limit;
+    const sgm_status status =
+        sgm_pipeline_create(source->device, source->signal, stages, &options, &source->pipeline);
+    free(stages);
+    TRY(check(status));
+    source->signal = sgm_pipeline_output(source->pipeline);
+    return choose_part(asked, source); /* again, since stages may change the rate */
+}
+
+static outcome with_input(const settings *asked, bool staged,
+                          outcome (*work)(const settings *, input *))
+{
+    input source = {.path = asked->operands[0],
+                    .job = SGM_JOB_DEFAULTS,
+                    .meter = start_progress(0, asked->quiet)};
+    source.job.chunk = asked->chunk;
+    source.job.progress = update_progress;
+    source.job.user = &source.meter;
+
+    outcome result = open_recording(asked, &source);
+    if (result == DONE)
+        result = choose_part(asked, &source);
+    if (result == DONE && staged)
+        result = add_pipeline(asked, &source);
+    if (result == DONE && staged)
+        defer_interrupts();
+    if (result == DONE)
+        result = work(asked, &source);
+    sgm_pipeline_free(source.pipeline);
+    sgm_recording_close(source.recording);
+    sgm_device_close(source.device);
+    return result;
+}
+
+outcome with_recording(const settings *asked, outcome (*work)(const settings *, input *))
+{
+    return with_input(asked, false, work);
+}
+
+outcome with_pipeline(const settings *asked, outcome (*work)(const settings *, input *))
+{
+    return with_input(asked, true, work);
+}
+
+void report_job(const settings *asked, const input *source)
+{
+    if (asked->quiet)
+        return;
+    report("", "wrote %s: %s of %s on %s, %s", asked->operands[1],
+           count_phrase(sgm_signal_channels(source->signal), "channel").text,
+           count_phrase(source->job.count, "sample").text,
+           sgm_device_describe(sgm_pipeline_device(source->pipeline))->name,
+           speed_phrase(&source->meter).text);
+}
+
+outcome finish_output(const settings *asked, input *source, sgm_output *output)
+{
+    if (!update_progress(&source->meter, 1))
+        return check(SGM_ERROR_CANCELLED);
+    TRY(check(sgm_output_finish(output)));
+    report_job(asked, source);
+    return DONE;
+}

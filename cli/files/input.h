@@ -1,0 +1,35 @@
+/* The recording that a command reads, the stages that it goes through, and the part wanted. */
+#ifndef CLI_INPUT_H
+#define CLI_INPUT_H
+
+#include "shell/command.h"
+#include "shell/progress.h"
+#include "sigmill/job.h"
+#include "sigmill/output.h"
+
+/* The options of every command that reads a recording. */
+extern const command_option input_options[];
+
+typedef struct input {
+    const char *path;
+    sgm_device *device;
+    sgm_recording *recording;
+    sgm_pipeline *pipeline;   /* NULL for a command that takes no stages */
+    const sgm_signal *signal; /* what comes out of the stages */
+    sgm_job_options job;      /* the part of that signal to work on; it reports to `meter` */
+    progress meter;
+} input;
+
+/* Opens the recording that the first operand names, hands it to `work` and closes it. */
+outcome with_recording(const settings *asked, outcome (*work)(const settings *, input *));
+
+/* Likewise, with the operands after the second as its stages, and with interrupts deferred. */
+outcome with_pipeline(const settings *asked, outcome (*work)(const settings *, input *));
+
+/* Prints that the output was written, what it covers and how fast that went, unless --quiet. */
+void report_job(const settings *asked, const input *source);
+
+/* Gives the output its name and reports the job, unless the user has interrupted by now. */
+outcome finish_output(const settings *asked, input *source, sgm_output *output);
+
+#endif

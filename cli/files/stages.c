@@ -1,0 +1,180 @@
+#include "files/stages.h"
+
+#include "files/values.h"
+#include "shell/devices.h"
+#include "sigmill/fir.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    NPY_FIRST_BYTE = 0x93,
+    LONGEST_NUMBER = 127
+};
+
+/* The numbers of one file on their way into the text. */
+typedef struct number_list {
+    const char *path;
+    FILE *text;
+    int64_t count;
+    bool all_finite;
+} number_list;
+
+static void add_number(number_list *list, double value)
+{
+    fprintf(list->text, "%s%.17g", list->count++ > 0 ? "," : "", value);
+    list->all_finite = list->all_finite && isfinite(value);
+}
+
+static void add_block(void *list, const sgm_array *block)
+{
+    for (int64_t i = 0; i < block->size[1]; i++)
+        add_number(list, ((const double *)block->data)[i]);
+}
+
+static outcome refuse_length(const number_list *list)
+{
+    return fail("%s holds too many numbers; the limit is %d", list->path, SGM_MAX_TAPS);
+}
+
+static outcome add_recording(number_list *list, sgm_recording *recording)
+{
+    const sgm_signal *signal = sgm_recording_signal(recording);
+    if (sgm_recording_warning(recording, 0))
+        return fail("%s; a stage needs the whole file", sgm_recording_warning(recording, 0));
+    if (value_rows(signal) != 1)
+        return fail("%s is not one row of real numbers; save a 1-D array", list->path);
+    sgm_job_options whole = SGM_JOB_DEFAULTS;
+    whole.count = sgm_signal_length(signal);
+    if (whole.count > SGM_MAX_TAPS)
+        return refuse_length(list);
+    sgm_device *device = NULL;
+    TRY(open_device("cpu", 1, &device));
+    const outcome result = visit_values(device, recording, &whole, add_block, list);
+    sgm_device_close(device);
+    return result;
+}
+
+static outcome add_npy(number_list *list)
+{
+    sgm_recording *recording = NULL;
+    TRY(check(sgm_recording_open(list->path, NULL, &recording)));
+    const outcome result = add_recording(list, recording);
+    sgm_recording_close(recording);
+    return result;
+}
+
+static bool ends_word(int c)
+{
+    return c == EOF || c == ',' || c == '#' || isspace(c);
+}
+
+/* Skips separators and comments, counting lines. False at the end of the file. */
+static bool find_word(FILE *file, int64_t *line)
+{
+    bool in_comment = false;
+    for (int c = getc(file); c != EOF; c = getc(file)) {
+        in_comment = c == '#' || (in_comment && c != '\n');
+        *line += c == '\n';
+        if (!in_comment && !ends_word(c))
+            return ungetc(c, file) != EOF;
+    }
+    return false;
+}
+
+static outcome add_word(number_list *list, FILE *file, int64_t line)
+{
+    char word[LONGEST_NUMBER + 1] = "";
+    int c = getc(file);
+    for (int length = 0; !ends_word(c) && length < LONGEST_NUMBER; c = getc(file))
+        word[length++] = (char)(c ? c : '?');
+    ungetc(c, file);
+    double value = 0;
+    if (!ends_word(c) || sgm_parse_number(word, &value) != SGM_OK)
+        return fail("%s, line %" PRId64 ": '%.40s' is not a finite number; give numbers apart by "
+                    "white space or commas, or a .npy file",
+                    list->path, line, word);
+    add_number(list, value);
+    return list->count > SGM_MAX_TAPS ? refuse_length(list) : DONE;
+}
+
+static outcome add_contents(number_list *list, FILE *file)
+{
+    if (ungetc(getc(file), file) == NPY_FIRST_BYTE)
+        return add_npy(list);
+    for (int64_t line = 1; find_word(file, &line);)
+        TRY(add_word(list, file, line));
+    return ferror(file) ? fail("cannot read %s: %s", list->path, strerror(errno)) : DONE;
+}
+
+static outcome add_file(FILE *text, const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return fail("cannot open '%s', which a stage names after '@': %s", path, strerror(errno));
+    number_list list = {.path = path, .text = text, .all_finite = true};
+    const outcome result = add_contents(&list, file);
+    fclose(file);
+    if (result == DONE && list.count == 0)
+        return fail("%s holds no numbers; the stage needs at least one", path);
+    if (result == DONE && !list.all_finite)
+        return fail("%s holds a NaN or an infinity; a stage takes finite numbers", path);
+    return result;
+}
+
+static bool starts_stage(const char *text)
+{
+    const size_t length = strcspn(text, ": ");
+    for (int i = 0; sgm_stage_describe(i); i++) {
+        const char *name = sgm_stage_describe(i)->name;
+        if (strlen(name) == length && strncmp(name, text, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A file's name may hold spaces, and so may a quoted word that holds several stages. */
+static size_t path_length(const char *text)
+{
+    size_t length = strcspn(text, ", ");
+    while (text[length] == ' ' && !starts_stage(text + length + strspn(text + length, " ")))
+        length += 1 + strcspn(text + length + 1, ", ");
+    return length;
+}
+
+static outcome add_stage(FILE *text, const char *word)
+{
+    for (const char *at = strchr(word, '@'); at; at = strchr(word, '@')) {
+        fwrite(word, 1, (size_t)(at - word), text);
+        const size_t length = path_length(at + 1);
+        char *path = strndup(at + 1, length);
+        const outcome result = path ? add_file(text, path) : fail("out of memory for the stages");
+        free(path);
+        TRY(result);
+        word = at + 1 + length;
+    }
+    fprintf(text, "%s ", word);
+    return DONE;
+}
+
+outcome join_stages(const char *const *words, int count, char **text)
+{
+    size_t size = 0;
+    FILE *stream = open_memstream(text, &size);
+    if (!stream)
+        return fail("out of memory for the stages");
+    outcome result = DONE;
+    for (int i = 0; result == DONE && i < count; i++)
+        result = add_stage(stream, words[i]);
+    const bool lost = ferror(stream);
+    if ((fclose(stream) != 0 || lost) && result == DONE)
+        result = fail("out of memory for the stages");
+    if (result != DONE)
+        free(*text);
+    return result;
+}

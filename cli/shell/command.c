@@ -1,0 +1,30 @@
+#include "shell/command.h"
+
+#include <string.h>
+
+/* Each is defined in the file of its name under commands/. */
+extern const command info_command, run_command, plot_command, envelope_command, synth_command,
+    devices_command, tune_command, bench_command;
+
+const command *const commands[] = {
+    &info_command,     &run_command,   &plot_command,
+    &envelope_command, &synth_command, &devices_command,
+    &tune_command,     &bench_command, NULL,
+};
+
+const command *find_command(const char *name)
+{
+    for (int i = 0; commands[i]; i++)
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i];
+    return NULL;
+}
+
+const command_option *option_at(const command *owner, int index)
+{
+    for (int list = 0; list < MAX_OPTION_LISTS && owner->options[list]; list++)
+        for (const command_option *option = owner->options[list]; option->name; option++)
+            if (index-- == 0)
+                return option;
+    return NULL;
+}

@@ -1,0 +1,65 @@
+#include "shell/options.h"
+
+#include "shell/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static outcome set_choice(const command_option *option, const char *text, const char **field)
+{
+    if (strchr(text, '|') ||
+        !strstr(phrase_of("|%s|", option->value).text, phrase_of("|%s|", text).text))
+        return misuse("--%s is '%s'; it must be %s", option->name, text, option->value);
+    *field = text;
+    return DONE;
+}
+
+static outcome set_integer(const command_option *option, const char *text, int64_t *field)
+{
+    double number = 0;
+    const bool parsed = sgm_parse_number(text, &number) == SGM_OK;
+    /* A suffix multiplies, so "1.001k" misses 1001 by a rounding error. */
+    const double whole = round(number);
+    if (!parsed || fabs(number - whole) > 1e-15 * fabs(whole) || whole < (double)option->least ||
+        whole > (double)option->most) {
+        const phrase bound =
+            option->most == MAX_INTEGER ? phrase_of("2^53") : phrase_of("%" PRId64, option->most);
+        return misuse("--%s is '%s'; it must be a whole number from %" PRId64 " to %s",
+                      option->name, text, option->least, bound.text);
+    }
+    *field = (int64_t)whole;
+    return DONE;
+}
+
+static outcome set_number(const command_option *option, const char *text, double *field)
+{
+    const bool positive = option->kind == OPTION_POSITIVE;
+    if (sgm_parse_number(text, field) != SGM_OK || *field < 0 || (positive && *field == 0))
+        return misuse("--%s is '%s'; it must be a number %s, written like 0.5, 1e-3 or 48k",
+                      option->name, text, positive ? "above 0" : "of 0 or more");
+    return DONE;
+}
+
+outcome set_option(const command_option *option, const char *text, settings *asked)
+{
+    void *field = (char *)asked + option->field;
+    switch (option->kind) {
+    case OPTION_FLAG:
+        *(bool *)field = true;
+        break;
+    case OPTION_TEXT:
+        *(const char **)field = text;
+        break;
+    case OPTION_CHOICE:
+        return set_choice(option, text, field);
+    case OPTION_INTEGER:
+        return set_integer(option, text, field);
+    case OPTION_NUMBER:
+    case OPTION_POSITIVE:
+        return set_number(option, text, field);
+    case OPTION_TYPE:
+        return check_about(phrase_of("--%s", option->name).text, sgm_type_parse(text, field));
+    }
+    return DONE;
+}

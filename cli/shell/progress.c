@@ -1,0 +1,90 @@
+#include "shell/progress.h"
+
+#include <math.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Short jobs show nothing, and long ones change their line slowly enough to be read. */
+static const double update_seconds = 0.2;
+
+static volatile sig_atomic_t interrupt;
+static bool line_is_shown;
+
+double clock_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+progress start_progress(double signal_seconds, bool quiet)
+{
+    const double now = clock_seconds();
+    return (progress){signal_seconds, now, now + update_seconds, !quiet && isatty(STDERR_FILENO)};
+}
+
+static void show(const progress *meter, double fraction, double elapsed)
+{
+    const double speed = meter->signal_seconds * fraction / elapsed;
+    const phrase left = duration_phrase(fmax(1, round(elapsed * (1 - fraction) / fraction)));
+    const phrase pace = phrase_of("%.1fx real time, ", speed);
+    fprintf(stderr, "\r%3.0f%%, %s%s left\033[K", floor(100 * fraction), speed > 0 ? pace.text : "",
+            left.text);
+    line_is_shown = true;
+}
+
+bool update_progress(void *user, double fraction)
+{
+    progress *meter = user;
+    const double now = clock_seconds();
+    if (meter->visible && fraction > 0 && now >= meter->next_update) {
+        meter->next_update = now + update_seconds;
+        show(meter, fraction, now - meter->started);
+    }
+    return !interrupt;
+}
+
+phrase speed_phrase(const progress *meter)
+{
+    const double elapsed = clock_seconds() - meter->started;
+    if (meter->signal_seconds == 0)
+        return phrase_of("in %s", duration_phrase(elapsed).text);
+    return phrase_of("in %s (%.1fx real time)", duration_phrase(elapsed).text,
+                     meter->signal_seconds / elapsed);
+}
+
+void erase_progress(void)
+{
+    if (line_is_shown)
+        fputs("\r\033[K", stderr);
+    line_is_shown = false;
+}
+
+static void note_interrupt(int number)
+{
+    interrupt = number;
+}
+
+void defer_interrupts(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction deferring = {.sa_handler = note_interrupt,
+                                        .sa_flags = SA_RESETHAND | SA_RESTART};
+    for (int i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction before;
+        sigaction(numbers[i], NULL, &before);
+        if (before.sa_handler != SIG_IGN) /* as under nohup */
+            sigaction(numbers[i], &deferring, NULL);
+    }
+    /* A limit on the size of files then fails the write, as a full disk does. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+void obey_interrupt(void)
+{
+    if (interrupt) {
+        signal(interrupt, SIG_DFL);
+        raise(interrupt);
+    }
+}

@@ -1,0 +1,131 @@
+#include "shell/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool is_continuation(char byte)
+{
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+/* The bytes of the UTF-8 character at `text`, or 0 if they are not one. */
+static int decode(const char *text, uint32_t *code)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char lead = (unsigned char)text[0];
+    *code = lead;
+    if (lead < 0x80)
+        return 1;
+    if (lead < 0xc0 || lead >= 0xf8)
+        return 0;
+    const int length = 2 + (lead >= 0xe0) + (lead >= 0xf0);
+    *code &= 0x7fU >> length;
+    for (int i = 1; i < length; i++) {
+        if (!is_continuation(text[i]))
+            return 0;
+        *code = *code << 6 | ((unsigned char)text[i] & 0x3fU);
+    }
+    const bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
+    return *code < smallest[length] || *code > 0x10ffff || surrogate ? 0 : length;
+}
+
+static bool is_printable(uint32_t code)
+{
+    const bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    const bool rearranges =
+        (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    const bool cairo_refuses = (code >= 0xfdd0 && code <= 0xfdef) || (code & 0xfffe) == 0xfffe;
+    return !control && !rearranges && !cairo_refuses;
+}
+
+static void mend(char *text, bool keep_controls)
+{
+    while (*text) {
+        uint32_t code = 0;
+        const int length = decode(text, &code);
+        if (length > 0 && (keep_controls || is_printable(code)))
+            text += length;
+        else
+            *text++ = '?';
+    }
+}
+
+void make_printable(char *text)
+{
+    mend(text, false);
+}
+
+phrase phrase_of(const char *format, ...)
+{
+    phrase result;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    make_printable(result.text);
+    return result;
+}
+
+phrase duration_phrase(double seconds)
+{
+    if (seconds < 0.9995)
+        return phrase_of("%.3g ms", seconds * 1e3);
+    if (seconds < 59.95)
+        return phrase_of("%.3g s", seconds);
+    const double whole = round(seconds);
+    if (whole < 3600)
+        return phrase_of("%.0f min %02.0f s", floor(whole / 60), fmod(whole, 60));
+    return phrase_of("%.0f h %02.0f min", floor(whole / 3600), floor(fmod(whole, 3600) / 60));
+}
+
+phrase rate_phrase(double rate)
+{
+    if (rate >= 1e6)
+        return phrase_of("%.9g MHz", rate / 1e6);
+    return rate >= 1e3 ? phrase_of("%.9g kHz", rate / 1e3) : phrase_of("%.9g Hz", rate);
+}
+
+phrase count_phrase(int64_t count, const char *noun)
+{
+    return phrase_of("%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+int text_length(const char *text)
+{
+    int length = 0;
+    for (; *text; text++)
+        length += !is_continuation(*text);
+    return length;
+}
+
+json_t *json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    char *copy = strdup(text);
+    if (copy)
+        mend(copy, true);
+    json_t *string = json_string(copy);
+    free(copy);
+    return string;
+}
+
+json_t *json_number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+outcome print_json(json_t *document)
+{
+    /* In ASCII, no name can reach a terminal as a control character. */
+    char *text = json_dumps(document, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    json_decref(document);
+    if (!text)
+        return fail("out of memory for the JSON document");
+    puts(text);
+    free(text);
+    return DONE;
+}

@@ -1,0 +1,17 @@
+/* A made-up extracellular recording, in microvolts: spikes of several units over coloured noise,
+ * a field rhythm, electrode drift and mains hum. */
+#ifndef CLI_SCENE_H
+#define CLI_SCENE_H
+
+#include <stdint.h>
+
+typedef struct scene scene;
+
+/* NULL, with the error printed, if memory ran out. A `mains` of 0 Hz leaves out the hum. */
+scene *create_scene(int64_t channels, double rate, double mains, uint64_t seed);
+void free_scene(scene *source);
+
+/* Writes the next `count` samples, interleaved. They do not depend on how they are asked for. */
+void render_scene(scene *source, float *samples, int64_t count);
+
+#endif

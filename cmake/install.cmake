@@ -1,0 +1,30 @@
+# `cmake --install`: the libraries, headers and program, with files for pkg-config and find_package.
+# Those find everything relative to themselves, so the prefix may be chosen when installing.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/sigmill)
+
+set_target_properties(sigmill_static PROPERTIES EXPORT_NAME static)
+add_library(sigmill::sigmill ALIAS sigmill)
+add_library(sigmill::static ALIAS sigmill_static)
+install(TARGETS sigmill sigmill_static EXPORT sigmill
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/sigmill TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+if(NOT SIGMILL_MINIMAL)
+  install(TARGETS sigmill_program)
+  set(private_packages sndfile)
+endif()
+
+install(EXPORT sigmill NAMESPACE sigmill:: FILE sigmill-targets.cmake DESTINATION ${package_dir})
+configure_file(cmake/sigmill-config.cmake.in sigmill-config.cmake @ONLY)
+write_basic_package_version_file(sigmill-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/sigmill-config.cmake
+              ${PROJECT_BINARY_DIR}/sigmill-config-version.cmake
+        DESTINATION ${package_dir})
+
+file(RELATIVE_PATH library_to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE dl_flags)
+configure_file(cmake/sigmill.pc.in sigmill.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/sigmill.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,0 +1,53 @@
+# Short names for the usual CMake commands. Each first installs the system packages that it lacks.
+#
+#   make            build/sigmill and the libraries
+#   make demo       filter a synthetic recording, print the speed and draw it
+#   make test       the C and Python tests
+#   make test-full  those, with the slow cases too
+#   make install    to PREFIX
+#
+# OPTIONS goes to CMake, as in OPTIONS=-DSIGMILL_WERROR=ON.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+VENV := build/venv
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test test-full install clean test-programs
+.NOTPARALLEL:
+
+all:
+	@scripts/setup build
+	cmake -S . -B $(BUILD) -DSIGMILL_TESTS=OFF $(OPTIONS)
+	cmake --build $(BUILD) -j $(JOBS)
+
+demo: all
+	@scripts/demo $(BUILD)
+
+test-programs:
+	@scripts/setup build test
+	cmake -S . -B $(BUILD) -DSIGMILL_TESTS=ON $(OPTIONS)
+	cmake --build $(BUILD) -j $(JOBS)
+
+test: export XDG_CACHE_HOME = $(abspath $(BUILD))/cache
+test: export SIGMILL_BUILD = $(abspath $(BUILD))
+test: test-programs $(VENV)/installed
+	cd $(BUILD) && ctest --verbose --no-tests=error -j $(JOBS)
+	$(VENV)/bin/pytest -n $(JOBS)
+
+test-full:
+	SIGMILL_TEST_FULL=1 $(MAKE) test
+
+$(VENV)/installed: tests/python/requirements.txt
+	@scripts/setup test
+	@echo "Installing the Python test tools in $(VENV)"
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	rm -rf $(BUILD)

@@ -17,3 +17,7 @@ foreach(program ${programs})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+foreach(function malloc calloc posix_memalign pthread_mutex_lock)
+  target_link_options(test_realtime PRIVATE -Wl,--wrap=${function})
+endforeach()

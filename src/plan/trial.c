@@ -31,9 +31,8 @@ static bool is_double(sgm_type type)
     return type == SGM_F64 || type == SGM_C128;
 }
 
-static void make_noise(void *data, sgm_type type, int64_t bytes)
+static void make_noise(void *data, sgm_type type, int64_t bytes, uint64_t state)
 {
-    uint64_t state = 1;
     const int64_t step = sgm_type_is_integer(type) ? 1 : is_double(type) ? 8 : 4;
     for (int64_t i = 0; i < bytes / step; i++) {
         state = state * UINT64_C(6364136223846793005) + 1;
@@ -69,7 +68,7 @@ static sgm_status fill_with_noise(sgm_trial *trial, int operand)
     void *noise = sgm_allocate_samples(filled, sgm_type_size(type));
     if (!noise)
         return SGM_ERROR_MEMORY;
-    make_noise(noise, type, filled * (int64_t)sgm_type_size(type));
+    make_noise(noise, type, filled * (int64_t)sgm_type_size(type), (uint64_t)operand);
     sgm_array from = sgm_planar(noise, type, 1, filled);
     sgm_array to = flat(trial, operand, 0, filled);
     sgm_status status = sgm_copy(device, trial->queue, &from, &to);

@@ -25,7 +25,7 @@ static sgm_status describe(sgm_device *device)
     device->info.has_float64 = true;
     device->info.units = sgm_processor_count();
     device->info.memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    device->limits.buffer_bytes = SGM_MAX_POSITION;
+    device->limits.buffer_bytes = device->info.memory;
     device->limits.staging_bytes = REPACK_BYTES;
     if (!sgm_isa_works(device->index))
         return sgm_fail(SGM_ERROR_DEVICE, "this processor has no %s instructions", isa);

@@ -1,0 +1,11 @@
+/* The operations in their plainest form, sharing nothing with the library. */
+#ifndef TESTS_REFERENCE_H
+#define TESTS_REFERENCE_H
+
+#include "support/guarded.h"
+
+/* Filters each of the rows in `x` into new memory. */
+exact *reference_fir(const exact *x, int64_t channels, int64_t samples,
+                     const sgm_fir_options *options);
+
+#endif

@@ -59,6 +59,7 @@ static outcome gather(const settings *asked, input *source, traces *plot)
     *plot = (traces){
         .signal = source->signal,
         .span = {source->job.first, source->job.count, sgm_signal_rate(source->signal)},
+        .in_counts = sgm_type_is_integer(sgm_signal_type(sgm_recording_signal(source->recording))),
         .title = title_of(asked, source),
         .subtitle = subtitle_of(asked, source),
     };

@@ -24,9 +24,6 @@ double tick_value(ticks marks, int index);
 /* With just the digits that tell it from its neighbours. */
 phrase tick_label(ticks marks, int index);
 
-/* A unit as it is printed: "uV" becomes "µV". */
-phrase unit_label(const char *unit);
-
 /* The stretch of a recording that a plot shows. */
 typedef struct time_span {
     int64_t first;

@@ -5,7 +5,8 @@
 #include "plot/levels.h"
 
 typedef struct plot_form {
-    double least_lane; /* the pixels that a channel needs */
+    double least_lane;  /* the pixels that a channel needs */
+    double spare_lanes; /* kept free above and below, for peaks that leave their lanes */
     /* The room that it needs to the right of the plot's area, for its amplitude scale. */
     double (*scale_width)(cairo_t *pen, const traces *plot, const levels *found, double height);
     outcome (*draw)(cairo_t *pen, const traces *plot, const levels *found, box area);
@@ -15,6 +16,9 @@ typedef struct plot_form {
 extern const plot_form panels_form; /* each channel has an axis of its own */
 extern const plot_form stack_form;  /* traces that share a scale bar */
 extern const plot_form map_form;    /* a row of colours for each channel */
+
+/* A unit as it is printed: "uV" becomes "µV". */
+phrase unit_label(const traces *plot, const char *unit);
 
 /* The strip of `area` that belongs to one of `channels`. */
 box lane_area(box area, int64_t channel, int64_t channels);

@@ -133,12 +133,12 @@ static outcome draw(cairo_t *pen, const traces *plot, const levels *found, box a
 {
     const double right = area.left + area.width;
     const box bar = {right + BAR_GAP, area.top, BAR_WIDTH, fmin(BAR_HEIGHT, area.height)};
+    const phrase unit = unit_label(plot, found->unit);
     draw_bar(pen, found, bar);
-    draw_upright_text(
-        pen,
-        phrase_of("%s from the median", *found->unit ? unit_label(found->unit).text : "Distance"),
-        right + scale_width(pen, plot, found, area.height) - 6, bar.top + bar.height / 2,
-        (text_style){LABEL_FONT, ink, ALIGN_CENTRE, bar.height});
+    draw_upright_text(pen, phrase_of("%s from the median", *unit.text ? unit.text : "Distance"),
+                      right + scale_width(pen, plot, found, area.height) - 6,
+                      bar.top + bar.height / 2,
+                      (text_style){LABEL_FONT, ink, ALIGN_CENTRE, bar.height});
     return draw_pixels(pen, plot, found, area);
 }
 

@@ -88,8 +88,8 @@ static outcome draw(cairo_t *pen, const traces *plot, const levels *found, box a
     for (int64_t channel = 0; channel < sgm_signal_channels(plot->signal); channel++) {
         const lane panel = make_panel(plot, found, area, channel);
         draw_axis(pen, &panel);
-        draw_upright_text(pen, unit_label(sgm_signal_channel(plot->signal, channel)->unit), unit_x,
-                          panel.area.top + panel.area.height / 2,
+        draw_upright_text(pen, unit_label(plot, sgm_signal_channel(plot->signal, channel)->unit),
+                          unit_x, panel.area.top + panel.area.height / 2,
                           (text_style){LABEL_FONT, ink, ALIGN_CENTRE, panel.area.height});
         draw_line(pen, plot, &panel);
     }

@@ -18,7 +18,7 @@ static const double overhang = 2;
  * flatten all else for one artefact. */
 static double shared_reach(const levels *found)
 {
-    return usable_reach(0, fmax(1.25 * found->usual, fmin(found->peak / 3, 3 * found->usual)));
+    return usable_reach(0, fmax(1.25 * found->usual, fmin(found->peak / 3, 5 * found->usual)));
 }
 
 static lane make_lane(const levels *found, box area, int64_t channel, int64_t channels)
@@ -44,9 +44,9 @@ static double bar_value(const levels *found, double lane_height)
     return round_down(fmin(DBL_MAX, 2 * shared_reach(found) * lanes));
 }
 
-static phrase bar_label(const levels *found, double lane_height)
+static phrase bar_label(const traces *plot, const levels *found, double lane_height)
 {
-    return phrase_of("%g %s", bar_value(found, lane_height), unit_label(found->unit).text);
+    return phrase_of("%g %s", bar_value(found, lane_height), unit_label(plot, found->unit).text);
 }
 
 static phrase range_label(const traces *plot, const levels *found, int64_t channel)
@@ -55,12 +55,7 @@ static phrase range_label(const traces *plot, const levels *found, int64_t chann
     /* An offset takes digits before the two ends differ. */
     const int digits = (int)fmin(17, 5 + log10(1 + fabs(mid_range(own)) / half_range(own)));
     return phrase_of("%.*g to %.*g %s", digits, own->range.low, digits, own->range.high,
-                     unit_label(sgm_signal_channel(plot->signal, channel)->unit).text);
-}
-
-static double bar_width(cairo_t *pen, const levels *found, double lane_height)
-{
-    return BAR_GAP + LABEL_GAP + text_width(pen, bar_label(found, lane_height), LABEL_FONT);
+                     unit_label(plot, sgm_signal_channel(plot->signal, channel)->unit).text);
 }
 
 static double scale_width(cairo_t *pen, const traces *plot, const levels *found, double height)
@@ -70,7 +65,8 @@ static double scale_width(cairo_t *pen, const traces *plot, const levels *found,
     for (int64_t i = 0; i < channels; i++)
         if (found->channels[i].is_apart)
             ranges = fmax(ranges, text_width(pen, range_label(plot, found, i), SMALL_FONT));
-    return fmax(bar_width(pen, found, height / (double)channels), BAR_GAP + ranges);
+    const phrase label = bar_label(plot, found, height / (double)channels);
+    return BAR_GAP + fmax(ranges, LABEL_GAP + text_width(pen, label, LABEL_FONT));
 }
 
 /* The bar goes beside the first lanes that have no label of their own there. */
@@ -95,7 +91,7 @@ static void draw_scales(cairo_t *pen, const traces *plot, const levels *found, b
     const int64_t channels = sgm_signal_channels(plot->signal);
     const box bar = place_bar(found, area, channels);
     fill_box(pen, bar, ink);
-    draw_text(pen, bar_label(found, area.height / (double)channels), bar.left + LABEL_GAP,
+    draw_text(pen, bar_label(plot, found, area.height / (double)channels), bar.left + LABEL_GAP,
               bar.top + bar.height / 2, (text_style){LABEL_FONT, ink, ALIGN_LEFT, 0});
     double free_from = 0;
     for (int64_t i = 0; i < channels; i++) {
@@ -111,13 +107,11 @@ static void draw_scales(cairo_t *pen, const traces *plot, const levels *found, b
 
 static outcome draw(cairo_t *pen, const traces *plot, const levels *found, box area)
 {
-    enum {
-        ABOVE = 8
-    }; /* the free pixels between the heading and the area */
     const int64_t channels = sgm_signal_channels(plot->signal);
+    const double spare = stack_form.spare_lanes * area.height / (double)channels;
     draw_scales(pen, plot, found, area);
     cairo_save(pen);
-    cairo_rectangle(pen, 0, area.top - ABOVE, area.left + area.width + 1, area.height + ABOVE);
+    cairo_rectangle(pen, 0, area.top - spare, area.left + area.width + 1, area.height + 2 * spare);
     cairo_clip(pen);
     for (int64_t channel = 0; channel < channels; channel++) {
         const lane place = make_lane(found, area, channel, channels);
@@ -128,6 +122,7 @@ static outcome draw(cairo_t *pen, const traces *plot, const levels *found, box a
 }
 
 const plot_form stack_form = {.least_lane = 6,
+                              .spare_lanes = 1,
                               .scale_width = scale_width,
                               .draw = draw,
                               .apart_note = "orange traces have their own scales"};

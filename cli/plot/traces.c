@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     NAME_GAP = 10
@@ -25,6 +26,13 @@ int64_t usual_height(int64_t channels)
     else if (channels <= MAP_HEIGHT) /* whole pixels, so that all rows are equally high */
         height = count * fmin(stack_form.least_lane - 1, floor(MAP_HEIGHT / count));
     return TOP_MARGIN + (int64_t)height + BOTTOM_MARGIN;
+}
+
+phrase unit_label(const traces *plot, const char *unit)
+{
+    if (!*unit && plot->in_counts)
+        return phrase_of("counts");
+    return phrase_of("%s", strcmp(unit, "uV") == 0 ? "µV" : unit);
 }
 
 box lane_area(box area, int64_t channel, int64_t channels)
@@ -77,17 +85,18 @@ static void draw_names(cairo_t *pen, const traces *plot, box area)
 
 static const plot_form *choose_form(double lane_height)
 {
-    static const plot_form *const forms[] = {&panels_form, &stack_form, &map_form};
-    int i = 0;
-    while (lane_height < forms[i]->least_lane)
-        i++;
-    return forms[i];
+    if (lane_height >= panels_form.least_lane)
+        return &panels_form;
+    return lane_height >= stack_form.least_lane ? &stack_form : &map_form;
 }
 
 static outcome draw_measured(cairo_t *pen, box page, const traces *plot, const levels *found)
 {
-    box area = {.top = TOP_MARGIN, .height = page.height - TOP_MARGIN - BOTTOM_MARGIN};
-    const plot_form *form = choose_form(area.height / (double)sgm_signal_channels(plot->signal));
+    const double channels = (double)sgm_signal_channels(plot->signal);
+    const double height = page.height - TOP_MARGIN - BOTTOM_MARGIN;
+    const plot_form *form = choose_form(height / channels);
+    const double spare = height * form->spare_lanes / (channels + 2 * form->spare_lanes);
+    box area = {.top = TOP_MARGIN + spare, .height = height - 2 * spare};
     const double names = fmin(names_width(pen, plot, area.height), page.width / 6);
     const double scale = fmin(form->scale_width(pen, plot, found, area.height), page.width / 3);
     area.left = ceil(SIDE_MARGIN + names + NAME_GAP);
@@ -97,7 +106,7 @@ static outcome draw_measured(cairo_t *pen, box page, const traces *plot, const l
     draw_heading(pen, area, plot->title,
                  noted ? phrase_of("%s  ·  %s", plot->subtitle.text, form->apart_note)
                        : plot->subtitle);
-    draw_time_axis(pen, area, plot->span);
+    draw_time_axis(pen, (box){area.left, TOP_MARGIN, area.width, height}, plot->span);
     draw_names(pen, plot, area);
     TRY(form->draw(pen, plot, found, area));
     if (plot->span.count == 0)

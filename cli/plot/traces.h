@@ -8,6 +8,7 @@ typedef struct traces {
     const sgm_signal *signal;
     sgm_array envelope; /* [channels, columns, 2], with no more columns than samples */
     time_span span;
+    bool in_counts; /* whether values without a unit come from a converter's integers */
     phrase title;
     phrase subtitle;
 } traces;

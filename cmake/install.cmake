@@ -14,7 +14,6 @@ install(DIRECTORY include/sigmill TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 if(NOT SIGMILL_MINIMAL)
   install(TARGETS sigmill_program)
-  set(private_packages sndfile)
 endif()
 
 install(EXPORT sigmill NAMESPACE sigmill:: FILE sigmill-targets.cmake DESTINATION ${package_dir})
@@ -26,5 +25,7 @@ install(FILES ${PROJECT_BINARY_DIR}/sigmill-config.cmake
 
 file(RELATIVE_PATH library_to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE dl_flags)
+# Requires.private would ask for the development files of all libsndfile's codecs too.
+list(JOIN SNDFILE_LDFLAGS " " sndfile_flags)
 configure_file(cmake/sigmill.pc.in sigmill.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/sigmill.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

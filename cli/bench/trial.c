@@ -11,6 +11,7 @@
 
 enum {
     ALIGNMENT = 64,
+    NOISE_PERIOD = 4194301, /* a prime, so that no two channels are alike */
     SPOTS = 128,
     FEWEST_TIMINGS = 7,
     MOST_TIMINGS = 51,
@@ -45,7 +46,7 @@ int64_t array_bytes(const sgm_array *array)
 
 static void fill_with_noise(const sgm_array *array)
 {
-    const int64_t count = element_count(array);
+    const int64_t count = element_count(array) < NOISE_PERIOD ? element_count(array) : NOISE_PERIOD;
     uint64_t random = 1;
     for (int64_t i = 0; i < count; i++) {
         const double value = noise_level * random_bell(&random);
@@ -56,6 +57,9 @@ static void fill_with_noise(const sgm_array *array)
         else
             ((double *)array->data)[i] = value;
     }
+    const size_t all = (size_t)array_bytes(array);
+    for (size_t done = (size_t)count * sgm_type_size(array->type); done < all; done *= 2)
+        memcpy((char *)array->data + done, array->data, done < all - done ? done : all - done);
 }
 
 /* Gives `host` ordinary memory, and makes `used` that array or one like it on the device. */

@@ -6,15 +6,33 @@
 
 typedef struct convert_args {
     sgm_kernel_view x, y;
-    uint32_t rows, first_gain, first_offset, lanes_log, span_log, row_groups;
+    uint32_t rows, first_gain, first_offset, row_groups;
 } convert_args;
+
+static int64_t tile_size(const sgm_solver *solver)
+{
+    return (int64_t)THREADS * solver->candidate->variant;
+}
+
+/* A tile's channels, of which each number is a compile. A tile is a long run if both sides are
+ * planar, and otherwise as near to square as the channels allow. */
+static int64_t lanes_for(const sgm_solver *solver)
+{
+    const sgm_problem *problem = solver->problem;
+    const sgm_view *shape = &problem->shape.operands[0];
+    const bool planar = problem->layouts[0] == SGM_PLANAR && problem->layouts[1] == SGM_PLANAR;
+    const int64_t square = (int64_t)1 << sgm_log2_up(tile_size(solver)) / 2;
+    if (planar)
+        return shape->rows >= square && shape->samples < tile_size(solver) / 4 ? square : 1;
+    return sgm_min(square, (int64_t)1 << (sgm_log2_up(shape->rows) | 1));
+}
 
 static sgm_kernel kernel_for(const sgm_solver *solver)
 {
     const sgm_problem *problem = solver->problem;
     const sgm_conversion *conversion = problem->parameters;
     const sgm_type to = problem->shape.operands[1].type;
-    const int64_t tile = (int64_t)THREADS * solver->candidate->variant;
+    const int64_t tile = tile_size(solver);
     return (sgm_kernel){
         .name = "convert",
         .text = sgm_convert_kernel,
@@ -26,35 +44,24 @@ static sgm_kernel kernel_for(const sgm_solver *solver)
                     {"OUT_BITS", sgm_type_bits(to)},
                     {"IN_INTERLEAVED", problem->layouts[0] == SGM_INTERLEAVED},
                     {"OUT_INTERLEAVED", problem->layouts[1] == SGM_INTERLEAVED},
+                    {"LANES", lanes_for(solver)},
                     {"EACH", solver->candidate->variant}},
     };
-}
-
-/* A tile is about square if either side is interleaved, and otherwise as long as the rows allow. */
-static int lanes_log_for(const sgm_problem *problem, const sgm_view *y, int tile_log)
-{
-    const bool planar = problem->layouts[0] == SGM_PLANAR && problem->layouts[1] == SGM_PLANAR;
-    const int64_t wanted = sgm_max(planar ? 0 : tile_log / 2, tile_log - sgm_log2_up(y->samples));
-    return (int)sgm_min(wanted, sgm_log2_up(y->rows));
 }
 
 static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
 {
     const sgm_conversion *conversion = solver->problem->parameters;
     const sgm_view *y = &piece->operands[1];
-    const int tile_log = sgm_log2_up((int64_t)THREADS * solver->candidate->variant);
-    const int lanes_log = lanes_log_for(solver->problem, y, tile_log);
-    const int span_log = tile_log - lanes_log;
+    const int64_t lanes = lanes_for(solver);
     convert_args args = {
         .rows = (uint32_t)y->rows,
         .first_gain = (uint32_t)piece->first_row,
         .first_offset = (uint32_t)(conversion->channels + piece->first_row),
-        .lanes_log = (uint32_t)lanes_log,
-        .span_log = (uint32_t)span_log,
-        .row_groups = (uint32_t)sgm_divide_up(y->rows, (int64_t)1 << lanes_log),
+        .row_groups = (uint32_t)sgm_divide_up(y->rows, lanes),
     };
     sgm_launch launch = {
-        .groups = args.row_groups * sgm_divide_up(y->samples, (int64_t)1 << span_log),
+        .groups = args.row_groups * sgm_divide_up(y->samples, tile_size(solver) / lanes),
         .bindings = {[2] = sgm_bind_buffer(solver->tables[0].buffer),
                      sgm_bind_buffer(piece->tally)},
         .args = &args,

@@ -178,13 +178,12 @@ static double estimate(const sgm_solver *solver)
 {
     const sgm_problem *problem = solver->problem;
     const int64_t length = sgm_envelope_columns(problem, &problem->shape).whole;
-    const bool is_short = length < 1024 && problem->layouts[0] == SGM_PLANAR;
-    return solver->candidate->variant == (is_short ? 8 : 32) ? 1 : 2;
+    const bool is_short = length < 64;
+    return solver->candidate->variant == (is_short ? 8 : 16) ? 1 : 2;
 }
 
 const sgm_candidate *const sgm_envelope_gpu_candidates[] = {
     &(const sgm_candidate){"share-8", 8, NULL, estimate, NULL, run},
     &(const sgm_candidate){"share-16", 16, NULL, estimate, NULL, run},
-    &(const sgm_candidate){"share-32", 32, NULL, estimate, NULL, run},
     NULL,
 };

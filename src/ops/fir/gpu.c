@@ -15,6 +15,7 @@ typedef struct tile_shape {
     int each;              /* outputs a thread; 4 times an odd number, so that banks differ */
     int planar_threads;    /* of a group that takes one channel */
     int interleaved_lanes; /* channels that a group takes of an interleaved array */
+    int interleaved_threads;
 } tile_shape;
 
 enum {
@@ -24,12 +25,10 @@ enum {
 };
 
 static const tile_shape tile_shapes[] = {
-    [TILED_12] = {12, 128, 8},
-    [TILED_20] = {20, 128, 8},
-    [TILED_WIDE] = {20, 256, 32},
+    [TILED_12] = {12, 128, 8, 256},
+    [TILED_20] = {20, 128, 32, 256},
+    [TILED_WIDE] = {20, 256, 32, 512},
 };
-
-#define INTERLEAVED_THREADS 256
 
 /* A tile has room for one of these numbers of taps, and each is a compile. The first two fit in
  * constant memory as float32. */
@@ -136,7 +135,7 @@ static tiling tiled_tiling(const sgm_solver *solver)
     const tile_shape *shape = &tile_shapes[solver->candidate->variant];
     const sgm_type type = problem->shape.operands[0].type;
     const bool interleaved = problem->layouts[0] == SGM_INTERLEAVED;
-    const int threads = interleaved ? INTERLEAVED_THREADS : shape->planar_threads;
+    const int threads = interleaved ? shape->interleaved_threads : shape->planar_threads;
     const int64_t outputs = (int64_t)threads * shape->each;
 
     tiling tiles = {.capacity = capacity_for(fir->tap_count)};
@@ -171,15 +170,16 @@ static const char *declines_tiled(const sgm_solver *solver)
     return sgm_kernel_misfit(solver->device, &tiles.kernel);
 }
 
-/* Short filters wait for memory and want many threads; long ones want few loads for each tap. */
+/* More outputs a thread mean fewer loads for each tap, but float64 has not the registers for them.
+ * An interleaved tile is short, so a long filter's overhang weighs more there, and 32 channels of
+ * it leave room for too few groups. */
 static double estimate_tiled(const sgm_solver *solver)
 {
     const sgm_problem *problem = solver->problem;
     const sgm_fir *fir = problem->parameters;
-    const bool is_short = fir->tap_count <= 48 || problem->shape.operands[0].type == SGM_F64;
-    int best = is_short ? TILED_12 : TILED_20;
-    if (is_short && problem->layouts[0] == SGM_INTERLEAVED)
-        best = TILED_WIDE;
+    int best = problem->shape.operands[0].type == SGM_F64 ? TILED_12 : TILED_20;
+    if (problem->layouts[0] == SGM_INTERLEAVED && best == TILED_20 && fir->tap_count > 48)
+        best = fir->tap_count > capacities[0] ? TILED_12 : TILED_WIDE;
     return solver->candidate->variant == best ? 1 : 2;
 }
 

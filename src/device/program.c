@@ -14,13 +14,20 @@ extern const char sgm_dialect_kernel[];
 
 sgm_status sgm_program_source(const char *prelude, const sgm_kernel *kernel, char **source)
 {
+    /* GLSL allows nothing before its #version, and no suffix on a number in an #if. It converts a
+     * plain number to unsigned where that meets an unsigned one. */
+    const bool is_glsl = strncmp(prelude, "#version", strlen("#version")) == 0;
+    const int head = is_glsl ? (int)strcspn(prelude, "\n") + 1 : 0;
+    const char *suffix = is_glsl ? "" : "u";
     char defines[SGM_MAX_DEFINES * DEFINE_BYTES] = "";
-    for (int i = 0; i < SGM_MAX_DEFINES && kernel->defines[i].name; i++)
-        snprintf(defines + strlen(defines), DEFINE_BYTES, "#define %s %" PRId64 "u\n",
-                 kernel->defines[i].name, kernel->defines[i].value);
-    *source = sgm_format("#define THREADS %du\n#define REAL_BITS %d\n%s\n%s\n%s\n%s",
-                         kernel->threads, kernel->precision == SGM_F64 ? 64 : 32, defines, prelude,
-                         sgm_dialect_kernel, kernel->text);
+    for (int i = 0; i < SGM_MAX_DEFINES && kernel->defines[i].name; i++) {
+        const sgm_define *define = &kernel->defines[i];
+        snprintf(defines + strlen(defines), DEFINE_BYTES, "#define %s %" PRId64 "%s\n",
+                 define->name, define->value, define->value > INT32_MAX ? "u" : suffix);
+    }
+    *source = sgm_format("%.*s#define THREADS %d%s\n#define REAL_BITS %d\n%s\n%s\n%s\n%s", head,
+                         prelude, kernel->threads, suffix, kernel->precision == SGM_F64 ? 64 : 32,
+                         defines, prelude + head, sgm_dialect_kernel, kernel->text);
     return *source ? SGM_OK : SGM_ERROR_MEMORY;
 }
 

@@ -203,6 +203,33 @@ static bool reaches_stated_end(sgm_audio *audio)
     return audio->position == length;
 }
 
+/* libsndfile 1.2.2 takes the last whole page for the end, and says nothing of a part after it. */
+static sgm_status check_last_ogg_page(const sgm_file *file, bool *whole)
+{
+    enum {
+        HEADER = 27,
+        LONGEST_PAGE = HEADER + 255 + 255 * 255
+    };
+    const int64_t size = sgm_min(file->size, LONGEST_PAGE);
+    /* Zeros after the tail stand for what is missing of a header. */
+    unsigned char *tail = sgm_allocate(size + HEADER + 255, 1);
+    if (!tail)
+        return SGM_ERROR_MEMORY;
+    const sgm_status status = sgm_file_read(file, file->size - size, size, tail);
+    int64_t page = size;
+    while (page >= 0 && memcmp(tail + page, "OggS", 4) != 0)
+        page--;
+    if (page >= 0) {
+        const int segments = tail[page + HEADER - 1];
+        int64_t end = page + HEADER + segments;
+        for (int i = 0; i < segments; i++)
+            end += tail[page + HEADER + i];
+        *whole = end <= size;
+    }
+    free(tail);
+    return status;
+}
+
 /* A compressed file's size says nothing of its length, so one that does not reach its stated end,
  * or states none, is decoded once to count its samples. */
 static sgm_status measure_compressed(sgm_recording *recording, int64_t *length)
@@ -216,11 +243,12 @@ static sgm_status measure_compressed(sgm_recording *recording, int64_t *length)
     }
     /* A FLAC encoder on a pipe leaves the length out; Ogg lacks it only when the end is gone. */
     const bool is_flac = is_in(audio, SF_FORMAT_FLAC);
-    const bool whole = stated == SF_COUNT_MAX
-                           ? is_flac && sf_error(audio->handle) == SF_ERR_NO_ERROR
-                           : *length == stated;
+    bool whole = stated == SF_COUNT_MAX ? is_flac && sf_error(audio->handle) == SF_ERR_NO_ERROR
+                                        : *length == stated;
     SGM_TRY(audio->status);
     SGM_TRY(sgm_audio_connect(audio));
+    if (whole && is_in(audio, SF_FORMAT_OGG))
+        SGM_TRY(check_last_ogg_page(&recording->file, &whole));
     if (whole)
         return SGM_OK;
     return sgm_recording_warn(

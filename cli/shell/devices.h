@@ -5,9 +5,9 @@
 #include "shell/text.h"
 #include "sigmill/device.h"
 
-/* The library's own limit on threads is the one that counts; this only keeps the number an int. */
+/* As many as a device takes. */
 enum {
-    MAX_THREADS = 1 << 20
+    MAX_THREADS = 1024
 };
 
 outcome open_device(const char *name, int64_t threads, sgm_device **device);

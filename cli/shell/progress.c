@@ -24,11 +24,16 @@ progress start_progress(double signal_seconds, bool quiet)
     return (progress){signal_seconds, now, now + update_seconds, !quiet && isatty(STDERR_FILENO)};
 }
 
+static phrase pace_phrase(double speed)
+{
+    return phrase_of(speed >= 100 && speed < 1e12 ? "%.0fx real time" : "%.3gx real time", speed);
+}
+
 static void show(const progress *meter, double fraction, double elapsed)
 {
     const double speed = meter->signal_seconds * fraction / elapsed;
     const phrase left = duration_phrase(fmax(1, round(elapsed * (1 - fraction) / fraction)));
-    const phrase pace = phrase_of("%.1fx real time, ", speed);
+    const phrase pace = phrase_of("%s, ", pace_phrase(speed).text);
     fprintf(stderr, "\r%3.0f%%, %s%s left\033[K", floor(100 * fraction), speed > 0 ? pace.text : "",
             left.text);
     line_is_shown = true;
@@ -50,8 +55,8 @@ phrase speed_phrase(const progress *meter)
     const double elapsed = clock_seconds() - meter->started;
     if (meter->signal_seconds == 0)
         return phrase_of("in %s", duration_phrase(elapsed).text);
-    return phrase_of("in %s (%.1fx real time)", duration_phrase(elapsed).text,
-                     meter->signal_seconds / elapsed);
+    return phrase_of("in %s (%s)", duration_phrase(elapsed).text,
+                     pace_phrase(meter->signal_seconds / elapsed).text);
 }
 
 void erase_progress(void)

@@ -12,6 +12,7 @@ static const sgm_backend *const backends[] = {
     &sgm_cpu_backend,
     &sgm_cuda_backend,
     &sgm_opencl_backend,
+    &sgm_webgpu_backend,
 };
 
 /* Leaves a device to close even if it cannot be used, unless memory ran out. */

@@ -18,9 +18,12 @@ static void print_device(void *user, const sgm_device_info *info)
         return;
     }
     puts(phrase_of("%s", info->model).text);
-    printf("%-12s %s, %s, %.1f GiB, %s\n", "", info->is_gpu ? "a GPU" : "runs on the CPU",
-           count_phrase(info->units, info->is_gpu ? "multiprocessor" : "thread").text,
-           (double)info->memory / (1 << 30), info->has_float64 ? "float64" : "no float64");
+    printf("%-12s %s, ", "", info->is_gpu ? "a GPU" : "runs on the CPU");
+    if (info->units > 0)
+        printf("%s, ", count_phrase(info->units, info->is_gpu ? "multiprocessor" : "thread").text);
+    if (info->memory > 0)
+        printf("%.1f GiB, ", (double)info->memory / (1 << 30));
+    puts(info->has_float64 ? "float64" : "no float64");
     if (info->driver && *info->driver)
         puts(phrase_of("%-12s %s", "", info->driver).text);
 }

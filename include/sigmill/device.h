@@ -20,8 +20,8 @@ typedef struct sgm_device_info {
     const char *unavailable; /* why it cannot be opened, or NULL if it can */
     bool is_gpu;             /* false for the CPU, and for a GPU interface that runs on the CPU */
     bool has_float64;
-    int units;      /* threads, or multiprocessors */
-    int64_t memory; /* bytes */
+    int units;      /* threads, or multiprocessors; 0 if the driver does not tell */
+    int64_t memory; /* bytes; likewise */
 } sgm_device_info;
 
 /* Calls `visit` for each device, and once for each back end that has none, to say why. The CPU

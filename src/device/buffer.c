@@ -6,6 +6,9 @@
 #define IDLE_SHARE 16
 #define IDLE_BYTES SGM_GIB
 
+/* What a device is taken to have if its driver does not tell. */
+#define ASSUMED_MEMORY (4 * SGM_GIB)
+
 static void destroy(sgm_buffer *buffer)
 {
     if (!buffer->adopted)
@@ -82,7 +85,8 @@ void sgm_buffer_return(sgm_buffer *buffer)
     if (!buffer)
         return;
     sgm_device *device = buffer->device;
-    const int64_t room = sgm_min(IDLE_BYTES, device->info.memory / IDLE_SHARE);
+    const int64_t memory = device->info.memory > 0 ? device->info.memory : ASSUMED_MEMORY;
+    const int64_t room = sgm_min(IDLE_BYTES, memory / IDLE_SHARE);
     pthread_mutex_lock(&device->lock);
     /* On the CPU, malloc is the pool. */
     const bool kept = !buffer->adopted && !sgm_device_is_cpu(device) &&

@@ -3,12 +3,14 @@
 #define SIGMILL_SIGMILL_H
 
 #include "sigmill/array.h"
+#include "sigmill/complex.h"
 #include "sigmill/convert.h"
 #include "sigmill/design.h"
 #include "sigmill/device.h"
 #include "sigmill/envelope.h"
 #include "sigmill/fir.h"
 #include "sigmill/job.h"
+#include "sigmill/matmul.h"
 #include "sigmill/output.h"
 #include "sigmill/pipeline.h"
 #include "sigmill/plan.h"

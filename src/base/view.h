@@ -15,6 +15,12 @@ typedef struct sgm_view {
     sgm_buffer *buffer;
 } sgm_view;
 
+/* The type of a complex type's parts; any other type itself. */
+static inline sgm_type sgm_real_type(sgm_type type)
+{
+    return type == SGM_C64 ? SGM_F32 : type == SGM_C128 ? SGM_F64 : type;
+}
+
 /* Checks an array's type, axes and sizes. `name` is for the message. */
 sgm_status sgm_check_shape(const sgm_array *array, const char *name);
 
@@ -39,6 +45,15 @@ sgm_view sgm_view_part(const sgm_view *view, sgm_range rows, sgm_range samples);
 
 /* The same elements with rows and samples exchanged. */
 sgm_view sgm_view_transposed(const sgm_view *view);
+
+/* The first row, `rows` times. */
+static inline sgm_view sgm_view_repeated(const sgm_view *view, int64_t rows)
+{
+    sgm_view repeated = *view;
+    repeated.rows = rows;
+    repeated.row_stride = 0;
+    return repeated;
+}
 
 sgm_range sgm_view_extent(const sgm_view *view);
 

@@ -102,7 +102,8 @@ static sgm_status begin(sgm_stream *stream, use wanted, const sgm_array *output)
     if (sgm_type_is_complex(output->type))
         return sgm_fail(SGM_ERROR_ARGUMENT, "the output is %s; it must be of a real type",
                         sgm_type_name(output->type));
-    return sgm_check_array(pipeline->device, output, "the output", true);
+    sgm_array checked = *output;
+    return sgm_check_array(pipeline->device, &checked, "the output", true);
 }
 
 static sgm_status finish(sgm_stream *stream, use now, sgm_status status)
@@ -132,7 +133,8 @@ sgm_status sgm_stream_push(sgm_stream *stream, const sgm_array *block, const sgm
     sgm_view input;
     SGM_TRY(sgm_block_view(block, "the block", pipeline->input->type,
                            pipeline->input->channel_count, &input));
-    SGM_TRY(sgm_check_array(pipeline->device, block, "the block", false));
+    sgm_array checked = *block;
+    SGM_TRY(sgm_check_array(pipeline->device, &checked, "the block", false));
     SGM_TRY(check_room(stream, input.samples, false, produced));
     return finish(stream, PUSHING, sgm_flow_feed(&stream->flow, &input, &stream->sink));
 }

@@ -17,6 +17,25 @@ static void remove_axis(sgm_array *array, int axis)
     }
 }
 
+static sgm_range bytes_within(const sgm_array *array)
+{
+    const int64_t size = (int64_t)sgm_type_size(array->type);
+    const bool empty = sgm_array_count(array, array->axes) == 0;
+    const sgm_range extent = empty ? (sgm_range){0, 0} : sgm_array_extent(array);
+    return (sgm_range){extent.begin * size, extent.end * size};
+}
+
+static int64_t start_of(const sgm_array *array)
+{
+    return array->buffer ? array->buffer->origin : (int64_t)(intptr_t)array->data;
+}
+
+static sgm_range bytes_spanned(const sgm_array *array)
+{
+    const sgm_range bytes = bytes_within(array);
+    return (sgm_range){start_of(array) + bytes.begin, start_of(array) + bytes.end};
+}
+
 static sgm_status check_memory(const sgm_device *device, operand *own)
 {
     sgm_array *array = &own->array;
@@ -25,10 +44,7 @@ static sgm_status check_memory(const sgm_device *device, operand *own)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%s is in a buffer of another device (%s) than the one in use (%s)",
                         own->name, buffer->device->name, device->name);
-    const int64_t size = (int64_t)sgm_type_size(array->type);
-    const bool empty = sgm_array_count(array, array->axes) == 0;
-    const sgm_range extent = empty ? (sgm_range){0, 0} : sgm_array_extent(array);
-    own->bytes = (sgm_range){extent.begin * size, extent.end * size};
+    own->bytes = bytes_within(array);
     if (buffer && (own->bytes.begin < 0 || own->bytes.end > buffer->size))
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%s spans bytes %" PRId64 " to %" PRId64 " of a buffer that has %" PRId64,
@@ -38,22 +54,23 @@ static sgm_status check_memory(const sgm_device *device, operand *own)
         array->data = on_host ? buffer->handle : NULL;
         array->buffer = on_host ? NULL : buffer;
     }
-    if (!array->buffer && !array->data && !empty)
+    if (!array->buffer && !array->data && sgm_range_size(own->bytes) > 0)
         return sgm_fail(SGM_ERROR_ARGUMENT, "%s has neither data nor a buffer", own->name);
 
-    const int64_t start = array->buffer ? buffer->origin : (int64_t)(intptr_t)array->data;
-    const int64_t alignment = sgm_type_is_complex(array->type) && !array->buffer ? size / 2 : size;
-    if (start % alignment != 0)
+    const int64_t alignment =
+        (int64_t)sgm_type_size(array->buffer ? array->type : sgm_real_type(array->type));
+    if (start_of(array) % alignment != 0)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%s is not at a multiple of %" PRId64 " bytes, as %s must be", own->name,
                         alignment, sgm_type_name(array->type));
-    own->bytes = (sgm_range){own->bytes.begin + start, own->bytes.end + start};
+    own->bytes = bytes_spanned(array);
     return SGM_OK;
 }
 
-static sgm_status check_operand(const sgm_solver *solver, const sgm_view *planned,
-                                const sgm_array *given, operand *own)
+static sgm_status check_operand(const sgm_solver *solver, int index, const sgm_array *given,
+                                operand *own)
 {
+    const sgm_view *planned = &solver->problem->shape.operands[index];
     SGM_TRY(sgm_check_shape(given, own->name));
     if (given->type != planned->type)
         return sgm_fail(SGM_ERROR_ARGUMENT, "%s is %s; it must be %s", own->name,
@@ -69,13 +86,27 @@ static sgm_status check_operand(const sgm_solver *solver, const sgm_view *planne
         remove_axis(array, last);
     }
     const int64_t channels = sgm_array_count(array, array->axes - 1);
-    if (channels != planned->rows)
+    const int64_t wanted = solver->problem->broadcast[index] ? 1 : planned->rows;
+    if (channels != wanted)
         return sgm_fail(SGM_ERROR_ARGUMENT, "%s has %" PRId64 " channels; it must have %" PRId64,
-                        own->name, channels, planned->rows);
+                        own->name, channels, wanted);
     for (int axis = array->axes - 2; axis >= 0; axis--)
         if (array->size[axis] == 1)
             remove_axis(array, axis);
     return SGM_OK;
+}
+
+/* Gives an array of one channel the channel axes of `like`. */
+static void repeat_channel(const sgm_array *like, sgm_array *array)
+{
+    const int time = like->axes - 1;
+    array->axes = like->axes;
+    array->size[time] = array->size[0];
+    array->stride[time] = array->stride[0];
+    for (int axis = 0; axis < time; axis++) {
+        array->size[axis] = like->size[axis];
+        array->stride[axis] = 0;
+    }
 }
 
 static bool same_channel_axes(const sgm_array *a, const sgm_array *b)
@@ -100,7 +131,7 @@ static bool same_elements(const operand *a, const operand *b)
 static bool side_by_side(const operand *a, const operand *b)
 {
     const int64_t size = (int64_t)sgm_type_size(a->array.type);
-    if (size != (int64_t)sgm_type_size(b->array.type))
+    if (size != (int64_t)sgm_type_size(b->array.type) || a->array.axes != b->array.axes)
         return false;
     for (int axis = 0; axis < a->array.axes; axis++) {
         const int64_t period = sgm_abs(a->array.stride[axis]) * size;
@@ -132,12 +163,20 @@ static sgm_status check_writable(const operand *output)
     return SGM_OK;
 }
 
-sgm_status sgm_check_array(const sgm_device *device, const sgm_array *array, const char *name,
+sgm_status sgm_check_array(const sgm_device *device, sgm_array *array, const char *name,
                            bool is_output)
 {
     operand own = {.name = name, .array = *array};
     SGM_TRY(check_memory(device, &own));
+    *array = own.array;
     return is_output ? check_writable(&own) : SGM_OK;
+}
+
+bool sgm_arrays_overlap(const sgm_array *a, const sgm_array *b)
+{
+    const operand first = {.array = *a, .bytes = bytes_spanned(a)};
+    const operand second = {.array = *b, .bytes = bytes_spanned(b)};
+    return overlap(&first, &second);
 }
 
 static sgm_status check_output(const sgm_problem *problem, const operand *operands, int index)
@@ -167,8 +206,10 @@ static sgm_status check_operands(const sgm_solver *solver, const sgm_call *call,
         operand *own = &operands[i];
         const bool alone = (is_input ? problem->inputs : problem->outputs) == 1;
         own->name = names[is_input][alone ? 0 : index + 1];
-        SGM_TRY(check_operand(solver, &problem->shape.operands[i],
-                              is_input ? &call->inputs[index] : &call->outputs[index], own));
+        SGM_TRY(
+            check_operand(solver, i, is_input ? &call->inputs[index] : &call->outputs[index], own));
+        if (problem->broadcast[i])
+            repeat_channel(&operands[0].array, &own->array);
         if (!same_channel_axes(&operands[0].array, &own->array))
             return sgm_fail(SGM_ERROR_ARGUMENT,
                             "%s and %s differ in the sizes of their channel axes", operands[0].name,
@@ -239,12 +280,12 @@ static bool is_position(int64_t position)
     return position >= 0 && position < SGM_MAX_POSITION;
 }
 
-sgm_status sgm_call_blocks(const sgm_solver *solver, const sgm_call *call, sgm_blocks *blocks)
+sgm_status sgm_check_call(const sgm_problem *problem, const sgm_call *call)
 {
-    const sgm_problem *problem = solver->problem;
     if (call->input_count != problem->inputs || call->output_count != problem->outputs)
         return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "the call has %d inputs and %d outputs; this %s takes %d and %d",
+                        "the call has an input_count of %d and an output_count of %d; this %s "
+                        "takes %d and %d",
                         call->input_count, call->output_count, problem->operation->name,
                         problem->inputs, problem->outputs);
     SGM_REQUIRE(call->inputs);
@@ -254,7 +295,12 @@ sgm_status sgm_call_blocks(const sgm_solver *solver, const sgm_call *call, sgm_b
                         "the call's positions are %" PRId64 " and %" PRId64
                         "; they must be 0 to 2^60 - 1",
                         call->input_position, call->output_position);
+    return SGM_OK;
+}
 
+sgm_status sgm_call_blocks(const sgm_solver *solver, const sgm_call *call, sgm_blocks *blocks)
+{
+    const sgm_problem *problem = solver->problem;
     operand operands[SGM_MAX_OPERANDS] = {0};
     SGM_TRY(check_operands(solver, call, operands));
     *blocks = (sgm_blocks){0};

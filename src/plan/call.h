@@ -14,11 +14,18 @@ typedef struct sgm_blocks {
     int64_t stride[SGM_MAX_OPERANDS][SGM_MAX_AXES];
 } sgm_blocks;
 
-/* Checks that a device can use the memory of an array whose shape has been checked. */
-sgm_status sgm_check_array(const sgm_device *device, const sgm_array *array, const char *name,
+/* Checks all of a call but its arrays. */
+sgm_status sgm_check_call(const sgm_problem *problem, const sgm_call *call);
+
+/* Checks that a device can use the memory of an array whose shape has been checked. An array in a
+ * CPU's buffer becomes one of host memory. */
+sgm_status sgm_check_array(const sgm_device *device, sgm_array *array, const char *name,
                            bool is_output);
 
-/* An array on a CPU device becomes a view of host memory. */
+/* Whether two checked arrays may share an element. */
+bool sgm_arrays_overlap(const sgm_array *a, const sgm_array *b);
+
+/* Checks the arrays, which are channels of samples. */
 sgm_status sgm_call_blocks(const sgm_solver *solver, const sgm_call *call, sgm_blocks *blocks);
 
 sgm_piece sgm_block_at(const sgm_blocks *blocks, int64_t index);

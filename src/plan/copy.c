@@ -39,5 +39,5 @@ sgm_status sgm_copy(sgm_device *device, sgm_queue *queue, const sgm_array *from,
         device = (on_gpu(from) ? from : to)->buffer->device;
     }
     const sgm_solver solver = {.candidate = &candidate, .problem = &problem, .device = device};
-    return sgm_drive(&solver, &call);
+    return sgm_drive_call(&solver, &call);
 }

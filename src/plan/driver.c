@@ -10,52 +10,65 @@
 /* A call that reports progress is cut into pieces that take about this long. */
 #define PROGRESS_SECONDS 0.05
 
-typedef struct drive {
+struct sgm_drive {
     const sgm_solver *solver;
     const sgm_call *call;
     sgm_lane lanes[SGM_LANES];
-    int lane_count;
-    int64_t pieces;
-    double outputs_done, outputs_in_all;
+    int lane_count, lane; /* and the one that took the last piece */
+    double work_done, work;
     atomic_int_fast64_t counts[SGM_MAX_COUNTS];
-} drive;
+};
 
-static bool crosses_to_gpu(const sgm_solver *solver, const sgm_piece *block)
+int64_t sgm_drive_wanted_bytes(const sgm_drive *drive)
 {
-    for (int i = 0; i < sgm_operand_count(solver->problem); i++)
-        if (!block->operands[i].buffer && !sgm_device_is_cpu(solver->device))
-            return true;
-    return false;
-}
-
-static int64_t wanted_bytes(const drive *job)
-{
-    if (!job->call->progress)
+    if (!drive->call->progress)
         return SGM_MAX_POSITION;
-    const sgm_cost *cost = &job->solver->problem->cost;
-    const double seconds = sgm_cost_seconds(job->solver->device, cost);
+    const sgm_cost *cost = &drive->solver->problem->cost;
+    const double seconds = sgm_cost_seconds(drive->solver->device, cost);
     const double bytes = seconds > 0 ? cost->bytes / 2 * PROGRESS_SECONDS / seconds : 0;
     return (int64_t)fmax(bytes, (double)SGM_MIB);
 }
 
-static sgm_status report(drive *job, sgm_lane *lane, double outputs)
+/* Pieces that cross to a GPU take turns on several queues, so that copies and kernels overlap. */
+sgm_status sgm_drive_begin(sgm_drive *drive, double work, bool overlapped)
 {
-    job->outputs_done += outputs;
-    if (!job->call->progress)
+    drive->work = work;
+    if (!overlapped)
+        return SGM_OK;
+    /* The other lanes must not overtake work that produces an operand. */
+    const sgm_lane *first = &drive->lanes[0];
+    SGM_TRY(sgm_queue_wait(first->queue));
+    for (; drive->lane_count < SGM_LANES; drive->lane_count++) {
+        sgm_lane *lane = &drive->lanes[drive->lane_count];
+        *lane = *first;
+        SGM_TRY(sgm_queue_lane(first->queue, drive->lane_count - 1, &lane->queue));
+    }
+    return SGM_OK;
+}
+
+sgm_status sgm_drive_piece(sgm_drive *drive, const sgm_piece *piece, bool is_last, double work)
+{
+    if (!piece->accumulate && drive->work_done > 0)
+        drive->lane = (drive->lane + 1) % drive->lane_count;
+    sgm_lane *lane = &drive->lanes[drive->lane];
+    SGM_TRY(sgm_lane_run(lane, piece, is_last));
+    drive->work_done += work;
+
+    const sgm_call *call = drive->call;
+    if (!call->progress)
         return SGM_OK;
     /* With one lane, nothing else keeps the host from running ahead of the device. */
-    if (job->lane_count == 1)
+    if (drive->lane_count == 1)
         SGM_TRY(sgm_queue_wait(lane->queue));
-    if (!job->call->progress(job->call->user, fmin(job->outputs_done / job->outputs_in_all, 1)))
+    if (!call->progress(call->user, fmin(drive->work_done / drive->work, 1)))
         return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
     return SGM_OK;
 }
 
-static sgm_status run_outputs(drive *job, const sgm_piece *block, sgm_range rows, sgm_range outputs,
-                              int64_t most_inputs)
+static sgm_status run_outputs(sgm_drive *drive, const sgm_piece *block, sgm_range rows,
+                              sgm_range outputs, int64_t most_inputs)
 {
-    const sgm_problem *problem = job->solver->problem;
-    sgm_lane *lane = &job->lanes[job->pieces++ % job->lane_count];
+    const sgm_problem *problem = drive->solver->problem;
     const sgm_range needed = sgm_inputs_needed(problem, block, outputs);
     const int64_t parts = sgm_max(sgm_divide_up(sgm_range_size(needed), most_inputs), 1);
     const double share = (double)(sgm_range_size(rows) * sgm_range_size(outputs)) / (double)parts;
@@ -64,69 +77,56 @@ static sgm_status run_outputs(drive *job, const sgm_piece *block, sgm_range rows
         const sgm_range inputs = {begin, sgm_min(begin + most_inputs, needed.end)};
         sgm_piece piece = sgm_piece_part(problem, block, rows, inputs, outputs);
         piece.accumulate = part > 0;
-        SGM_TRY(sgm_lane_run(lane, &piece, part == parts - 1));
-        SGM_TRY(report(job, lane, share));
+        SGM_TRY(sgm_drive_piece(drive, &piece, part == parts - 1, share));
     }
     return SGM_OK;
 }
 
-static sgm_status run_block(drive *job, const sgm_piece *block, sgm_split split)
+static sgm_status run_block(sgm_drive *drive, const sgm_piece *block, sgm_split split)
 {
-    const sgm_view *output = &block->operands[job->solver->problem->inputs];
+    const sgm_view *output = &block->operands[drive->solver->problem->inputs];
     for (int64_t row = 0; row < output->rows; row += split.rows) {
         const sgm_range rows = {row, sgm_min(row + split.rows, output->rows)};
         for (int64_t first = 0; first < output->samples; first += split.outputs) {
             const sgm_range outputs = {first, sgm_min(first + split.outputs, output->samples)};
-            SGM_TRY(run_outputs(job, block, rows, outputs, split.inputs));
+            SGM_TRY(run_outputs(drive, block, rows, outputs, split.inputs));
         }
     }
     return SGM_OK;
 }
 
-/* Pieces that cross to a GPU take turns on several queues, so that copies and kernels overlap. */
-static sgm_status open_lanes(drive *job, sgm_queue *queue, bool overlapped)
-{
-    const sgm_lane first = {
-        .solver = job->solver,
-        .queue = queue,
-        .counts = job->call->counts ? job->counts : NULL,
-    };
-    job->lanes[job->lane_count++] = first;
-    if (!overlapped)
-        return SGM_OK;
-    /* The other lanes must not overtake work that produces an operand. */
-    SGM_TRY(sgm_queue_wait(queue));
-    for (; job->lane_count < SGM_LANES; job->lane_count++) {
-        sgm_lane *lane = &job->lanes[job->lane_count];
-        *lane = first;
-        SGM_TRY(sgm_queue_lane(queue, job->lane_count - 1, &lane->queue));
-    }
-    return SGM_OK;
-}
-
-static sgm_status run_blocks(drive *job, sgm_queue *queue, const sgm_blocks *blocks)
-{
-    const sgm_view *output = &blocks->first.operands[job->solver->problem->inputs];
-    job->outputs_in_all = (double)(blocks->count * output->rows * output->samples);
-    if (job->outputs_in_all == 0)
-        return SGM_OK;
-    sgm_split split;
-    SGM_TRY(sgm_split_choose(job->solver, &blocks->first, wanted_bytes(job), &split));
-    const bool several = (double)(split.rows * split.outputs) < job->outputs_in_all;
-    SGM_TRY(open_lanes(job, queue, several && crosses_to_gpu(job->solver, &blocks->first)));
-    for (int64_t i = 0; i < blocks->count; i++) {
-        const sgm_piece block = sgm_block_at(blocks, i);
-        SGM_TRY(run_block(job, &block, split));
-    }
-    for (int i = 0; i < job->lane_count; i++)
-        SGM_TRY(sgm_lane_drain(&job->lanes[(job->pieces + i) % job->lane_count]));
-    return SGM_OK;
-}
-
-sgm_status sgm_drive(const sgm_solver *solver, const sgm_call *call)
+static sgm_status cut_channels(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive)
 {
     sgm_blocks blocks;
     SGM_TRY(sgm_call_blocks(solver, call, &blocks));
+    const sgm_view *output = &blocks.first.operands[solver->problem->inputs];
+    const int64_t outputs = blocks.count * output->rows * output->samples;
+    if (outputs == 0)
+        return SGM_OK;
+    sgm_split split;
+    SGM_TRY(sgm_split_choose(solver, &blocks.first, sgm_drive_wanted_bytes(drive), &split));
+    SGM_TRY(sgm_drive_begin(drive, (double)outputs,
+                            split.rows * split.outputs < outputs &&
+                                sgm_crosses_to_gpu(solver, &blocks.first)));
+    for (int64_t i = 0; i < blocks.count; i++) {
+        const sgm_piece block = sgm_block_at(&blocks, i);
+        SGM_TRY(run_block(drive, &block, split));
+    }
+    return SGM_OK;
+}
+
+static sgm_status run_call(sgm_drive *drive)
+{
+    const sgm_operation *operation = drive->solver->problem->operation;
+    SGM_TRY((operation->cut ? operation->cut : cut_channels)(drive->solver, drive->call, drive));
+    for (int i = 1; i <= drive->lane_count; i++)
+        SGM_TRY(sgm_lane_drain(&drive->lanes[(drive->lane + i) % drive->lane_count]));
+    return SGM_OK;
+}
+
+sgm_status sgm_drive_call(const sgm_solver *solver, const sgm_call *call)
+{
+    SGM_TRY(sgm_check_call(solver->problem, call));
     sgm_queue *queue = call->queue;
     if (queue && queue->device != solver->device)
         return sgm_fail(SGM_ERROR_ARGUMENT,
@@ -135,16 +135,19 @@ sgm_status sgm_drive(const sgm_solver *solver, const sgm_call *call)
     if (!queue)
         SGM_TRY(sgm_queue_take(solver->device, &queue));
 
-    drive job = {.solver = solver, .call = call};
-    sgm_status status = run_blocks(&job, queue, &blocks);
+    sgm_drive drive = {.solver = solver, .call = call, .lane_count = 1};
+    drive.lanes[0].solver = solver;
+    drive.lanes[0].queue = queue;
+    drive.lanes[0].counts = call->counts ? drive.counts : NULL;
+    sgm_status status = run_call(&drive);
     /* After a failure too: nothing may go on using the caller's memory. */
-    if (status != SGM_OK || !call->queue)
-        for (int i = 0; i < job.lane_count; i++)
-            status = sgm_queue_finish(job.lanes[i].queue, status);
+    if (status != SGM_OK || !call->queue || drive.lane_count > 1)
+        for (int i = 0; i < drive.lane_count; i++)
+            status = sgm_queue_finish(drive.lanes[i].queue, status);
     if (!call->queue)
         sgm_queue_return(queue);
     for (int i = 0; call->counts && i < solver->problem->operation->counts; i++)
-        call->counts[i] = job.counts[i];
+        call->counts[i] = drive.counts[i];
     return status;
 }
 
@@ -154,7 +157,7 @@ sgm_status sgm_submit(const sgm_plan *plan, const sgm_call *call)
     SGM_REQUIRE(call);
     sgm_call whole = SGM_CALL_DEFAULTS;
     SGM_TRY(sgm_read_options(&whole, sizeof whole, call));
-    return sgm_drive(&plan->solver, &whole);
+    return sgm_drive_call(&plan->solver, &whole);
 }
 
 sgm_status sgm_run(const sgm_plan *plan, const sgm_array *input, const sgm_array *output)

@@ -5,6 +5,18 @@
 #include "plan/plan.h"
 
 /* sgm_submit(), for a call of this library's own size. */
-sgm_status sgm_drive(const sgm_solver *solver, const sgm_call *call);
+sgm_status sgm_drive_call(const sgm_solver *solver, const sgm_call *call);
+
+/* The rest is for an operation's `cut`. */
+
+/* The size to keep a piece's operands to, for the sake of progress reports. */
+int64_t sgm_drive_wanted_bytes(const sgm_drive *drive);
+
+/* Comes before the first piece. `work` is that of all pieces, in any unit. They are `overlapped` if
+ * there are several and an operand has to cross to a GPU. */
+sgm_status sgm_drive_begin(sgm_drive *drive, double work, bool overlapped);
+
+/* Stages and queues a piece. Unless it `is_last`, the next one accumulates into its outputs. */
+sgm_status sgm_drive_piece(sgm_drive *drive, const sgm_piece *piece, bool is_last, double work);
 
 #endif

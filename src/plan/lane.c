@@ -28,7 +28,7 @@ static sgm_status bring_in(sgm_lane *lane, int operand, const sgm_view *view,
 {
     if (!crosses(view, staged))
         return sgm_repack(lane->queue, view, staged);
-    if (view->samples == 0)
+    if (sgm_view_bytes(view) == 0)
         return SGM_OK;
     sgm_view pinned;
     SGM_TRY(pinned_like(lane, operand, view, &pinned));
@@ -61,19 +61,25 @@ static sgm_status open_tally(sgm_lane *lane, sgm_piece *piece)
     return sgm_queue_upload(lane->queue, words, piece->tally, TALLY_BYTES);
 }
 
+static sgm_status stage_operand(sgm_lane *lane, int operand, sgm_view *view)
+{
+    const sgm_problem *problem = lane->solver->problem;
+    sgm_view given = *view;
+    if (problem->broadcast[operand])
+        given.rows = 1;
+    sgm_buffer *scratch = NULL;
+    SGM_TRY(sgm_queue_scratch(lane->queue, operand, sgm_view_bytes(&given), &scratch));
+    const sgm_view staged = sgm_buffer_view(scratch, &given, problem->layouts[operand]);
+    *view = problem->broadcast[operand] ? sgm_view_repeated(&staged, view->rows) : staged;
+    return operand < problem->inputs ? bring_in(lane, operand, &given, &staged) : SGM_OK;
+}
+
 static sgm_status stage(sgm_lane *lane, const sgm_piece *piece, sgm_piece *staged)
 {
     const sgm_problem *problem = lane->solver->problem;
-    for (int i = 0; i < sgm_operand_count(problem); i++) {
-        if (!sgm_is_staged(lane->solver, piece, i))
-            continue;
-        const sgm_view *view = &piece->operands[i];
-        sgm_buffer *scratch = NULL;
-        SGM_TRY(sgm_queue_scratch(lane->queue, i, sgm_view_bytes(view), &scratch));
-        staged->operands[i] = sgm_buffer_view(scratch, view, problem->layouts[i]);
-        if (i < problem->inputs)
-            SGM_TRY(bring_in(lane, i, view, &staged->operands[i]));
-    }
+    for (int i = 0; i < sgm_operand_count(problem); i++)
+        if (sgm_is_staged(lane->solver, piece, i))
+            SGM_TRY(stage_operand(lane, i, &staged->operands[i]));
     staged->counts = lane->counts;
     if (problem->operation->counts > 0 && !sgm_device_is_cpu(lane->solver->device))
         return open_tally(lane, staged);

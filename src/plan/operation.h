@@ -15,9 +15,10 @@
 /* Part of a call. A candidate's pieces have outputs, lie on the plan's device, have the plan's
  * layouts, and can be bound to a kernel. */
 typedef struct sgm_piece {
-    sgm_view operands[SGM_MAX_OPERANDS]; /* the inputs, then the outputs; all have the same rows */
+    sgm_view operands[SGM_MAX_OPERANDS]; /* the inputs, then the outputs */
     int64_t first_row;                   /* the channel that row 0 is */
     int64_t input_position, output_position;
+    int64_t batch;     /* for operations on matrices: how many are stacked in the operands' rows */
     int64_t input_end; /* the position that the whole call's input ends at */
     bool accumulate;   /* the outputs hold the fold of earlier input, to be merged with this */
     /* Where to add what the operation counts: `counts` on the CPU, and on a GPU the 32-bit words of
@@ -32,6 +33,7 @@ typedef struct sgm_table {
     sgm_buffer *buffer;
 } sgm_table;
 
+typedef struct sgm_drive sgm_drive;
 typedef struct sgm_problem sgm_problem;
 typedef struct sgm_candidate sgm_candidate;
 
@@ -69,6 +71,10 @@ typedef struct sgm_operation {
     sgm_status (*check)(const sgm_problem *problem, const sgm_piece *call);
     /* The samples of a call's input that some of its outputs need. NULL means the same range. */
     sgm_range (*needs)(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs);
+    /* The two above serve operands that are the same channels of samples. An operation on arrays
+     * of another kind checks and cuts its calls itself, with plan/driver.h, and gives the tuner a
+     * shape that is small enough to try. */
+    sgm_status (*cut)(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive);
 } sgm_operation;
 
 struct sgm_problem {
@@ -76,15 +82,19 @@ struct sgm_problem {
     void *parameters; /* the operation's own: one allocation, which the problem owns */
     int inputs, outputs;
     sgm_layout layouts[SGM_MAX_OPERANDS];
-    sgm_piece shape;      /* a typical call, without memory */
-    sgm_cost cost;        /* of that call, with the arrays on the host */
-    double repeats;       /* how many such calls are expected; 0 is as 1 */
+    bool broadcast[SGM_MAX_OPERANDS]; /* an input of one channel, seen with a row stride of 0 */
+    sgm_piece shape;                  /* a typical call, without memory */
+    sgm_cost cost;                    /* of that call, with the arrays on the host */
+    double repeats;                   /* how many such calls are expected; 0 is as 1 */
     char key[64];         /* whatever else decides which candidate is fastest, in size classes */
     sgm_buffer *resident; /* where the input already is, which settles "auto"; may be NULL */
 };
 
 /* Adds an operand like `array`, a checked one whose last axis is time. Inputs come first. */
 void sgm_problem_add(sgm_problem *problem, const sgm_array *array, bool is_output);
+
+/* Adds an input with the first one's shape that is one planar channel, repeated. */
+void sgm_problem_add_broadcast(sgm_problem *problem);
 
 /* Adds an output with the first input's rows. */
 void sgm_problem_add_output(sgm_problem *problem, sgm_type type, int width, int64_t samples,

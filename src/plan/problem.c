@@ -42,6 +42,12 @@ void sgm_problem_add(sgm_problem *problem, const sgm_array *array, bool is_outpu
     }
 }
 
+void sgm_problem_add_broadcast(sgm_problem *problem)
+{
+    add(problem, &problem->shape.operands[0], SGM_PLANAR);
+    problem->broadcast[problem->inputs++] = true;
+}
+
 void sgm_problem_add_output(sgm_problem *problem, sgm_type type, int width, int64_t samples,
                             sgm_layout layout)
 {
@@ -61,12 +67,13 @@ void sgm_problem_set_cost(sgm_problem *problem, double operations_an_output, sgm
     const double rows = (double)operands[0].rows;
     double bytes = 0;
     for (int i = 0; i < sgm_operand_count(problem); i++)
-        bytes += rows * (double)operands[i].samples * (double)sgm_view_sample_bytes(&operands[i]);
+        bytes += (problem->broadcast[i] ? 1 : rows) * (double)operands[i].samples *
+                 (double)sgm_view_sample_bytes(&operands[i]);
     problem->cost = (sgm_cost){
         .operations = operations_an_output * rows * (double)operands[problem->inputs].samples,
         .bytes = bytes,
         .transfer_bytes = bytes,
-        .float64 = precision == SGM_F64,
+        .float64 = sgm_real_type(precision) == SGM_F64,
     };
 }
 

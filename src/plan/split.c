@@ -14,13 +14,8 @@
 typedef struct splitter {
     const sgm_solver *solver;
     const sgm_piece *call;
-    double wanted_bytes;
+    int64_t wanted_bytes;
 } splitter;
-
-/* How many times too large a piece is: for what is wanted, and for what the device can take. */
-typedef struct excess {
-    double wanted, possible;
-} excess;
 
 bool sgm_is_staged(const sgm_solver *solver, const sgm_piece *piece, int operand)
 {
@@ -56,28 +51,41 @@ static int64_t typical_inputs(const splitter *job, int64_t count)
     return sgm_range_size(sgm_inputs_needed(problem, job->call, (sgm_range){begin, begin + count}));
 }
 
-static excess excess_of(const splitter *job, sgm_split split)
+bool sgm_crosses_to_gpu(const sgm_solver *solver, const sgm_piece *piece)
 {
-    const sgm_device *device = job->solver->device;
-    const sgm_problem *problem = job->solver->problem;
-    excess worst = {0, 0};
-    for (int i = 0; i < sgm_operand_count(problem); i++) {
-        const sgm_range samples = {0, i < problem->inputs ? split.inputs : split.outputs};
-        const sgm_view view =
-            sgm_view_part(&job->call->operands[i], (sgm_range){0, split.rows}, samples);
-        const double bytes = (double)sgm_view_bytes(&view);
-        worst.wanted = fmax(worst.wanted, bytes / job->wanted_bytes);
-        if (sgm_is_staged(job->solver, job->call, i))
+    for (int i = 0; i < sgm_operand_count(solver->problem); i++)
+        if (!piece->operands[i].buffer && !sgm_device_is_cpu(solver->device))
+            return true;
+    return false;
+}
+
+sgm_excess sgm_piece_excess(const sgm_solver *solver, const sgm_piece *piece, int64_t wanted_bytes)
+{
+    const sgm_device *device = solver->device;
+    sgm_excess worst = {0, 0};
+    for (int i = 0; i < sgm_operand_count(solver->problem); i++) {
+        const sgm_view *view = &piece->operands[i];
+        const double bytes = (double)sgm_view_bytes(view);
+        worst.wanted = fmax(worst.wanted, bytes / (double)wanted_bytes);
+        if (sgm_is_staged(solver, piece, i))
             worst.wanted = fmax(worst.wanted, bytes / (double)device->limits.staging_bytes);
         if (!sgm_device_is_cpu(device)) {
-            const int64_t span = view.buffer ? sgm_range_size(sgm_view_extent(&view)) : 0;
-            const double elements = (double)sgm_max(span, view.rows * view.samples * view.width);
-            const double limit = BINDING_MARGIN * (double)sgm_binding_limit(device, view.type);
+            const int64_t span = view->buffer ? sgm_range_size(sgm_view_extent(view)) : 0;
+            const double elements = (double)sgm_max(span, view->rows * view->samples * view->width);
+            const double limit = BINDING_MARGIN * (double)sgm_binding_limit(device, view->type);
             worst.possible = fmax(worst.possible, elements / limit);
         }
     }
     worst.wanted = fmax(worst.wanted, worst.possible);
     return worst;
+}
+
+static sgm_excess excess_of(const splitter *job, sgm_split split)
+{
+    const sgm_piece piece =
+        sgm_piece_part(job->solver->problem, job->call, (sgm_range){0, split.rows},
+                       (sgm_range){0, split.inputs}, (sgm_range){0, split.outputs});
+    return sgm_piece_excess(job->solver, &piece, job->wanted_bytes);
 }
 
 static sgm_split halve_rows(sgm_split split)
@@ -106,7 +114,7 @@ static bool has_interleaved_operand(const sgm_problem *problem)
 }
 
 /* Halves the axis that keeps memory contiguous if that helps, else the other. */
-static bool shrink(const splitter *job, excess now, sgm_split *split)
+static bool shrink(const splitter *job, sgm_excess now, sgm_split *split)
 {
     const bool time_first = has_interleaved_operand(job->solver->problem);
     const sgm_split halves[2] = {halve_rows(*split), halve_time(job, *split)};
@@ -126,10 +134,10 @@ static bool shrink(const splitter *job, excess now, sgm_split *split)
 sgm_status sgm_split_choose(const sgm_solver *solver, const sgm_piece *call, int64_t wanted_bytes,
                             sgm_split *split)
 {
-    const splitter job = {solver, call, (double)wanted_bytes};
+    const splitter job = {solver, call, wanted_bytes};
     const sgm_view *output = &call->operands[solver->problem->inputs];
     *split = (sgm_split){output->rows, output->samples, typical_inputs(&job, output->samples)};
-    excess now = excess_of(&job, *split);
+    sgm_excess now = excess_of(&job, *split);
     while (now.wanted > 1 && shrink(&job, now, split))
         now = excess_of(&job, *split);
     if (now.possible > 1)

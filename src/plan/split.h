@@ -13,8 +13,17 @@ typedef struct sgm_split {
 /* Whether the operand goes through scratch: from the host to a GPU, or into the plan's layout. */
 bool sgm_is_staged(const sgm_solver *solver, const sgm_piece *piece, int operand);
 
-/* Finds pieces that fit the device. Where it can, it also keeps staged operands to the device's
- * staging size, and all operands to `wanted_bytes`. */
+bool sgm_crosses_to_gpu(const sgm_solver *solver, const sgm_piece *piece);
+
+/* How many times too large a piece is: for what is wanted, and for what the device can take. */
+typedef struct sgm_excess {
+    double wanted, possible;
+} sgm_excess;
+
+/* Staged operands are wanted within the device's staging size, and all within `wanted_bytes`. */
+sgm_excess sgm_piece_excess(const sgm_solver *solver, const sgm_piece *piece, int64_t wanted_bytes);
+
+/* Finds pieces that fit the device. Where it can, it also keeps them to what is wanted. */
 sgm_status sgm_split_choose(const sgm_solver *solver, const sgm_piece *call, int64_t wanted_bytes,
                             sgm_split *split);
 

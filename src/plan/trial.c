@@ -28,7 +28,7 @@
 
 static bool is_double(sgm_type type)
 {
-    return type == SGM_F64 || type == SGM_C128;
+    return sgm_real_type(type) == SGM_F64;
 }
 
 static void make_noise(void *data, sgm_type type, int64_t bytes, uint64_t state)
@@ -108,12 +108,16 @@ sgm_status sgm_trial_open(const sgm_solver *solver, sgm_trial *trial)
     const sgm_problem *problem = solver->problem;
     *trial = (sgm_trial){0};
     SGM_TRY(sgm_queue_take(solver->device, &trial->queue));
-    SGM_TRY(cut_piece(solver, &trial->piece));
+    trial->piece = problem->shape;
+    if (!problem->operation->cut)
+        SGM_TRY(cut_piece(solver, &trial->piece));
     SGM_TRY(sgm_queue_scratch(trial->queue, SGM_SLOT_TALLY, SGM_BUFFER_GRAIN, &trial->piece.tally));
     for (int i = 0; i < sgm_operand_count(problem); i++) {
         sgm_view *view = &trial->piece.operands[i];
         SGM_TRY(sgm_buffer_take(solver->device, sgm_view_bytes(view), &trial->buffers[i]));
         *view = sgm_buffer_view(trial->buffers[i], view, problem->layouts[i]);
+        if (problem->broadcast[i])
+            *view = sgm_view_repeated(view, view->rows);
         if (i < problem->inputs)
             SGM_TRY(fill_with_noise(trial, i));
     }
@@ -141,10 +145,9 @@ static bool are_close(const void *a, const void *b, sgm_type type, int64_t bytes
     for (int64_t i = 0; i < bytes / (wide ? 8 : 4); i++) {
         const double x = wide ? ((const double *)a)[i] : ((const float *)a)[i];
         const double y = wide ? ((const double *)b)[i] : ((const float *)b)[i];
-        if (x == y || (isnan(x) && isnan(y)))
-            norm += isfinite(x) ? x * x : 0;
-        else
-            difference += (x - y) * (x - y), norm += x * x;
+        norm += isfinite(x) ? x * x : 0;
+        if (x != y && !(isnan(x) && isnan(y)))
+            difference += (x - y) * (x - y);
     }
     return sqrt(difference) <= (wide ? FLOAT64_DIFFERENCE : FLOAT32_DIFFERENCE) * sqrt(norm);
 }

@@ -14,6 +14,10 @@
 #define SGM_ISA_COUNT 1
 #endif
 
+/* An output larger than this will have left the caches before anyone reads it, so it is better
+ * stored past them. */
+#define SGM_STREAMING_BYTES ((int64_t)16 << 20)
+
 const char *sgm_isa_name(int isa);
 
 /* Whether this processor, and its operating system, can run it. */

@@ -11,6 +11,8 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
+#else
+#include <arm_neon.h>
 #endif
 
 #if defined(__AVX512F__)
@@ -88,6 +90,8 @@ typedef lane_int vector_mask __attribute__((vector_size(VECTOR_BYTES)));
 #define LANE_SAME(i, value) (value)
 #define LANE_COUNTING(i, first) ((first) + (i))
 #define LANE_ALTERNATE(i, first) ((first) + 2 * (i))
+#define LANE_PARTNER(i, bit) ((i) ^ (bit))
+#define LANE_OF_PAIR(i, part) ((i) / 2 * 2 + (part))
 #define LANE_ZIPPED(i, first) ((first) + (i) / 2 + (i) % 2 * LANES)
 
 /* Loads and stores need no alignment beyond that of `real`. */
@@ -200,6 +204,55 @@ INLINE vector round_even(vector value)
     const vector shift = choose(value < 0, -large, large);
     return choose((value > -large) & (value < large), (value + shift) - shift, value);
 #endif
+}
+
+INLINE vector absolute(vector value)
+{
+    return (vector)((vector_mask)value & ~(vector_mask)splat(-0.0));
+}
+
+/* Unlike value < 0, this also holds for -0. */
+INLINE vector_mask sign_is_set(vector value)
+{
+    return (vector_mask)value < 0;
+}
+
+INLINE vector_mask is_nan(vector value)
+{
+    return value != value; // NOLINT(misc-redundant-expression)
+}
+
+INLINE vector square_root(vector value)
+{
+#if defined(__x86_64__)
+    return REAL_INTRINSIC(sqrt)(value);
+#elif SGM_REAL_BITS == 32
+    return vsqrtq_f32(value);
+#else
+    return vsqrtq_f64(value);
+#endif
+}
+
+/* For vectors of complex numbers: the same one in each pair of lanes; each with its parts
+ * exchanged; and each with its real or its imaginary part twice. */
+INLINE vector splat_pair(real first, real second)
+{
+    return SHUFFLE(splat(first), splat(second), LANE_ZIPPED, 0);
+}
+
+INLINE vector swap_parts(vector value)
+{
+    return SHUFFLE(value, value, LANE_PARTNER, 1);
+}
+
+INLINE vector real_parts(vector value)
+{
+    return SHUFFLE(value, value, LANE_OF_PAIR, 0);
+}
+
+INLINE vector imaginary_parts(vector value)
+{
+    return SHUFFLE(value, value, LANE_OF_PAIR, 1);
 }
 
 /* a0 a2 ... b0 b2 ..., and a1 a3 ... b1 b3 ... */

@@ -96,9 +96,8 @@ static void quantise(sgm_type type, real *tile, int64_t count, int64_t *counts)
     store(tile + count, splat(0));
     for (int64_t i = 0; i < count; i += LANES) {
         vector value = load(tile + i);
-        const vector_mask is_nan = value != value; // NOLINT(misc-redundant-expression)
-        value = round_even(choose(is_nan, splat(0), value));
-        nans -= is_nan;
+        nans -= is_nan(value);
+        value = round_even(choose(is_nan(value), splat(0), value));
         clipped -= (value < lowest) | (value >= too_high);
         store(tile + i, lesser(too_high - 1, greater(lowest, value)));
     }

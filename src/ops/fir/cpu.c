@@ -13,9 +13,6 @@
 /* At least least_outputs() for any number of channels. */
 #define PADDED_LEAST_INSTANTS 256
 
-/* An output larger than this will have left the cache before anyone reads it. */
-#define STREAMING_BYTES (16 * SGM_MIB)
-
 enum {
     DIRECT,
     BLOCKED,
@@ -174,7 +171,7 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
         .first_input = sgm_fir_first_input(fir, piece),
         .interleaved = solver->problem->layouts[0] == SGM_INTERLEAVED,
         .blocked = solver->candidate->variant == BLOCKED,
-        .streaming = sgm_view_bytes(y) > STREAMING_BYTES,
+        .streaming = sgm_view_bytes(y) > SGM_STREAMING_BYTES,
     };
     const sgm_tiling tiling = {
         .rows = y->rows,

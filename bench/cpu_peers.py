@@ -11,7 +11,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from operations import AbsentError, Method, Methods, Peer, Samples, fir_taps
+from operations import (
+    AbsentError,
+    ArrayPeer,
+    Method,
+    Methods,
+    Peer,
+    Samples,
+    complex_operands,
+    fir_taps,
+)
 
 
 def blank(*shape: int) -> Samples:
@@ -22,13 +31,15 @@ def blank(*shape: int) -> Samples:
     return room[first : first + count].reshape(shape)
 
 
-class SciPy(Peer):
+class SciPy(ArrayPeer):
     name = "SciPy/NumPy"
+    numpy = np
 
     def __init__(self, samples: Samples) -> None:
         self.x = samples
         self.signal = import_module("scipy.signal")
         self.ndimage = import_module("scipy.ndimage")
+        import_module("threadpoolctl").threadpool_limits(1)
 
     def copy(self, _: int) -> Methods:
         y = blank(*self.x.shape)
@@ -139,6 +150,12 @@ class Volk(Native):
         for multiple in (1, 16, 32):
             yield self.filter(f"dot_prod, taps padded to {multiple}", "fir_dot", count, multiple)
         yield self.filter("multiply and add", "fir_blocks", count, 2048)
+
+    def multiply(self, _: int) -> Methods:
+        a, b = complex_operands(self.x)
+        y = blank(len(a), 2 * a.shape[1])
+        run = partial(self.call, "multiply", y, b, a.size)
+        yield Method("multiply_32fc", run, lambda y: y.view(np.complex64))
 
 
 class Liquid(Native):

@@ -6,14 +6,25 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from operations import AbsentError, Call, Method, Methods, Peer, Samples, fir_taps
+from operations import (
+    AbsentError,
+    ArrayPeer,
+    Call,
+    Method,
+    Methods,
+    Peer,
+    Samples,
+    complex_operands,
+    fir_taps,
+    mixing_operands,
+)
 
 
-class CuPy(Peer):
+class CuPy(ArrayPeer):
     name = "CuPy"
 
     def __init__(self, samples: Samples) -> None:
-        self.cupy = import_module("cupy")
+        self.cupy = self.numpy = import_module("cupy")
         if not self.cupy.cuda.is_available():
             raise AbsentError("it finds no CUDA device")
         self.signal = import_module("cupyx.scipy.signal")
@@ -59,6 +70,7 @@ class PyTorch(Peer):
         self.torch.backends.cudnn.benchmark = True
         # TensorFloat-32 keeps ten bits of each sample, and would fail the check.
         self.torch.backends.cudnn.allow_tf32 = False
+        self.samples = samples
         self.x = self.torch.from_numpy(samples).cuda()
 
     def seconds(self, run: Call) -> float:
@@ -92,6 +104,20 @@ class PyTorch(Peer):
             partial(self.torch.aminmax, split, dim=2),
             lambda pair: self.torch.stack(tuple(pair), dim=2),
         )
+
+    def product(self, name: str, *operands: Any) -> Method:
+        function = getattr(self.torch, name)
+        a, b = (self.torch.from_numpy(operand).cuda() for operand in operands)
+        return Method(name, partial(function, a, b, out=function(a, b)))
+
+    def multiply(self, _: int) -> Methods:
+        yield self.product("mul", *complex_operands(self.samples))
+
+    def matmul(self, side: int) -> Methods:
+        yield self.product("bmm", *complex_operands(self.samples, side))
+
+    def channel_matrix(self, channels: int) -> Methods:
+        yield self.product("mm", *mixing_operands(self.samples, channels))
 
 
 GPU_PEERS = (CuPy, PyTorch)

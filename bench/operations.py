@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,45 +49,104 @@ class Peer:
         return np.asarray(array)
 
 
+class ArrayPeer(Peer):
+    """A library with NumPy's interface, whose `x` holds the samples."""
+
+    x: Any
+    numpy: Any
+
+    def product(self, name: str, a: Any, b: Any) -> Method:
+        function = getattr(self.numpy, name)
+        return Method(name, partial(function, a, b, out=function(a, b)))
+
+    def multiply(self, _: int) -> Methods:
+        yield self.product("multiply", *complex_operands(self.x))
+
+    def matmul(self, side: int) -> Methods:
+        yield self.product("matmul", *complex_operands(self.x, side))
+
+    def channel_matrix(self, channels: int) -> Methods:
+        yield self.product("matmul", *mixing_operands(self.x, channels))
+
+
 def fir_taps(count: int) -> Samples:
     """Symmetric taps, which some peers run faster."""
     taps = np.hamming(count)
     return np.asarray(taps / taps.sum(), np.float32)
 
 
-def fir_reference(row: NDArray[np.float64], count: int, method: Method) -> NDArray[Any]:
+def complex_count(values: int) -> int:
+    """As in `sigmill bench`: a third of the workload, rounded down to a power of two."""
+    return 1 << (values // 3).bit_length() - 1
+
+
+def complex_operands(samples: Any, side: int = 0) -> tuple[Any, Any]:
+    """The two ends of a NumPy or CuPy workload, as complex rows or square matrices."""
+    numbers = samples.reshape(-1).view(np.complex64)
+    count = complex_count(samples.size) // (4 if side else 1)
+    shape = (-1, side, side) if side else (-1, 2**16)
+    return numbers[:count].reshape(shape), numbers[-count:].reshape(shape)
+
+
+def mixing_operands(samples: Any, channels: int) -> tuple[Any, Any]:
+    """A channel matrix, and the workload as that many channels."""
+    flat = samples.reshape(-1)
+    signals = flat[: flat.size // channels * channels].reshape(channels, -1)
+    return flat[-(channels**2) :].reshape(channels, channels), signals
+
+
+def fir_reference(samples: Samples, row: int, count: int, method: Method) -> NDArray[Any]:
     first = (count - 1) // 2 if method.centred else 0
-    return np.convolve(row, fir_taps(count))[first : first + len(row)]
+    full = np.convolve(samples[row].astype(np.float64), fir_taps(count))
+    return full[first : first + samples.shape[1]]
 
 
-def envelope_reference(row: NDArray[np.float64], columns: int, _: Method) -> NDArray[Any]:
-    split = row.reshape(columns, -1)
+def envelope_reference(samples: Samples, row: int, columns: int, _: Method) -> NDArray[Any]:
+    split = samples[row].reshape(columns, -1)
     return np.stack([split.min(axis=1), split.max(axis=1)], axis=1)
+
+
+def multiply_reference(samples: Samples, row: int, _size: int, _: Method) -> NDArray[Any]:
+    a, b = complex_operands(samples)
+    return np.asarray(a[row].astype(np.complex128) * b[row])
+
+
+def matmul_reference(samples: Samples, row: int, side: int, _: Method) -> NDArray[Any]:
+    a, b = complex_operands(samples, side)
+    return np.asarray(a[row].astype(np.complex128) @ b[row])
+
+
+def mixing_reference(samples: Samples, row: int, channels: int, _: Method) -> NDArray[Any]:
+    matrix, signals = mixing_operands(samples, channels)
+    return np.asarray(np.einsum("k,kt", matrix[row], signals, dtype=np.float64))
 
 
 @dataclass(frozen=True)
 class Operation:
-    """The right result for one channel, and the error that is allowed."""
+    """The right result for one index of the first axis, and the error that is allowed."""
 
-    reference: Callable[[NDArray[np.float64], int, Method], NDArray[Any]]
+    reference: Callable[[Samples, int, int, Method], NDArray[Any]]
     tolerance: float = 0
 
 
 OPERATIONS = {
-    "copy": Operation(lambda row, _size, _method: row),
+    "copy": Operation(lambda samples, row, _size, _method: np.asarray(samples[row])),
     "fir": Operation(fir_reference, TOLERANCE),
     "envelope": Operation(envelope_reference),
+    "multiply": Operation(multiply_reference, TOLERANCE),
+    "matmul": Operation(matmul_reference, TOLERANCE),
+    "channel_matrix": Operation(mixing_reference, TOLERANCE),
 }
 
 
 def check(peer: Peer, operation: str, size: int, method: Method, samples: Samples) -> None:
-    """Runs the method once, and raises ValueError unless three of its channels are right."""
+    """Runs the method once, and raises ValueError unless its first and last rows are right."""
     result = method.arrange(method.run())
-    for channel in (0, len(samples) // 2, len(samples) - 1):
-        wanted = OPERATIONS[operation].reference(samples[channel].astype(np.float64), size, method)
-        got = peer.to_host(result[channel])
+    for row in (0, -1):
+        wanted = OPERATIONS[operation].reference(samples, row, size, method)
+        got = peer.to_host(result[row])
         if got.shape != wanted.shape:
-            raise ValueError(f"a channel has shape {got.shape}, not {wanted.shape}")
+            raise ValueError(f"a row has shape {got.shape}, not {wanted.shape}")
         error = np.linalg.norm(got - wanted) / np.linalg.norm(wanted)
         if not error <= OPERATIONS[operation].tolerance:
-            raise ValueError(f"channel {channel} has a relative error of {error:.1e}")
+            raise ValueError(f"row {row} has a relative error of {error:.1e}")

@@ -36,14 +36,16 @@ class Case:
     operation: str
     size: int
     label: str
-    values: int  # read and written, for each channel
 
 
-COPY = Case("copy", 0, "copy", 2 * LENGTH)
+COPY = Case("copy", 0, "copy")
 CASES = [
     COPY,
-    *(Case("fir", n, f"FIR, {n} taps", 2 * LENGTH) for n in (9, 33, 129)),
-    *(Case("envelope", n, f"envelope, width {n:,}", LENGTH + 2 * n) for n in (1, 2048, 32768)),
+    *(Case("fir", n, f"FIR, {n} taps") for n in (9, 33, 129)),
+    *(Case("envelope", n, f"envelope, width {n:,}") for n in (1, 2048, 32768)),
+    Case("multiply", 0, "complex multiply"),
+    *(Case("matmul", n, f"complex products, n = {n}") for n in (2, 4, 8, 16, 32, 64)),
+    Case("channel_matrix", 384, "384 x 384 channel matrix"),
 ]
 
 
@@ -51,13 +53,16 @@ CASES = [
 class Timing:
     seconds: float
     method: str
+    bytes_moved: int = 0  # known for Sigmill's
 
 
 Timings = dict[Case, Timing]
 
 
 def time_sigmill(program: Path, device: str, channels: int, cases: Sequence[Case]) -> Timings:
-    names = {f"{case.operation}-{case.size}".removesuffix("-0"): case for case in cases}
+    names = {
+        f"{case.operation}-{case.size}".removesuffix("-0").replace("_", "-"): case for case in cases
+    }
     command = [str(program), "bench", "--json", "--device", device, *names]
     command += ["--channel-count", str(channels), "--samples", str(LENGTH)]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
@@ -65,7 +70,7 @@ def time_sigmill(program: Path, device: str, channels: int, cases: Sequence[Case
         sys.exit(f"{program} bench ended with status {done.returncode}")
     rows = {row["name"]: row for row in json.loads(done.stdout)["rows"]}
     return {
-        case: Timing(rows[name]["seconds"], rows[name]["candidate"] or "")
+        case: Timing(rows[name]["seconds"], rows[name]["candidate"] or "", rows[name]["bytes"])
         for name, case in names.items()
     }
 
@@ -116,7 +121,7 @@ def milliseconds(seconds: float) -> str:
 
 
 def table_row(case: Case, copy: float, ours: Timings, peers: dict[str, Timings]) -> list[str]:
-    floor = copy * case.values / COPY.values
+    floor = copy * ours[case].bytes_moved / ours[COPY].bytes_moved
     seconds = ours[case].seconds
     row = [case.label, milliseconds(floor), milliseconds(seconds)]
     row += [f"{seconds / floor:.2f}", f"{seconds / copy:.2f}"]
@@ -145,10 +150,16 @@ def parse_arguments() -> argparse.Namespace:
     program = Path(__file__).resolve().parents[1] / "build" / "sigmill"
     operations = sorted({case.operation for case in CASES})
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--device", default="cpu", help="cpu (the default), cuda or opencl")
+    parser.add_argument("--device", default="cpu", help="cpu (the default), or any other")
     parser.add_argument("--sigmill", type=Path, default=program, help="the program to time")
     parser.add_argument("--ipp", help="IPP's prefix; by default $IPPROOT, or this Python's")
-    parser.add_argument("--only", choices=operations, help="one operation, beside the copy")
+    parser.add_argument(
+        "--only",
+        choices=operations,
+        nargs="+",
+        default=operations,
+        help="these operations, beside the copy",
+    )
     parser.add_argument("--repeats", type=int, default=7, help="timings for each peer's median")
     arguments = parser.parse_args()
     if arguments.device == "auto":
@@ -164,7 +175,7 @@ def main() -> None:
         os.environ["IPPROOT"] = arguments.ipp
     on_cpu = arguments.device.startswith("cpu")
     channels = CPU_CHANNELS if on_cpu else GPU_CHANNELS
-    cases = [case for case in CASES if case == COPY or arguments.only in (None, case.operation)]
+    cases = [case for case in CASES if case == COPY or case.operation in arguments.only]
     notes: list[str] = []
     ours = time_sigmill(arguments.sigmill.resolve(), arguments.device, channels, cases)
     peers = time_peers(on_cpu, channels, cases, arguments.repeats, notes)

@@ -1,4 +1,5 @@
-/* Causal FIRs from VOLK's kernels, on planar float32 rows. Each returns 0 on success. */
+/* VOLK's kernels, as causal FIRs on planar float32 rows and as they are. Each returns 0 on success.
+ */
 #include <stdint.h>
 #include <volk/volk.h>
 
@@ -43,5 +44,11 @@ int fir_blocks(const float *x, float *y, int64_t rows, int64_t length, const flo
         }
     }
     volk_free(product);
+    return 0;
+}
+
+int multiply(const lv_32fc_t *a, lv_32fc_t *y, const lv_32fc_t *b, int64_t count)
+{
+    volk_32fc_x2_multiply_32fc(y, a, b, (unsigned)count);
     return 0;
 }

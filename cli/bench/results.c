@@ -35,7 +35,8 @@ void begin_results(results *table, bool json, const sgm_device *device, int64_t 
 static int64_t bytes_moved(const trial *test)
 {
     const int counted = test->entry->on_host ? test->entry->on_host : HOST_INPUT | HOST_OUTPUT;
-    return (counted & HOST_INPUT ? array_bytes(&test->input) : 0) +
+    return (counted & HOST_INPUT ? array_bytes(&test->inputs[0]) + array_bytes(&test->inputs[1])
+                                 : 0) +
            (counted & HOST_OUTPUT ? array_bytes(&test->output) : 0);
 }
 

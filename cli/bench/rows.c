@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const row *const families[] = {copy_rows, fir_rows, envelope_rows, convert_rows};
+static const row *const families[] = {copy_rows,    fir_rows,     envelope_rows,
+                                      convert_rows, complex_rows, matmul_rows};
 
 /* These two keep every array's size in bytes well inside 64 bits. */
 #define MAX_SAMPLES (INT64_C(1) << 40)
@@ -122,15 +123,46 @@ outcome choose_rows(const settings *asked, row **chosen)
     return DONE;
 }
 
-double element(const sgm_array *array, int64_t channel, int64_t index)
+int parts_of(const sgm_array *array)
 {
+    return sgm_type_is_complex(array->type) ? 2 : 1;
+}
+
+sgm_type part_type(const sgm_array *array)
+{
+    return array->type == SGM_C64 ? SGM_F32 : array->type == SGM_C128 ? SGM_F64 : array->type;
+}
+
+int64_t place_of(const sgm_array *array, int64_t channel, int64_t index)
+{
+    const int64_t part = index % parts_of(array);
     int64_t at = channel * array->stride[0];
+    index /= parts_of(array);
     for (int axis = array->axes - 1; axis > 0; axis--) {
         at += index % array->size[axis] * array->stride[axis];
         index /= array->size[axis];
     }
+    return at * parts_of(array) + part;
+}
+
+double element(const sgm_array *array, int64_t channel, int64_t index)
+{
+    const int64_t at = place_of(array, channel, index) % NOISE_PERIOD;
     if (array->type == SGM_I16)
         return ((const int16_t *)array->data)[at];
-    return array->type == SGM_F32 ? ((const float *)array->data)[at]
-                                  : ((const double *)array->data)[at];
+    return part_type(array) == SGM_F32 ? ((const float *)array->data)[at]
+                                       : ((const double *)array->data)[at];
+}
+
+sgm_type complex_type(const workload *load)
+{
+    return load->type == SGM_F64 ? SGM_C128 : SGM_C64;
+}
+
+int64_t complex_count(const workload *load)
+{
+    int64_t count = 1;
+    while (2 * count <= load->channels * load->samples / 3)
+        count *= 2;
+    return count;
 }

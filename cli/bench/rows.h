@@ -14,10 +14,15 @@ typedef struct workload {
     sgm_layout layout;
 } workload;
 
-/* One row's arrays, on the host or as shapes alone, and how its plan is to be made. */
+/* Inputs are noise that repeats after this many values: a prime, so that no two channels are alike.
+ * An input's `data` need hold no more than that. */
+#define NOISE_PERIOD 4194301
+
+/* One row's arrays, as shapes or with their noise, and how its plan is to be made. */
 typedef struct problem {
     int64_t size; /* the row's */
     sgm_array input;
+    sgm_array other; /* a second input, if it has axes */
     sgm_array output;
     const char *candidate;
     sgm_tune tune;
@@ -28,7 +33,8 @@ typedef struct operation {
     void (*shape)(const workload *load, problem *task);
     /* NULL for a plain copy. */
     outcome (*plan)(sgm_device *device, const problem *task, sgm_plan **plan);
-    /* A channel's output value by plain loops in float64; `index` runs over the later axes. */
+    /* A channel's output value by plain loops in float64; `index` runs over the later axes,
+     * and then over a complex number's parts. */
     double (*expected)(const problem *task, int64_t channel, int64_t index);
     bool is_exact;
 } operation;
@@ -47,7 +53,8 @@ typedef struct row {
 } row;
 
 /* Each list ends with a row that has no name. The first row of all is the copy. */
-extern const row copy_rows[], fir_rows[], envelope_rows[], convert_rows[];
+extern const row copy_rows[], fir_rows[], envelope_rows[], convert_rows[], complex_rows[],
+    matmul_rows[];
 
 /* The options that describe a workload. */
 extern const command_option workload_options[];
@@ -64,7 +71,19 @@ phrase row_name(const row *entry);
  * "fir" names all that begin so, and "fir-513" any size. Free the list, also after a failure. */
 outcome choose_rows(const settings *asked, row **chosen);
 
-/* An element of a host array, counted as `expected` counts it. */
+/* The real numbers that an element has, and their type. */
+int parts_of(const sgm_array *array);
+sgm_type part_type(const sgm_array *array);
+
+/* Where a value lies among an array's real numbers, if it is counted as `expected` counts it. */
+int64_t place_of(const sgm_array *array, int64_t channel, int64_t index);
+
+/* That value of an input. */
 double element(const sgm_array *array, int64_t channel, int64_t index);
+
+/* The complex type of the workload's precision, and a third of its samples rounded down to a power
+ * of two: two inputs and an output of that many are about as large as its copy. */
+sgm_type complex_type(const workload *load);
+int64_t complex_count(const workload *load);
 
 #endif

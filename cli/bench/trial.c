@@ -11,7 +11,6 @@
 
 enum {
     ALIGNMENT = 64,
-    NOISE_PERIOD = 4194301, /* a prime, so that no two channels are alike */
     SPOTS = 128,
     FEWEST_TIMINGS = 7,
     MOST_TIMINGS = 51,
@@ -44,83 +43,108 @@ int64_t array_bytes(const sgm_array *array)
     return element_count(array) * (int64_t)sgm_type_size(array->type);
 }
 
-static void fill_with_noise(const sgm_array *array)
+/* Some of an array's real numbers, as they lie in memory. */
+static sgm_array flat(const sgm_array *array, int64_t first, int64_t count)
 {
-    const int64_t count = element_count(array) < NOISE_PERIOD ? element_count(array) : NOISE_PERIOD;
-    uint64_t random = 1;
-    for (int64_t i = 0; i < count; i++) {
+    sgm_array run = sgm_planar(array->data, part_type(array), 1, count);
+    run.buffer = array->buffer;
+    run.offset = first;
+    return run;
+}
+
+static int64_t value_count(const sgm_array *array)
+{
+    return element_count(array) * parts_of(array);
+}
+
+static int64_t period_of(const sgm_array *array)
+{
+    return value_count(array) < NOISE_PERIOD ? value_count(array) : NOISE_PERIOD;
+}
+
+/* Gives a shape one period of noise. */
+static outcome make_noise(sgm_array *shape, uint64_t random)
+{
+    const sgm_type type = part_type(shape);
+    shape->data = allocate(period_of(shape), sgm_type_size(type));
+    for (int64_t i = 0; shape->data && i < period_of(shape); i++) {
         const double value = noise_level * random_bell(&random);
-        if (array->type == SGM_I16)
-            ((int16_t *)array->data)[i] = (int16_t)value;
-        else if (array->type == SGM_F32)
-            ((float *)array->data)[i] = (float)value;
+        if (type == SGM_I16)
+            ((int16_t *)shape->data)[i] = (int16_t)value;
+        else if (type == SGM_F32)
+            ((float *)shape->data)[i] = (float)value;
         else
-            ((double *)array->data)[i] = value;
+            ((double *)shape->data)[i] = value;
     }
-    const size_t all = (size_t)array_bytes(array);
-    for (size_t done = (size_t)count * sgm_type_size(array->type); done < all; done *= 2)
-        memcpy((char *)array->data + done, array->data, done < all - done ? done : all - done);
+    return shape->data ? DONE : FAILED;
 }
 
-/* Gives `host` ordinary memory, and makes `used` that array or one like it on the device. */
-static outcome place_array(sgm_device *device, bool on_host, sgm_array *host, sgm_array *used)
+/* Repeats the noise all over an array, which also touches its pages. */
+static outcome fill(const trial *test, const sgm_array *noise, const sgm_array *array)
 {
-    const size_t bytes = (size_t)array_bytes(host);
-    if (posix_memalign(&host->data, ALIGNMENT, bytes) != 0)
+    const int64_t count = value_count(array);
+    sgm_array from = flat(noise, 0, period_of(noise));
+    for (int64_t done = 0; done < count; done += done == 0 ? period_of(noise) : done) {
+        if (done > 0)
+            from = flat(array, 0, done < count - done ? done : count - done);
+        const sgm_array to = flat(array, done, from.size[1]);
+        TRY(check(sgm_copy(test->device, test->queue, &from, &to)));
+    }
+    return check(sgm_queue_wait(test->queue));
+}
+
+static outcome place_array(const trial *test, bool on_host, uint64_t seed, sgm_array *shape,
+                           sgm_array *used)
+{
+    const size_t bytes = (size_t)array_bytes(shape);
+    *used = *shape;
+    if (!on_host && has_own_memory(test->device))
+        TRY(check(sgm_buffer_create(test->device, bytes, &used->buffer)));
+    else if (posix_memalign(&used->data, ALIGNMENT, bytes) != 0)
         return fail("out of memory for an array of %zu bytes; give fewer --samples", bytes);
-    *used = *host;
-    if (on_host || !has_own_memory(device))
-        return DONE;
-    sgm_buffer *buffer = NULL;
-    TRY(check(sgm_buffer_create(device, bytes, &buffer)));
-    *used = sgm_in_buffer(*host, buffer);
-    return DONE;
-}
-
-/* Copies between a host array and its twin on the device, if it has one. */
-static outcome transfer(const trial *test, const sgm_array *from, const sgm_array *to)
-{
-    return from->data == to->data ? DONE : check(sgm_copy(test->device, test->queue, from, to));
-}
-
-/* This touches every page too, and keeps one candidate's result from passing for the next one's. */
-static outcome spoil_output(const trial *test)
-{
-    memset(test->task.output.data, 0x7f, (size_t)array_bytes(&test->task.output));
-    return transfer(test, &test->task.output, &test->output);
+    TRY(make_noise(shape, seed));
+    return fill(test, shape, used);
 }
 
 outcome open_trial(sgm_device *device, const row *entry, const workload *load, trial *test)
 {
     *test = (trial){.entry = entry, .device = device, .task = {.size = entry->size}};
-    entry->kind->shape(load, &test->task);
+    problem *task = &test->task;
+    entry->kind->shape(load, task);
     TRY(check(sgm_queue_create(device, &test->queue)));
-    TRY(place_array(device, entry->on_host & HOST_INPUT, &test->task.input, &test->input));
-    TRY(place_array(device, entry->on_host & HOST_OUTPUT, &test->task.output, &test->output));
-    fill_with_noise(&test->task.input);
-    return transfer(test, &test->task.input, &test->input);
+    TRY(place_array(test, entry->on_host & HOST_INPUT, 1, &task->input, &test->inputs[0]));
+    if (task->other.axes > 0)
+        TRY(place_array(test, entry->on_host & HOST_INPUT, 2, &task->other, &test->inputs[1]));
+    return place_array(test, entry->on_host & HOST_OUTPUT, 3, &task->output, &test->output);
+}
+
+static void free_array(const sgm_array *noise, const sgm_array *array)
+{
+    free(noise->data);
+    free(array->data);
+    sgm_buffer_free(array->buffer);
 }
 
 void close_trial(trial *test)
 {
     sgm_queue_free(test->queue);
-    sgm_buffer_free(test->input.buffer);
-    sgm_buffer_free(test->output.buffer);
-    free(test->task.input.data);
-    free(test->task.output.data);
+    free_array(&test->task.input, &test->inputs[0]);
+    free_array(&test->task.other, &test->inputs[1]);
+    free_array(&test->task.output, &test->output);
 }
 
 outcome time_calls(const trial *test, const sgm_plan *plan, int calls, double *seconds)
 {
     sgm_call call = SGM_CALL_DEFAULTS;
-    call.inputs = &test->input;
+    call.inputs = test->inputs;
+    call.input_count = test->task.other.axes > 0 ? 2 : 1;
     call.outputs = &test->output;
     call.queue = test->queue;
     const double start = clock_seconds();
     sgm_status status = SGM_OK;
     for (int i = 0; status == SGM_OK && i < calls; i++)
         status = plan ? sgm_submit(plan, &call)
-                      : sgm_copy(test->device, test->queue, &test->input, &test->output);
+                      : sgm_copy(test->device, test->queue, test->inputs, &test->output);
     TRY(check(status));
     TRY(check(sgm_queue_wait(test->queue)));
     *seconds = (clock_seconds() - start) / calls;
@@ -138,22 +162,41 @@ static double tolerance_of(const trial *test)
     if (test->entry->kind->is_exact)
         return 0;
     /* Several times the promised accuracy, which is a mean where this bounds each value. */
-    return noise_level * (test->task.output.type == SGM_F64 ? 1e-12 : 2e-5);
+    const problem *task = &test->task;
+    const double terms = task->other.axes > 0 ? (double)task->other.size[task->other.axes - 2] : 1;
+    const double size = noise_level * (task->other.axes > 0 ? noise_level * sqrt(terms) : 1);
+    return size * (part_type(&task->output) == SGM_F64 ? 1e-12 : 2e-5);
+}
+
+static outcome fetch_output(const trial *test, int64_t channel, int64_t index, double *value)
+{
+    union {
+        int16_t count;
+        float narrow;
+        double wide;
+    } room = {0};
+    const sgm_array from = flat(&test->output, place_of(&test->output, channel, index), 1);
+    const sgm_array to = sgm_planar(&room, from.type, 1, 1);
+    TRY(check(sgm_copy(test->device, test->queue, &from, &to)));
+    *value = element(&to, 0, 0);
+    return DONE;
 }
 
 outcome check_result(const trial *test, const sgm_plan *plan)
 {
     const sgm_array *output = &test->task.output;
     double seconds = 0;
-    TRY(spoil_output(test));
+    /* Keeps one candidate's result from passing for the next one's. */
+    TRY(fill(test, output, &test->output));
     TRY(time_calls(test, plan, 1, &seconds));
-    TRY(transfer(test, &test->output, output));
+
     uint64_t random = 2;
     for (int spot = 0; spot < SPOTS; spot++) {
         const int64_t channel = spot_at(spot, output->size[0], &random);
-        const int64_t index = spot_at(spot, element_count(output) / output->size[0], &random);
+        const int64_t index = spot_at(spot, value_count(output) / output->size[0], &random);
         const double wanted = test->entry->kind->expected(&test->task, channel, index);
-        const double got = element(output, channel, index);
+        double got = 0;
+        TRY(fetch_output(test, channel, index, &got));
         if (!(fabs(got - wanted) <= tolerance_of(test)) && !(isnan(got) && isnan(wanted)))
             return fail("%s (%s) gave %.9g for %.9g, at value %" PRId64 " of channel %" PRId64
                         "; this is a fault in Sigmill or in the device's driver",

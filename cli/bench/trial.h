@@ -8,9 +8,10 @@ typedef struct trial {
     const row *entry;
     sgm_device *device;
     sgm_queue *queue;
-    problem task;     /* its arrays are on the host, and the input holds noise */
-    sgm_array input;  /* what the timed calls read: that array, or its copy on the device */
-    sgm_array output; /* likewise */
+    problem task;
+    /* What the timed calls read and write, in ordinary host memory or on the device. */
+    sgm_array inputs[2];
+    sgm_array output;
 } trial;
 
 /* False for the CPU, whose memory is the host's. */

@@ -34,6 +34,11 @@ def test_the_example_on_each_device(device):
     assert_example_works(BUILD / "examples" / "filter", device)
 
 
+def test_the_gates_example_on_each_device(device):
+    printed = re.findall(r": (\S+)", output_of(BUILD / "examples" / "gates", device))
+    np.testing.assert_allclose(np.float64(printed), [0.5, 0.5, 0], atol=1e-6)
+
+
 def test_the_program_is_installed(prefix):
     assert output_of(prefix / "bin" / "sigmill", "--version") == sigmill("--version").stdout
 

@@ -14,7 +14,7 @@ typedef struct sgm_queue sgm_queue;
 
 typedef struct sgm_device_info {
     const char *name;        /* what sgm_device_open() takes: "cpu:avx2", "cuda:0" */
-    const char *backend;     /* "cpu", "cuda", "opencl" */
+    const char *backend;     /* "cpu", "cuda", "hip", "opencl" */
     const char *model;       /* the maker's name for it */
     const char *driver;      /* versions of its driver and compiler */
     const char *unavailable; /* why it cannot be opened, or NULL if it can */
@@ -37,9 +37,9 @@ typedef struct sgm_device_options {
 #define SGM_DEVICE_DEFAULTS {sizeof(sgm_device_options), 0}
 /* clang-format on */
 
-/* Opens "cpu", "cuda" or "opencl" (each back end's best device), a name from the list, or "auto".
- * A named device never falls back to another. "auto" is resolved for each plan or pipeline, to the
- * device that should finish first; small jobs stay on the CPU and load no driver. */
+/* Opens "cpu", "cuda", "hip" or "opencl" (each back end's best device), a name from the list, or
+ * "auto". A named device never falls back to another. "auto" is resolved for each plan or pipeline,
+ * to the device that should finish first; small jobs stay on the CPU and load no driver. */
 SGM_API sgm_status sgm_device_open(const char *name, sgm_device **device);
 SGM_API sgm_status sgm_device_open_with(const char *name, const sgm_device_options *options,
                                         sgm_device **device);
@@ -55,7 +55,7 @@ SGM_API void sgm_device_traffic(const sgm_device *device, int64_t *uploaded, int
 /* Uninitialised memory on a device. For "auto", use the device of a plan: sgm_plan_device(). */
 SGM_API sgm_status sgm_buffer_create(sgm_device *device, size_t bytes, sgm_buffer **buffer);
 
-/* Wraps memory that stays the caller's: a CUDA device pointer, or host memory on the CPU. */
+/* Wraps memory that stays the caller's: a CUDA or HIP pointer, or host memory on the CPU. */
 SGM_API sgm_status sgm_buffer_adopt(sgm_device *device, void *pointer, size_t bytes,
                                     sgm_buffer **buffer);
 
@@ -64,7 +64,7 @@ SGM_API void sgm_buffer_free(sgm_buffer *buffer);
 
 SGM_API sgm_status sgm_queue_create(sgm_device *device, sgm_queue **queue);
 
-/* Wraps a CUDA stream of the device's primary context, which stays the caller's. */
+/* Wraps a HIP stream, or a CUDA stream of the device's primary context. It stays the caller's. */
 SGM_API sgm_status sgm_queue_adopt(sgm_device *device, void *stream, sgm_queue **queue);
 
 /* Returns when all that was submitted is done. */

@@ -11,6 +11,7 @@
 static const sgm_backend *const backends[] = {
     &sgm_cpu_backend,
     &sgm_cuda_backend,
+    &sgm_hip_backend,
     &sgm_opencl_backend,
     &sgm_webgpu_backend,
 };

@@ -6,6 +6,7 @@
 
 extern const sgm_backend sgm_cpu_backend;
 extern const sgm_backend sgm_cuda_backend;
+extern const sgm_backend sgm_hip_backend;
 extern const sgm_backend sgm_opencl_backend;
 extern const sgm_backend sgm_webgpu_backend;
 

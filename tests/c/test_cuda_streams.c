@@ -1,14 +1,11 @@
 /* A caller's own CUDA memory and streams. */
-#include "backends/cuda/api.h"
-#include "base/library.h"
+#include "backends/cuda/maker.h"
 #include "support/harness.h"
 
 #include <stdlib.h>
 
 #define LENGTH (1 << 22)
 #define SLOW_TAPS 20001
-
-#define SYMBOL(field, symbol, parameters) {#symbol, offsetof(sgm_cuda_driver, field)},
 
 static sgm_cuda_driver cuda;
 
@@ -39,7 +36,8 @@ static user make_user(sgm_device *device, float value)
 {
     const size_t bytes = 3 * sizeof(float) * LENGTH;
     user own = {0};
-    assert_int_equal(cuda.stream_create(&own.stream, SGM_CUDA_STREAM_NON_BLOCKING), 0);
+    const unsigned flags = (unsigned)sgm_nvidia.constants[SGM_CUDA_STREAM_NON_BLOCKING];
+    assert_int_equal(cuda.stream_create(&own.stream, flags), 0);
     assert_int_equal(cuda.allocate(&own.memory, bytes + 4), 0);
     assert_ok(sgm_queue_adopt(device, own.stream, &own.queue));
     assert_ok(sgm_buffer_adopt(device, (char *)own.memory + 4, bytes, &own.buffer));
@@ -66,15 +64,13 @@ static void submit(const sgm_plan *plan, const user *own, int step)
 static void two_streams_share_a_plan_behind_a_slow_producer(void **state)
 {
     (void)state;
-    static const sgm_symbol symbols[] = {SGM_CUDA_DRIVER(SYMBOL)};
     sgm_device *device = NULL;
     if (sgm_device_open("cuda:0", &device) != SGM_OK)
         absent("cuda", sgm_last_error());
-    assert_ok(sgm_library_load((const char *const[]){"libcuda.so.1", NULL}, symbols,
-                               SGM_COUNT_OF(symbols), &cuda));
-    void *context = NULL;
-    assert_int_equal(cuda.context_retain(&context, 0), 0);
-    assert_int_equal(cuda.context_push(context), 0);
+    cuda = *sgm_nvidia.driver;
+    sgm_cuda_device callers = {0};
+    assert_int_equal(sgm_nvidia.retain(&callers), 0);
+    assert_int_equal(sgm_nvidia.enter(&callers), 0);
 
     const user users[2] = {make_user(device, 3), make_user(device, 5)};
     sgm_plan *producer = plan_slow_copy(device, SLOW_TAPS);
@@ -97,7 +93,7 @@ static void two_streams_share_a_plan_behind_a_slow_producer(void **state)
         assert_int_equal(cuda.release(users[i].memory), 0);
     }
     sgm_buffer *buffer = NULL;
-    assert_refused(sgm_buffer_adopt(device, &context, 8, &buffer), SGM_ERROR_ARGUMENT,
+    assert_refused(sgm_buffer_adopt(device, &callers, 8, &buffer), SGM_ERROR_ARGUMENT,
                    "not memory of");
     sgm_plan_free(producer);
     sgm_plan_free(consumer);

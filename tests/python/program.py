@@ -22,6 +22,12 @@ slow = pytest.mark.skipif(
 )
 
 
+def absent(name, why):
+    """Skips the test, or fails it if SIGMILL_TEST_REQUIRE names what is absent."""
+    required = name in os.environ.get("SIGMILL_TEST_REQUIRE", "").split(",")
+    (pytest.fail if required else pytest.skip)(f"{name} is absent: {why}")
+
+
 def command(*words):
     return [PROGRAM, *(word if isinstance(word, bytes) else str(word) for word in words)]
 

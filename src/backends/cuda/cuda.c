@@ -1,104 +1,80 @@
-/* CUDA, through the driver's own interface and in the device's primary context, which is the one
- * that the CUDA runtime, CuPy and PyTorch use. */
+/* The CUDA and HIP back ends, which make the same calls under different names. */
 #include "backends/backends.h"
-#include "backends/cuda/api.h"
-#include "backends/cuda/nvrtc.h"
-#include "base/library.h"
+#include "backends/cuda/maker.h"
 #include "base/memory.h"
 #include "device/kernel.h"
 
-#include <stdio.h>
-
 extern const char sgm_cuda_prelude_kernel[];
-
-typedef struct cuda_device {
-    int id;
-    void *context;
-    char target[24];
-} cuda_device;
 
 typedef struct cuda_program {
     void *module, *function;
 } cuda_program;
 
-static sgm_cuda_driver driver;
-static int driver_version; /* major * 1000 + minor * 10 */
-static sgm_outcome started;
-
-static sgm_status check(int result, const char *doing)
+sgm_status sgm_cuda_check(const sgm_cuda_maker *maker, int result, const char *doing)
 {
     if (result == 0)
         return SGM_OK;
-    const char *text = NULL;
-    driver.error_string(result, &text);
-    return sgm_fail(result == SGM_CUDA_OUT_OF_MEMORY ? SGM_ERROR_MEMORY : SGM_ERROR_DEVICE,
-                    "CUDA failed in %s: %s (%d)", doing, text ? text : "unknown error", result);
+    const char *text = maker->explain(result);
+    const bool is_full = result == maker->constants[SGM_CUDA_OUT_OF_MEMORY];
+    return sgm_fail(is_full ? SGM_ERROR_MEMORY : SGM_ERROR_DEVICE, "%s failed in %s: %s (%d)",
+                    maker->name, doing, text ? text : "unknown error", result);
 }
 
-static int enter(const sgm_device *device)
+static const sgm_cuda_maker *maker_of(const sgm_device *device)
 {
-    const cuda_device *own = device->handle;
-    return driver.context_push(own->context);
+    return device->backend == &sgm_hip_backend ? &sgm_amd : &sgm_nvidia;
 }
 
-static int leave(int result)
+static int constant(const sgm_device *device, int which)
 {
-    void *context = NULL;
-    driver.context_pop(&context);
-    return result;
+    return maker_of(device)->constants[which];
 }
 
-/* Calls the driver in the device's context, and leaves the thread's own context as it was. */
-#define CALL(device, function, ...)                                              \
-    (enter(device) != 0 ? sgm_fail(SGM_ERROR_DEVICE, "the CUDA context is lost") \
-                        : check(leave(driver.function(__VA_ARGS__)), #function))
-
-#define SYMBOL(field, symbol, parameters) {#symbol, offsetof(sgm_cuda_driver, field)},
-
-static sgm_status start(void)
+static sgm_status leave(const sgm_device *device, int result, const char *doing)
 {
-    static const sgm_symbol symbols[] = {SGM_CUDA_DRIVER(SYMBOL)};
-    static const char *const files[] = {"libcuda.so.1", NULL};
-    if (sgm_library_load(files, symbols, SGM_COUNT_OF(symbols), &driver) != SGM_OK)
-        return sgm_fail(SGM_ERROR_DEVICE, "no NVIDIA driver (%s); install one for an NVIDIA GPU",
-                        sgm_last_error());
-    SGM_TRY(check(driver.init(0), "starting"));
-    SGM_TRY(check(driver.version(&driver_version), "giving its version"));
-    if (driver_version < 12000)
-        return sgm_fail(SGM_ERROR_DEVICE,
-                        "the NVIDIA driver is for CUDA %d; install one for 12 or later",
-                        driver_version / 1000);
-    return SGM_OK;
+    maker_of(device)->leave(device->handle);
+    return sgm_cuda_check(maker_of(device), result, doing);
 }
 
-static void start_once(void)
+/* Makes a call in the device's context, and leaves the thread's own context as it was. */
+#define WITHIN(device, call, doing)                                                     \
+    (maker_of(device)->enter((device)->handle) != 0                                     \
+         ? sgm_fail(SGM_ERROR_DEVICE, "the %s context is lost", maker_of(device)->name) \
+         : leave(device, call, doing))
+
+#define CALL(device, function, ...) \
+    WITHIN(device, maker_of(device)->driver->function(__VA_ARGS__), #function)
+
+static sgm_status count_nvidia(int *count)
 {
-    sgm_outcome_keep(&started, start());
+    return sgm_nvidia.count(count);
 }
 
-static sgm_status count_devices(int *count)
+static sgm_status count_amd(int *count)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_once);
-    SGM_TRY(sgm_outcome_repeat(&started));
-    SGM_TRY(check(driver.device_count(count), "counting devices"));
-    return *count > 0 ? SGM_OK : sgm_fail(SGM_ERROR_DEVICE, "the NVIDIA driver finds no GPU");
+    return sgm_amd.count(count);
 }
 
-static sgm_status attribute(int id, int which, int *value)
+static sgm_status attribute(const sgm_cuda_maker *maker, int id, int which, int *value)
 {
-    return check(driver.device_attribute(value, which, id), "describing a device");
+    return sgm_cuda_check(maker,
+                          maker->driver->device_attribute(value, maker->constants[which], id),
+                          "describing a device");
 }
 
 static sgm_status describe_hardware(sgm_device *device, int id)
 {
+    const sgm_cuda_maker *maker = maker_of(device);
     size_t memory = 0;
     int shared_bytes = 0;
-    SGM_TRY(check(driver.device_name(device->model, sizeof device->model, id), "naming a device"));
-    SGM_TRY(check(driver.device_memory(&memory, id), "describing a device"));
-    SGM_TRY(attribute(id, SGM_CUDA_DEVICE_MULTIPROCESSORS, &device->info.units));
-    SGM_TRY(attribute(id, SGM_CUDA_DEVICE_GROUP_THREADS, &device->limits.group_threads));
-    SGM_TRY(attribute(id, SGM_CUDA_DEVICE_SHARED_BYTES, &shared_bytes));
+    SGM_TRY(sgm_cuda_check(maker,
+                           maker->driver->device_name(device->model, sizeof device->model, id),
+                           "naming a device"));
+    SGM_TRY(
+        sgm_cuda_check(maker, maker->driver->device_memory(&memory, id), "describing a device"));
+    SGM_TRY(attribute(maker, id, SGM_CUDA_MULTIPROCESSORS, &device->info.units));
+    SGM_TRY(attribute(maker, id, SGM_CUDA_GROUP_THREADS, &device->limits.group_threads));
+    SGM_TRY(attribute(maker, id, SGM_CUDA_SHARED_BYTES, &shared_bytes));
     device->info.is_gpu = true;
     device->info.has_float64 = true;
     device->info.memory = (int64_t)memory;
@@ -111,37 +87,30 @@ static sgm_status describe_hardware(sgm_device *device, int id)
 
 static sgm_status describe(sgm_device *device)
 {
-    cuda_device *own = sgm_allocate(1, sizeof *own);
+    const sgm_cuda_maker *maker = maker_of(device);
+    sgm_cuda_device *own = sgm_allocate(1, sizeof *own);
     if (!own)
         return SGM_ERROR_MEMORY;
     device->handle = own;
-    SGM_TRY(check(driver.device_get(&own->id, device->index), "finding a device"));
+    SGM_TRY(sgm_cuda_check(maker, maker->driver->device_get(&own->id, device->index),
+                           "finding a device"));
     SGM_TRY(describe_hardware(device, own->id));
-
-    int major = 0;
-    int minor = 0;
-    int compiler = 0;
-    SGM_TRY(attribute(own->id, SGM_CUDA_DEVICE_MAJOR, &major));
-    SGM_TRY(attribute(own->id, SGM_CUDA_DEVICE_MINOR, &minor));
-    SGM_TRY(sgm_nvrtc_load(driver_version / 1000, &compiler));
-    SGM_TRY(sgm_nvrtc_target(major * 10 + minor, own->target, sizeof own->target));
-    snprintf(device->driver, sizeof device->driver, "CUDA %d.%d, NVRTC %d.%d, %s",
-             driver_version / 1000, driver_version % 1000 / 10, compiler / 10, compiler % 10,
-             own->target);
-    return SGM_OK;
+    return maker->choose_target(device, own);
 }
 
 static sgm_status open_device(sgm_device *device)
 {
-    cuda_device *own = device->handle;
-    return check(driver.context_retain(&own->context, own->id), "making a context");
+    const sgm_cuda_maker *maker = maker_of(device);
+    if (!maker->retain)
+        return SGM_OK;
+    return sgm_cuda_check(maker, maker->retain(device->handle), "making a context");
 }
 
 static void close_device(sgm_device *device)
 {
-    cuda_device *own = device->handle;
+    sgm_cuda_device *own = device->handle;
     if (own->context)
-        driver.context_release(own->id);
+        maker_of(device)->release(own);
     free(own);
 }
 
@@ -157,9 +126,9 @@ static void release(sgm_buffer *buffer)
 
 static sgm_status adopt(sgm_buffer *buffer, void *pointer)
 {
+    const int which = constant(buffer->device, SGM_CUDA_POINTER_DEVICE);
     int owner = -1;
-    if (CALL(buffer->device, pointer_attribute, &owner, SGM_CUDA_POINTER_DEVICE, pointer) !=
-            SGM_OK ||
+    if (CALL(buffer->device, pointer_attribute, &owner, which, pointer) != SGM_OK ||
         owner != buffer->device->index)
         return sgm_fail(SGM_ERROR_ARGUMENT, "the pointer %p is not memory of %s", pointer,
                         buffer->device->name);
@@ -181,7 +150,8 @@ static void unpin(sgm_device *device, sgm_pinned *pinned)
 
 static sgm_status create_queue(sgm_queue *queue)
 {
-    return CALL(queue->device, stream_create, &queue->handle, SGM_CUDA_STREAM_NON_BLOCKING);
+    const unsigned flags = (unsigned)constant(queue->device, SGM_CUDA_STREAM_NON_BLOCKING);
+    return CALL(queue->device, stream_create, &queue->handle, flags);
 }
 
 static void destroy_queue(sgm_queue *queue)
@@ -242,9 +212,11 @@ static sgm_status load_function(sgm_device *device, const sgm_kernel *kernel,
 {
     SGM_TRY(CALL(device, module_load, &own->module, binary->data));
     SGM_TRY(CALL(device, module_function, &own->function, own->module, kernel->name));
-    /* A kernel gets more than 48 KiB of shared memory only by asking. */
-    return CALL(device, function_attribute, own->function, SGM_CUDA_FUNCTION_SHARED_BYTES,
-                (int)kernel->shared_bytes);
+    const sgm_cuda_maker *maker = maker_of(device);
+    if (!maker->allow_shared)
+        return SGM_OK;
+    return WITHIN(device, maker->allow_shared(own->function, (int)kernel->shared_bytes),
+                  "function_attribute");
 }
 
 static sgm_status load(sgm_device *device, const sgm_kernel *kernel, const sgm_blob *binary,
@@ -264,32 +236,34 @@ static sgm_status load(sgm_device *device, const sgm_kernel *kernel, const sgm_b
 static sgm_status build(sgm_device *device, const sgm_kernel *kernel, const char *source,
                         void **program, sgm_blob *binary)
 {
-    const cuda_device *own = device->handle;
-    SGM_TRY(sgm_nvrtc_compile(source, kernel->name, own->target, binary));
+    const sgm_cuda_device *own = device->handle;
+    SGM_TRY(maker_of(device)->compile(source, kernel->name, own->target, binary));
     return load(device, kernel, binary, program);
 }
 
-const sgm_backend sgm_cuda_backend = {
-    .name = "cuda",
-    .count = count_devices,
-    .describe = describe,
-    .allocate = allocate,
-    .release = release,
-    .adopt = adopt,
-    .prelude = sgm_cuda_prelude_kernel,
-    .adopts_queues = true,
-    .open = open_device,
-    .close = close_device,
-    .pin = pin,
-    .unpin = unpin,
-    .create_queue = create_queue,
-    .destroy_queue = destroy_queue,
-    .wait = wait_for,
-    .upload = upload,
-    .download = download,
-    .copy = copy,
-    .launch = launch_kernel,
-    .build = build,
-    .load = load,
-    .unload = unload,
-};
+/* clang-format off */
+#define SHARED_PART \
+    .describe = describe, \
+    .allocate = allocate, \
+    .release = release, \
+    .adopt = adopt, \
+    .prelude = sgm_cuda_prelude_kernel, \
+    .adopts_queues = true, \
+    .open = open_device, \
+    .close = close_device, \
+    .pin = pin, \
+    .unpin = unpin, \
+    .create_queue = create_queue, \
+    .destroy_queue = destroy_queue, \
+    .wait = wait_for, \
+    .upload = upload, \
+    .download = download, \
+    .copy = copy, \
+    .launch = launch_kernel, \
+    .build = build, \
+    .load = load, \
+    .unload = unload
+/* clang-format on */
+
+const sgm_backend sgm_cuda_backend = {.name = "cuda", .count = count_nvidia, SHARED_PART};
+const sgm_backend sgm_hip_backend = {.name = "hip", .count = count_amd, SHARED_PART};

@@ -1,8 +1,7 @@
 #include "backends/cuda/nvrtc.h"
 
-#include "backends/cuda/api.h"
+#include "backends/cuda/compiler.h"
 #include "base/library.h"
-#include "base/memory.h"
 #include "base/sizes.h"
 
 #include <pthread.h>
@@ -11,13 +10,20 @@
 
 #define MAX_TARGETS 128
 
-static sgm_cuda_compiler nvrtc;
+typedef struct functions {
+    sgm_cuda_compiler shared;
+    SGM_CUDA_COMPILER(SGM_CUDA_FIELD)
+} functions;
 
-#define SYMBOL(field, symbol, parameters) {#symbol, offsetof(sgm_cuda_compiler, field)},
+static functions nvrtc;
+
+#define SHARED_SYMBOL(field, symbol, hip, parameters) {#symbol, offsetof(functions, shared.field)},
+#define OWN_SYMBOL(result, field, symbol, parameters) {#symbol, offsetof(functions, field)},
 
 static sgm_status load(int newest_major)
 {
-    static const sgm_symbol symbols[] = {SGM_CUDA_COMPILER(SYMBOL)};
+    static const sgm_symbol symbols[] = {SGM_CUDA_HIP_COMPILER(SHARED_SYMBOL)
+                                             SGM_CUDA_COMPILER(OWN_SYMBOL)};
     static const char *const files[] = {
         "libnvrtc.so.13",
         "/usr/local/cuda/lib64/libnvrtc.so.13",
@@ -73,44 +79,19 @@ sgm_status sgm_nvrtc_target(int capability, char *target, size_t size)
     return SGM_OK;
 }
 
-typedef int (*size_getter)(void *program, size_t *size);
-typedef int (*bytes_getter)(void *program, char *bytes);
-
-static sgm_status fetch(void *program, size_getter get_size, bytes_getter get, sgm_blob *blob)
-{
-    if (get_size(program, &blob->size) != 0)
-        return sgm_fail(SGM_ERROR_DEVICE, "NVRTC does not give its output's size");
-    blob->data = sgm_allocate(1, blob->size + 1);
-    if (!blob->data)
-        return SGM_ERROR_MEMORY;
-    if (get(program, blob->data) != 0)
-        return sgm_fail(SGM_ERROR_DEVICE, "NVRTC does not give its output");
-    return SGM_OK;
-}
-
-static sgm_status compile(void *program, const char *target, sgm_blob *binary)
-{
-    char option[64];
-    snprintf(option, sizeof option, "--gpu-architecture=%s", target);
-    if (nvrtc.compile(program, 1, (const char *const[]){option}) != 0) {
-        sgm_blob log = {0};
-        if (fetch(program, nvrtc.log_size, nvrtc.log, &log) == SGM_OK)
-            sgm_set_error("NVRTC could not compile it: %s", (const char *)log.data);
-        free(log.data);
-        return SGM_ERROR_DEVICE;
-    }
-    if (strncmp(target, "sm_", 3) == 0)
-        return fetch(program, nvrtc.code_size, nvrtc.code, binary);
-    return fetch(program, nvrtc.assembly_size, nvrtc.assembly, binary);
-}
-
 sgm_status sgm_nvrtc_compile(const char *source, const char *name, const char *target,
                              sgm_blob *binary)
 {
-    void *program = NULL;
-    if (nvrtc.create(&program, source, name, 0, NULL, NULL) != 0)
-        return sgm_fail(SGM_ERROR_DEVICE, "NVRTC could not take the source");
-    const sgm_status status = compile(program, target, binary);
-    nvrtc.destroy(&program);
-    return status;
+    char option[64];
+    snprintf(option, sizeof option, "--gpu-architecture=%s", target);
+    const bool is_assembly = strncmp(target, "sm_", 3) != 0;
+    const sgm_cuda_compilation job = {
+        .compiler = &nvrtc.shared,
+        .compiler_name = "NVRTC",
+        .options = (const char *const[]){option},
+        .option_count = 1,
+        .output_size = is_assembly ? nvrtc.assembly_size : nvrtc.shared.code_size,
+        .output = is_assembly ? nvrtc.assembly : nvrtc.shared.code,
+    };
+    return sgm_cuda_compile(&job, source, name, binary);
 }

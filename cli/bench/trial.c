@@ -98,7 +98,8 @@ static outcome place_array(const trial *test, bool on_host, uint64_t seed, sgm_a
 {
     const size_t bytes = (size_t)array_bytes(shape);
     *used = *shape;
-    if (!on_host && has_own_memory(test->device))
+    /* A CPU's buffer has large pages, as NumPy's arrays and so the peers' have. */
+    if (!on_host)
         TRY(check(sgm_buffer_create(test->device, bytes, &used->buffer)));
     else if (posix_memalign(&used->data, ALIGNMENT, bytes) != 0)
         return fail("out of memory for an array of %zu bytes; give fewer --samples", bytes);

@@ -9,7 +9,7 @@ typedef struct trial {
     sgm_device *device;
     sgm_queue *queue;
     problem task;
-    /* What the timed calls read and write, in ordinary host memory or on the device. */
+    /* What the timed calls read and write, in ordinary host memory or in buffers of the device. */
     sgm_array inputs[2];
     sgm_array output;
 } trial;

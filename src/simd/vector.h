@@ -135,6 +135,14 @@ INLINE void store_streaming(real *to, vector value)
 #endif
 }
 
+INLINE void store_either(real *to, vector value, bool streaming)
+{
+    if (streaming)
+        store_streaming(to, value);
+    else
+        store(to, value);
+}
+
 INLINE void finish_streaming(void)
 {
 #if defined(__x86_64__)
@@ -162,9 +170,14 @@ INLINE vector splat(real value)
     return (vector){EACH_LANE(LANE_SAME, value)};
 }
 
+INLINE vector_mask lane_numbers(void)
+{
+    return (vector_mask){EACH_LANE(LANE_COUNTING, 0)};
+}
+
 INLINE vector_mask first_lanes(int64_t count)
 {
-    return (vector_mask){EACH_LANE(LANE_COUNTING, 0)} < (lane_int)count;
+    return lane_numbers() < (lane_int)count;
 }
 
 INLINE vector choose(vector_mask mask, vector yes, vector no)
@@ -253,6 +266,20 @@ INLINE vector real_parts(vector value)
 INLINE vector imaginary_parts(vector value)
 {
     return SHUFFLE(value, value, LANE_OF_PAIR, 1);
+}
+
+/* Lane i of the result is lane places[i]; one instruction where `places` folds to a constant. */
+INLINE vector permute(vector value, vector_mask places)
+{
+#ifdef __clang__
+    vector result = value;
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        result[i] = value[places[i]];
+    return result;
+#else
+    return __builtin_shuffle(value, places);
+#endif
 }
 
 /* a0 a2 ... b0 b2 ..., and a1 a3 ... b1 b3 ... */

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define MOST_CHANNELS 130
 
@@ -149,8 +148,7 @@ static void run_random_shape(convert_case own)
 static void types_convert_as_the_reference_does(void **state)
 {
     const int types = SGM_F64 - SGM_I8 + 1;
-    const bool every_pair =
-        is_full_run() || strcmp(sgm_device_describe(*state)->backend, "cpu") == 0;
+    const bool every_pair = is_full_run() || is_cpu(*state);
     for (int shift = 0; shift < (every_pair ? types : 1); shift++)
         for (int i = 0; i < types; i++)
             run_random_shape((convert_case){*state, (sgm_type)(SGM_I8 + i),

@@ -195,8 +195,7 @@ static matmul_case random_case(sgm_device *device, int64_t batch, const int64_t 
 /* Most cases cost a GPU several compiles. */
 static int cases_for(const sgm_device *device, int on_cpu)
 {
-    const bool is_cpu = strcmp(sgm_device_describe(device)->backend, "cpu") == 0;
-    return case_count(is_cpu ? on_cpu : on_cpu / 20);
+    return case_count(is_cpu(device) ? on_cpu : on_cpu / 20);
 }
 
 static void small_products_match_the_reference(void **state)
@@ -212,7 +211,14 @@ static void small_products_match_the_reference(void **state)
 static void gates_match_the_reference(void **state)
 {
     for (int64_t n = 2; n <= 16; n *= 2)
-        run_case(plain_case(*state, SGM_C64, 4100 / n / n + 3, (const int64_t[]){n, n, n}), false);
+        for (sgm_type type = SGM_F32; type <= SGM_C128; type++) {
+            matmul_case own =
+                plain_case(*state, type, 4100 / n / n + 3, (const int64_t[]){n, n, n});
+            own.options.a = one_in(2) ? SGM_MATRIX_CONJUGATED : SGM_MATRIX_PLAIN;
+            own.options.b = one_in(2) ? SGM_MATRIX_CONJUGATED : SGM_MATRIX_PLAIN;
+            if (type == SGM_C64 || is_cpu(*state))
+                run_case(own, one_in(2));
+        }
 }
 
 static void larger_products_match_the_reference(void **state)

@@ -206,8 +206,8 @@ static void read_in_ranges(stream_case *own, sgm_stream *stream)
 static void blocks_and_ranges_equal_the_whole_signal(void **state)
 {
     static const int64_t chunks[] = {0, 1, 7, 64, 333};
-    const bool is_cpu = strcmp(sgm_device_describe(*state)->backend, "cpu") == 0;
-    for (int i = 0; i < case_count(is_cpu ? 300 : 30); i++) {
+
+    for (int i = 0; i < case_count(is_cpu(*state) ? 300 : 30); i++) {
         stream_case own = {.device = *state};
         make_case(&own);
         sgm_stream_options options = SGM_STREAM_DEFAULTS;

@@ -57,21 +57,13 @@ INLINE pair result_at(const run *own, int64_t i, sgm_complex_function function, 
     return (pair){.first = function == SGM_COMPLEX_PHASE ? phase(x, y) : magnitude(x, y)};
 }
 
-INLINE void put(real *to, vector value, bool streaming)
-{
-    if (streaming)
-        store_streaming(to, value);
-    else
-        store(to, value);
-}
-
 INLINE void apply_function(run own, int64_t count, sgm_complex_function function, bool split)
 {
     for (int64_t i = 0; i < count; i += LANES) {
         const pair y = result_at(&own, i, function, split);
-        put(own.y.first + i * own.y.step, y.first, own.streaming);
+        store_either(own.y.first + i * own.y.step, y.first, own.streaming);
         if (sgm_gives_complex(function))
-            put(own.y.second + i * own.y.step, y.second, own.streaming);
+            store_either(own.y.second + i * own.y.step, y.second, own.streaming);
     }
 }
 

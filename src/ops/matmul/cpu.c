@@ -54,11 +54,6 @@ static void direct(void *context, sgm_range matrices, sgm_range columns, void *s
                 direct_entry(product, index, row, column);
 }
 
-static const sgm_matmul_kernels *kernels_of(const sgm_solver *solver)
-{
-    return sgm_matmul_kernels_for(solver->device->index, solver->problem->shape.operands[0].type);
-}
-
 static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
 {
     sgm_product product = sgm_product_of(solver->problem, piece);
@@ -66,17 +61,19 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
     int variant = product.k == 0 ? DIRECT : solver->candidate->variant;
     if (variant == LANES && product.accumulate)
         variant = PANELS;
-    const double size = (double)sgm_type_size(product.c.stack.type);
+    const sgm_type type = product.c.stack.type;
     const sgm_tiling tiling = {
         .rows = product.batch,
         .samples = product.n,
         .grain = 32, /* a panel, and all of a small matrix */
-        .cost = size * (double)product.m * (3 + (double)product.k / 16),
+        .cost = (double)sgm_type_size(type) * (double)product.m * (3 + (double)product.k / 16),
         .scratch_bytes = variant == LANES ? SGM_LANES_BYTES : SGM_PANEL_BYTES,
     };
-    const sgm_tile_function functions[] = {[DIRECT] = direct,
-                                           [LANES] = kernels_of(solver)->lanes,
-                                           [PANELS] = kernels_of(solver)->panels};
+    const sgm_tile_function functions[] = {
+        [DIRECT] = direct,
+        [LANES] = sgm_lane_kernels_for(solver->device->index, type)->multiply,
+        [PANELS] = sgm_panel_kernels_for(solver->device->index, type)->multiply,
+    };
     return sgm_for_tiles(queue, &tiling, functions[variant], &product);
 }
 
@@ -90,8 +87,11 @@ static const char *declines_lanes(const sgm_solver *solver)
 static double estimate(const sgm_solver *solver)
 {
     const sgm_product product = sgm_planned_product(solver->problem);
-    const int64_t row_bytes = product.n * (int64_t)sgm_type_size(product.c.stack.type);
-    const bool suits_lanes = row_bytes < kernels_of(solver)->vector_bytes && product.batch >= 8;
+    const sgm_type type = product.c.stack.type;
+    const int vector_bytes = sgm_panel_kernels_for(solver->device->index, type)->vector_bytes;
+    const bool is_narrow = product.n * (int64_t)sgm_type_size(type) < vector_bytes;
+    const bool suits_lanes =
+        (is_narrow || sgm_max(product.m, product.n) <= 4) && product.batch >= 8;
     const double estimates[] = {[DIRECT] = 10, [LANES] = suits_lanes ? 1 : 3, [PANELS] = 2};
     return estimates[solver->candidate->variant];
 }

@@ -14,14 +14,18 @@
 #define SGM_LANES_ROOM_BYTES ((int64_t)(2 * SGM_SMALL_MATRIX * SGM_SMALL_MATRIX + 1) * 64)
 #define SGM_LANES_BYTES (4 * SGM_LANES_ROOM_BYTES)
 
-/* Each is an sgm_tile_function over an sgm_product's matrices (as rows) and columns. */
-typedef struct sgm_matmul_kernels {
-    void (*panels)(void *product, sgm_range matrices, sgm_range columns, void *scratch);
-    void (*lanes)(void *product, sgm_range matrices, sgm_range columns, void *scratch);
+/* Each `multiply` is an sgm_tile_function over an sgm_product's matrices (as rows) and columns. */
+typedef struct sgm_panel_kernels {
+    void (*multiply)(void *product, sgm_range matrices, sgm_range columns, void *scratch);
     int vector_bytes;
-} sgm_matmul_kernels;
+} sgm_panel_kernels;
 
-SGM_PICK_KERNELS(sgm_matmul_kernels)
+typedef struct sgm_lane_kernels {
+    void (*multiply)(void *product, sgm_range matrices, sgm_range columns, void *scratch);
+} sgm_lane_kernels;
+
+SGM_PICK_KERNELS(sgm_panel_kernels)
+SGM_PICK_KERNELS(sgm_lane_kernels)
 
 extern const sgm_candidate sgm_matmul_panels_candidate;
 extern const sgm_candidate sgm_matmul_cblas_candidate;

@@ -45,6 +45,11 @@ bool is_full_run(void)
     return full && strcmp(full, "1") == 0;
 }
 
+bool is_cpu(const sgm_device *device)
+{
+    return sgm_device_is_cpu(device);
+}
+
 int case_count(int usual)
 {
     return is_full_run() ? usual * FULL_RUN_FACTOR : usual;

@@ -18,6 +18,9 @@ void absent(const char *name, const char *why);
 
 bool is_full_run(void);
 
+/* Other devices compile kernels, so a test may give them fewer kinds of case. */
+bool is_cpu(const sgm_device *device);
+
 /* How many random cases to try: `usual`, or many more in a full run. */
 int case_count(int usual);
 

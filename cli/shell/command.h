@@ -46,6 +46,13 @@ typedef struct settings {
     const char *workload_type;
     const char *candidate;
     bool all_candidates;
+
+    const char *target;
+    const char *operation;
+    sgm_type type;
+    const char *output_layout;
+    const char *sizes;
+    int64_t shared_limit;
 } settings;
 
 typedef enum option_kind {

@@ -10,6 +10,7 @@
 #include "sigmill/envelope.h"
 #include "sigmill/fir.h"
 #include "sigmill/job.h"
+#include "sigmill/kernels.h"
 #include "sigmill/matmul.h"
 #include "sigmill/output.h"
 #include "sigmill/pipeline.h"

@@ -1,9 +1,11 @@
 #include "catalogue/examples.h"
 
 #include "base/memory.h"
+#include "sigmill/complex.h"
 #include "sigmill/convert.h"
 #include "sigmill/envelope.h"
 #include "sigmill/fir.h"
+#include "sigmill/matmul.h"
 
 static sgm_array signal(const sgm_kernel_options *problem, sgm_type type, sgm_layout layout)
 {
@@ -108,6 +110,91 @@ static const sgm_kernel_options envelope_problems[] = {
     {0},
 };
 
+/* A variant is an sgm_complex_function, with these flags. */
+enum {
+    FUNCTION_BITS = 0xff,
+    BY_CONJUGATE = 1 << 8,
+    BY_ONE_CHANNEL = 1 << 9,
+};
+
+static sgm_status plan_complex(sgm_device *device, const sgm_kernel_options *problem, int variant,
+                               sgm_example_call *call)
+{
+    sgm_complex_options options = SGM_COMPLEX_DEFAULTS;
+    options.candidate = problem->candidate;
+    options.tune = SGM_TUNE_OFF;
+    options.function = variant & FUNCTION_BITS;
+    options.conjugate = variant & BY_CONJUGATE;
+    options.broadcast = variant & BY_ONE_CHANNEL;
+    const int parts = sgm_type_is_complex(problem->type) ? 1 : 2;
+    const bool gives_complex = options.function <= SGM_COMPLEX_CONJUGATE;
+    call->inputs = options.function == SGM_COMPLEX_MULTIPLY ? 2 * parts : parts;
+    call->outputs = gives_complex ? parts : 1;
+    for (int i = 0; i < call->inputs + call->outputs; i++)
+        call->arrays[i] = signal(problem, problem->type, problem->layout);
+    for (int i = parts; options.broadcast && i < call->inputs; i++)
+        call->arrays[i] = sgm_planar(NULL, problem->type, 1, problem->samples);
+    if (!gives_complex)
+        call->arrays[call->inputs].type = sgm_real_type(problem->type);
+    return sgm_complex_plan(device, &call->arrays[0], &options, &call->plan);
+}
+
+/* Real types are separate arrays of real and imaginary parts. */
+static const sgm_kernel_options complex_problems[] = {{.type = SGM_C64}, {.type = SGM_F64}, {0}};
+static const sgm_kernel_options other_complex_problems[] = {
+    {.type = SGM_F32}, {.type = SGM_C128}, {0}};
+static const sgm_kernel_options one_complex_problem[] = {{.type = SGM_C64}, {0}};
+
+enum {
+    ADJOINT_A = 1,
+    ADJOINT_B = 2,
+};
+
+static sgm_array matrices(const sgm_kernel_options *problem, int64_t rows, int64_t columns,
+                          bool turned)
+{
+    const int64_t shape[] = {problem->channels, turned ? columns : rows, turned ? rows : columns};
+    return sgm_dense(NULL, problem->type, 3, shape);
+}
+
+static sgm_status plan_matmul(sgm_device *device, const sgm_kernel_options *problem, int variant,
+                              sgm_example_call *call)
+{
+    sgm_matmul_options options = SGM_MATMUL_DEFAULTS;
+    options.candidate = problem->candidate;
+    options.tune = SGM_TUNE_OFF;
+    options.a = variant & ADJOINT_A ? SGM_MATRIX_ADJOINT : SGM_MATRIX_PLAIN;
+    options.b = variant & ADJOINT_B ? SGM_MATRIX_ADJOINT : SGM_MATRIX_PLAIN;
+    const int64_t m = problem->sizes[0];
+    const int64_t n = problem->sizes[1];
+    const int64_t k = problem->sizes[2];
+    *call = (sgm_example_call){
+        .arrays = {matrices(problem, m, k, variant & ADJOINT_A),
+                   matrices(problem, k, n, variant & ADJOINT_B), matrices(problem, m, n, false)},
+        .inputs = 2,
+        .outputs = 1,
+    };
+    return sgm_matmul_plan(device, &call->arrays[0], &call->arrays[1], &call->arrays[2], &options,
+                           &call->plan);
+}
+
+static const sgm_kernel_options matmul_problems[] = {
+    {.type = SGM_F32, .sizes = {384, 30000, 384}, .channels = 1},
+    {.type = SGM_C64, .sizes = {4, 65536, 4}, .channels = 16},
+    {.type = SGM_C64, .sizes = {4}, .channels = 65536},
+    {.type = SGM_C128, .sizes = {16}, .channels = 4096},
+    {0},
+};
+
+static const sgm_kernel_options adjoint_a_problems[] = {{.type = SGM_F32, .sizes = {13, 7, 5}},
+                                                        {0}};
+static const sgm_kernel_options adjoint_b_problems[] = {
+    {.type = SGM_C64, .sizes = {33, 33, 1100}},
+    {.type = SGM_C64, .sizes = {3, 13, 2}},
+    {0},
+};
+
+#define BATCH .sizes_are = "M x N x K", .channels = 256, .plan = plan_matmul
 #define RECORDING .channels = 64, .samples = 1 << 20
 
 const sgm_examples sgm_all_examples[] = {
@@ -117,6 +204,21 @@ const sgm_examples sgm_all_examples[] = {
      .problems = envelope_problems},
     {"convert", .table_is = "each channel's gain, and then each one's offset", .converts = true,
      RECORDING, .plan = plan_convert, .problems = convert_problems},
+    {"multiply", SGM_COMPLEX_MULTIPLY, RECORDING, .plan = plan_complex,
+     .problems = complex_problems},
+    {"multiply-conjugate", SGM_COMPLEX_MULTIPLY | BY_CONJUGATE, RECORDING, .plan = plan_complex,
+     .problems = one_complex_problem},
+    {"multiply-broadcast", SGM_COMPLEX_MULTIPLY | BY_ONE_CHANNEL, RECORDING, .plan = plan_complex,
+     .problems = one_complex_problem},
+    {"conjugate", SGM_COMPLEX_CONJUGATE, RECORDING, .plan = plan_complex,
+     .problems = other_complex_problems},
+    {"magnitude", SGM_COMPLEX_MAGNITUDE, RECORDING, .plan = plan_complex,
+     .problems = other_complex_problems},
+    {"power", SGM_COMPLEX_POWER, RECORDING, .plan = plan_complex, .problems = one_complex_problem},
+    {"phase", SGM_COMPLEX_PHASE, RECORDING, .plan = plan_complex, .problems = complex_problems},
+    {"matmul", BATCH, .problems = matmul_problems},
+    {"matmul-adjoint-a", ADJOINT_A, BATCH, .problems = adjoint_a_problems},
+    {"matmul-adjoint-b", ADJOINT_B, BATCH, .problems = adjoint_b_problems},
     {"copy", RECORDING, .plan = plan_copy, .problems = copy_problems},
     {0},
 };

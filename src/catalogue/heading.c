@@ -11,12 +11,12 @@ static void write_problem(FILE *out, const sgm_kernel_form *form)
     const sgm_kernel_options *problem = &form->options;
     fprintf(out, " * It is specialised for %s of %s", problem->operation,
             sgm_type_name(problem->type));
-    for (int i = 0; i < SGM_KERNEL_SIZES && problem->sizes[i]; i++)
-        fprintf(out, "%s%" PRId64, i ? " x " : ", with ", problem->sizes[i]);
     if (form->sizes_are)
-        fprintf(out, " as %s", form->sizes_are);
+        fprintf(out, "; %s: ", form->sizes_are);
+    for (int i = 0; i < SGM_KERNEL_SIZES && problem->sizes[i]; i++)
+        fprintf(out, "%s%" PRId64, i ? " x " : "", problem->sizes[i]);
     if (problem->candidate)
-        fprintf(out, " (candidate %s)", problem->candidate);
+        fprintf(out, "; candidate: %s", problem->candidate);
     fprintf(out, ".\n * That takes %.3g operations a byte, so %s bounds it on a middling GPU.\n",
             form->operations_a_byte, form->bound_by_arithmetic ? "arithmetic" : "memory");
 }

@@ -85,8 +85,8 @@ static sgm_status check_applicable(const sgm_examples *examples, const sgm_kerne
                         examples->operation);
     if (!examples->sizes_are && asked->sizes[0])
         return sgm_fail(SGM_ERROR_ARGUMENT, "%s has no sizes; leave them out", examples->operation);
-    if (!examples->samples && asked->samples)
-        return sgm_fail(SGM_ERROR_ARGUMENT, "%s takes sizes (%s) in place of samples",
+    if (!examples->samples && (asked->samples || asked->layout != SGM_PLANAR))
+        return sgm_fail(SGM_ERROR_ARGUMENT, "%s takes sizes (%s) in place of samples and a layout",
                         examples->operation, examples->sizes_are);
     return SGM_OK;
 }

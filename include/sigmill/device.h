@@ -6,7 +6,8 @@
 
 SGM_BEGIN_DECLS
 
-/* Somewhere to compute. A device may be used by several threads at once. */
+/* Somewhere to compute. A device may be used by several threads at once. In a child of fork(), a
+ * CPU device that was idle goes on working, and a GPU must not be used or closed. */
 typedef struct sgm_device sgm_device;
 
 /* Work on a queue runs in order. A queue owns scratch memory, and serves one thread at a time. */
@@ -55,7 +56,9 @@ SGM_API void sgm_device_traffic(const sgm_device *device, int64_t *uploaded, int
 /* Uninitialised memory on a device. For "auto", use the device of a plan: sgm_plan_device(). */
 SGM_API sgm_status sgm_buffer_create(sgm_device *device, size_t bytes, sgm_buffer **buffer);
 
-/* Wraps memory that stays the caller's: a CUDA or HIP pointer, or host memory on the CPU. */
+/* Wraps memory that stays the caller's: a CUDA or HIP pointer, or host memory on the CPU.
+ * The library's own queues wait for no other CUDA stream, not even the default one: adopt the
+ * stream that produces the data, or synchronise it first. */
 SGM_API sgm_status sgm_buffer_adopt(sgm_device *device, void *pointer, size_t bytes,
                                     sgm_buffer **buffer);
 

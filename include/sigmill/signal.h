@@ -12,7 +12,7 @@ SGM_BEGIN_DECLS
 typedef enum sgm_channel_kind {
     SGM_CHANNEL_SIGNAL,    /* what the recording is about */
     SGM_CHANNEL_AUXILIARY, /* filtered like the others, but of another source: ECG beside EEG */
-    SGM_CHANNEL_DIGITAL,   /* sync, trigger or status: passes through stages untouched */
+    SGM_CHANNEL_DIGITAL,   /* sync, trigger or status: never scaled, and skips the stages */
 } sgm_channel_kind;
 
 typedef struct sgm_channel {

@@ -37,7 +37,8 @@ void sgm_set_system_error(const char *format, ...) SGM_PRINTF(1);
     } while (0)
 
 /* Copies a caller's options over `defaults`, a struct of `size` bytes. The caller's may be NULL, or
- * the shorter struct of an older header. */
+ * the shorter struct of an older header. A released struct's size includes its last padding, so the
+ * first field that is added to it must be aligned to 8 bytes. */
 sgm_status sgm_read_options(void *defaults, size_t size, const void *given);
 
 #endif

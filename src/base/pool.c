@@ -20,6 +20,7 @@ typedef struct loop {
 
 struct sgm_pool {
     int threads;
+    pid_t process; /* that the workers belong to */
     pthread_mutex_t lock;
     pthread_cond_t wake, done;
     loop *current;
@@ -86,15 +87,27 @@ static void start_workers(sgm_pool *pool, int wanted)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+/* A child of fork() has the pool but none of its workers, so it starts again. */
+static void adopt_if_forked(sgm_pool *pool)
+{
+    if (pool->process == getpid())
+        return;
+    *pool = (sgm_pool){
+        .threads = pool->threads,
+        .process = getpid(),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .wake = PTHREAD_COND_INITIALIZER,
+        .done = PTHREAD_COND_INITIALIZER,
+    };
+}
+
 sgm_status sgm_pool_create(int threads, sgm_pool **pool)
 {
     sgm_pool *made = sgm_allocate(1, sizeof *made + (size_t)threads * sizeof(pthread_t));
     if (!made)
         return SGM_ERROR_MEMORY;
     made->threads = threads;
-    made->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    made->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    made->done = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    adopt_if_forked(made);
     *pool = made;
     return SGM_OK;
 }
@@ -103,6 +116,7 @@ void sgm_pool_free(sgm_pool *pool)
 {
     if (!pool)
         return;
+    adopt_if_forked(pool);
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
     pthread_cond_broadcast(&pool->wake);
@@ -122,6 +136,7 @@ int sgm_pool_threads(const sgm_pool *pool)
 
 static bool offer(sgm_pool *pool, loop *work)
 {
+    adopt_if_forked(pool);
     pthread_mutex_lock(&pool->lock);
     const bool idle = !pool->current;
     if (idle) {

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 
 #include <locale.h>
 #include <math.h>
@@ -35,7 +36,7 @@ sgm_status sgm_parse_number(const char *text, double *value)
 
     static const double multipliers[] = {1e3, 1e6, 1e9};
     const int suffix = sgm_choice_index("k|M|G", end);
-    if (suffix >= 0)
+    if (suffix >= 0 && suffix < SGM_COUNT_OF(multipliers))
         number *= multipliers[suffix];
     if (end == text || (*end && suffix < 0) || !isfinite(number))
         return sgm_fail(SGM_ERROR_SYNTAX,

@@ -35,6 +35,7 @@ typedef struct sgm_backend {
     /* Text that turns the dialect into this back end's language. */
     const char *prelude;
     bool adopts_queues;
+    bool one_writer; /* two queues may not write one buffer at once, even in different places */
 
     /* Sets device->handle. `close` follows even if this fails. */
     sgm_status (*open)(sgm_device *device);

@@ -41,8 +41,8 @@ struct sgm_device {
     sgm_device *gpu; /* what "auto" found */
     bool searched;
 
-    pthread_mutex_t program_lock;
-    struct sgm_program *programs;
+    pthread_mutex_t program_lock; /* held while one is compiled */
+    struct sgm_program *_Atomic programs;
 };
 
 /* A device that is not yet described or opened. Release it with sgm_device_close(). */

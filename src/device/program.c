@@ -66,7 +66,7 @@ static sgm_status load_or_build(sgm_device *device, const char *source, sgm_prog
     return status;
 }
 
-static sgm_status add_program(sgm_device *device, const sgm_kernel *kernel)
+static sgm_status add_program(sgm_device *device, const sgm_kernel *kernel, void **handle)
 {
     sgm_program *program = sgm_allocate(1, sizeof *program);
     if (!program)
@@ -77,22 +77,34 @@ static sgm_status add_program(sgm_device *device, const sgm_kernel *kernel)
     if (status == SGM_OK)
         status = load_or_build(device, source, program);
     free(source);
-    if (status == SGM_OK)
-        device->programs = program;
-    else
+    if (status != SGM_OK) {
         free(program);
-    return status;
+        return status;
+    }
+    *handle = program->handle;
+    device->programs = program;
+    return SGM_OK;
 }
 
+static bool find_program(const sgm_device *device, const sgm_kernel *kernel, void **handle)
+{
+    for (const sgm_program *program = device->programs; program; program = program->next) {
+        if (same_kernel(&program->kernel, kernel)) {
+            *handle = program->handle;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The list only grows, at its head, so launches read it without waiting for another's compile. */
 sgm_status sgm_program_get(sgm_device *device, const sgm_kernel *kernel, void **handle)
 {
+    if (find_program(device, kernel, handle))
+        return SGM_OK;
     pthread_mutex_lock(&device->program_lock);
-    const sgm_program *program = device->programs;
-    while (program && !same_kernel(&program->kernel, kernel))
-        program = program->next;
-    const sgm_status status = program ? SGM_OK : add_program(device, kernel);
-    if (status == SGM_OK)
-        *handle = (program ? program : device->programs)->handle;
+    const sgm_status status =
+        find_program(device, kernel, handle) ? SGM_OK : add_program(device, kernel, handle);
     pthread_mutex_unlock(&device->program_lock);
     return status;
 }

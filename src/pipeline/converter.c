@@ -12,7 +12,9 @@ sgm_status sgm_converter_init(sgm_converter *converter, const sgm_signal *stored
     if (!converter->scales)
         return SGM_ERROR_MEMORY;
     for (int64_t c = 0; c < channels; c++) {
-        const sgm_channel *channel = &stored->channels[c];
+        static const sgm_channel unscaled = SGM_CHANNEL_DEFAULTS;
+        const sgm_channel *channel =
+            stored->channels[c].kind == SGM_CHANNEL_DIGITAL ? &unscaled : &stored->channels[c];
         converter->scales[c] = encodes ? 1 / channel->gain : channel->gain;
         converter->scales[channels + c] =
             encodes ? -channel->offset / channel->gain : channel->offset;

@@ -148,7 +148,8 @@ sgm_status sgm_pipeline_check_memory(const sgm_pipeline *pipeline, int64_t chunk
     if (bytes > (double)pipeline->memory_limit)
         return sgm_fail(SGM_ERROR_LIMIT,
                         "the stages' reach and the chunk need %.0f MiB of buffers, and the memory "
-                        "limit is %.0f MiB; raise it, or use fewer channels, shorter filters or a "
+                        "limit is %.0f MiB; raise it (--memory-limit), or use fewer channels, "
+                        "shorter filters or a "
                         "smaller chunk",
                         ceil(bytes / SGM_MIB), (double)pipeline->memory_limit / SGM_MIB);
     return SGM_OK;

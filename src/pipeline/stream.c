@@ -18,6 +18,7 @@ struct sgm_stream {
     sgm_flow flow;
     sgm_converter encoder;
     sgm_view output; /* of the call at hand */
+    sgm_array checked_output;
     int64_t output_position;
     use use;
 };
@@ -102,8 +103,8 @@ static sgm_status begin(sgm_stream *stream, use wanted, const sgm_array *output)
     if (sgm_type_is_complex(output->type))
         return sgm_fail(SGM_ERROR_ARGUMENT, "the output is %s; it must be of a real type",
                         sgm_type_name(output->type));
-    sgm_array checked = *output;
-    return sgm_check_array(pipeline->device, &checked, "the output", true);
+    stream->checked_output = *output;
+    return sgm_check_array(pipeline->device, &stream->checked_output, "the output", true);
 }
 
 static sgm_status finish(sgm_stream *stream, use now, sgm_status status)
@@ -135,6 +136,9 @@ sgm_status sgm_stream_push(sgm_stream *stream, const sgm_array *block, const sgm
                            pipeline->input->channel_count, &input));
     sgm_array checked = *block;
     SGM_TRY(sgm_check_array(pipeline->device, &checked, "the block", false));
+    if (sgm_arrays_overlap(&checked, &stream->checked_output))
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the output overlaps the block; give it memory of its own");
     SGM_TRY(check_room(stream, input.samples, false, produced));
     return finish(stream, PUSHING, sgm_flow_feed(&stream->flow, &input, &stream->sink));
 }

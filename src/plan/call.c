@@ -25,9 +25,18 @@ static sgm_range bytes_within(const sgm_array *array)
     return (sgm_range){extent.begin * size, extent.end * size};
 }
 
+/* Where memory can be adopted, two buffers may be the same memory. */
+static bool has_address(const sgm_array *array)
+{
+    return !array->buffer || array->buffer->device->backend->adopt;
+}
+
 static int64_t start_of(const sgm_array *array)
 {
-    return array->buffer ? array->buffer->origin : (int64_t)(intptr_t)array->data;
+    const sgm_buffer *buffer = array->buffer;
+    if (!buffer)
+        return (int64_t)(intptr_t)array->data;
+    return buffer->origin + (has_address(array) ? (int64_t)(intptr_t)buffer->handle : 0);
 }
 
 static sgm_range bytes_spanned(const sgm_array *array)
@@ -42,7 +51,8 @@ static sgm_status check_memory(const sgm_device *device, operand *own)
     sgm_buffer *buffer = array->buffer;
     if (buffer && buffer->device != device && !sgm_device_is_cpu(buffer->device))
         return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "%s is in a buffer of another device (%s) than the one in use (%s)",
+                        "%s is in a buffer of %s, which was opened apart from the %s in use; make "
+                        "buffers and plans on one sgm_device",
                         own->name, buffer->device->name, device->name);
     own->bytes = bytes_within(array);
     if (buffer && (own->bytes.begin < 0 || own->bytes.end > buffer->size))
@@ -78,6 +88,8 @@ static sgm_status check_operand(const sgm_solver *solver, int index, const sgm_a
     sgm_array *array = &own->array;
     *array = *given;
     SGM_TRY(check_memory(solver->device, own));
+    if (index >= solver->problem->inputs)
+        SGM_TRY(check_writable(own));
     if (planned->width > 1) {
         const int last = array->axes - 1;
         if (last == 0 || array->size[last] != planned->width || array->stride[last] != 1)
@@ -148,18 +160,29 @@ static bool side_by_side(const operand *a, const operand *b)
 
 static bool overlap(const operand *a, const operand *b)
 {
-    return a->array.buffer == b->array.buffer &&
+    const bool one_space =
+        a->array.buffer == b->array.buffer || (has_address(&a->array) && has_address(&b->array));
+    return one_space &&
            sgm_max(a->bytes.begin, b->bytes.begin) < sgm_min(a->bytes.end, b->bytes.end) &&
            !side_by_side(a, b);
 }
 
+/* Each axis must step past all that the axes with smaller strides span. */
 static sgm_status check_writable(const operand *output)
 {
-    for (int axis = 0; axis < output->array.axes; axis++)
-        if (output->array.stride[axis] == 0 && output->array.size[axis] > 1 &&
-            sgm_range_size(output->bytes) > 0)
-            return sgm_fail(SGM_ERROR_ARGUMENT, "%s has a stride of 0, which only an input may",
-                            output->name);
+    const sgm_array *array = &output->array;
+    for (int axis = 0; axis < array->axes && sgm_range_size(output->bytes) > 0; axis++) {
+        const int64_t stride = sgm_abs(array->stride[axis]);
+        int64_t span = 1;
+        for (int other = 0; other < array->axes; other++)
+            if (other != axis && sgm_abs(array->stride[other]) <= stride)
+                span += (array->size[other] - 1) * sgm_abs(array->stride[other]);
+        if (array->size[axis] > 1 && stride < span)
+            return sgm_fail(SGM_ERROR_ARGUMENT,
+                            "%s has a stride of %" PRId64 ", with which its elements overlap; only "
+                            "an input's may",
+                            output->name, array->stride[axis]);
+    }
     return SGM_OK;
 }
 
@@ -182,7 +205,7 @@ bool sgm_arrays_overlap(const sgm_array *a, const sgm_array *b)
 static sgm_status check_output(const sgm_problem *problem, const operand *operands, int index)
 {
     const operand *output = &operands[index];
-    SGM_TRY(check_writable(output));
+
     for (int i = 0; i < index; i++) {
         const bool in_place = problem->operation->in_place && i < problem->inputs &&
                               same_elements(&operands[i], output);

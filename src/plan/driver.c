@@ -9,6 +9,7 @@
 
 /* A call that reports progress is cut into pieces that take about this long. */
 #define PROGRESS_SECONDS 0.05
+#define LEAST_PROGRESS_BYTES 1024
 
 struct sgm_drive {
     const sgm_solver *solver;
@@ -25,8 +26,9 @@ int64_t sgm_drive_wanted_bytes(const sgm_drive *drive)
         return SGM_MAX_POSITION;
     const sgm_cost *cost = &drive->solver->problem->cost;
     const double seconds = sgm_cost_seconds(drive->solver->device, cost);
-    const double bytes = seconds > 0 ? cost->bytes / 2 * PROGRESS_SECONDS / seconds : 0;
-    return (int64_t)fmax(bytes, (double)SGM_MIB);
+    const double bytes =
+        seconds > 0 ? cost->bytes / 2 * PROGRESS_SECONDS / seconds : (double)SGM_MIB;
+    return (int64_t)fmax(bytes, LEAST_PROGRESS_BYTES);
 }
 
 /* Pieces that cross to a GPU take turns on several queues, so that copies and kernels overlap. */
@@ -107,7 +109,7 @@ static sgm_status cut_channels(const sgm_solver *solver, const sgm_call *call, s
     SGM_TRY(sgm_split_choose(solver, &blocks.first, sgm_drive_wanted_bytes(drive), &split));
     SGM_TRY(sgm_drive_begin(drive, (double)outputs,
                             split.rows * split.outputs < outputs &&
-                                sgm_crosses_to_gpu(solver, &blocks.first)));
+                                sgm_wants_lanes(solver, &blocks.first)));
     for (int64_t i = 0; i < blocks.count; i++) {
         const sgm_piece block = sgm_block_at(&blocks, i);
         SGM_TRY(run_block(drive, &block, split));

@@ -13,7 +13,7 @@ sgm_status sgm_drive_call(const sgm_solver *solver, const sgm_call *call);
 int64_t sgm_drive_wanted_bytes(const sgm_drive *drive);
 
 /* Comes before the first piece. `work` is that of all pieces, in any unit. They are `overlapped` if
- * there are several and an operand has to cross to a GPU. */
+ * there are several and sgm_wants_lanes() holds. */
 sgm_status sgm_drive_begin(sgm_drive *drive, double work, bool overlapped);
 
 /* Stages and queues a piece. Unless it `is_last`, the next one accumulates into its outputs. */

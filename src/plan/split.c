@@ -51,22 +51,31 @@ static int64_t typical_inputs(const splitter *job, int64_t count)
     return sgm_range_size(sgm_inputs_needed(problem, job->call, (sgm_range){begin, begin + count}));
 }
 
-bool sgm_crosses_to_gpu(const sgm_solver *solver, const sgm_piece *piece)
+bool sgm_wants_lanes(const sgm_solver *solver, const sgm_piece *piece)
 {
-    for (int i = 0; i < sgm_operand_count(solver->problem); i++)
-        if (!piece->operands[i].buffer && !sgm_device_is_cpu(solver->device))
-            return true;
-    return false;
+    if (sgm_device_is_cpu(solver->device))
+        return false;
+    bool crosses = false;
+    for (int i = 0; i < sgm_operand_count(solver->problem); i++) {
+        const bool on_device = piece->operands[i].buffer;
+        if (on_device && i >= solver->problem->inputs && solver->device->backend->one_writer)
+            return false;
+        crosses |= !on_device;
+    }
+    return crosses;
 }
 
 sgm_excess sgm_piece_excess(const sgm_solver *solver, const sgm_piece *piece, int64_t wanted_bytes)
 {
     const sgm_device *device = solver->device;
+    /* A long filter's time goes with its outputs, and no piece has less input than its reach. */
+    const bool has_reach = solver->problem->operation->needs && !solver->problem->operation->folds;
     sgm_excess worst = {0, 0};
     for (int i = 0; i < sgm_operand_count(solver->problem); i++) {
         const sgm_view *view = &piece->operands[i];
         const double bytes = (double)sgm_view_bytes(view);
-        worst.wanted = fmax(worst.wanted, bytes / (double)wanted_bytes);
+        if (i >= solver->problem->inputs || !has_reach)
+            worst.wanted = fmax(worst.wanted, bytes / (double)wanted_bytes);
         if (sgm_is_staged(solver, piece, i))
             worst.wanted = fmax(worst.wanted, bytes / (double)device->limits.staging_bytes);
         if (!sgm_device_is_cpu(device)) {

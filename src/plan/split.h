@@ -13,7 +13,8 @@ typedef struct sgm_split {
 /* Whether the operand goes through scratch: from the host to a GPU, or into the plan's layout. */
 bool sgm_is_staged(const sgm_solver *solver, const sgm_piece *piece, int operand);
 
-bool sgm_crosses_to_gpu(const sgm_solver *solver, const sgm_piece *piece);
+/* Whether such pieces gain from several queues, as they do if an operand crosses to a GPU. */
+bool sgm_wants_lanes(const sgm_solver *solver, const sgm_piece *piece);
 
 /* How many times too large a piece is: for what is wanted, and for what the device can take. */
 typedef struct sgm_excess {

@@ -220,6 +220,7 @@ static void arrays_that_do_not_fit_the_plan_are_refused(void **state)
     check_refusal(plan, x, x, "overlaps");
     check_refusal(plan, x, sgm_planar(memory + 19, SGM_F32, 2, 10), "overlaps");
     check_refusal(plan, x, (sgm_array){SGM_F32, 2, {2, 10}, {0, 1}, .data = y.data}, "stride of 0");
+    check_refusal(plan, x, (sgm_array){SGM_F32, 2, {2, 10}, {9, 1}, .data = y.data}, "stride of 9");
     const sgm_array huge = sgm_planar(memory, SGM_F32, 2, INT64_MAX / 2);
     assert_refused(sgm_run(plan, &huge, &y), SGM_ERROR_LIMIT, "2^56");
 

@@ -41,8 +41,7 @@ static void digital_channels_pass_through_untouched(void **state)
     channel.gain = 0.195;
     channel.offset = -3;
     assert_ok(sgm_signal_set_channel(own.signal, 1, &channel));
-    channel.gain = 1;
-    channel.offset = 0;
+    channel.gain = 1e-9;
     channel.kind = SGM_CHANNEL_DIGITAL;
     channel.name = "sync";
     assert_ok(sgm_signal_set_channel(own.signal, 2, &channel));
@@ -77,6 +76,8 @@ static void losses_are_counted_and_refusals_lose_nothing(void **state)
                    "float32");
     assert_refused(sgm_stream_push(own.stream, &input, &nowhere, counts), SGM_ERROR_ARGUMENT,
                    "neither");
+    assert_refused(sgm_stream_push(own.stream, &input, &input, counts), SGM_ERROR_ARGUMENT,
+                   "overlaps");
     assert_ok(sgm_stream_push(own.stream, &input, &output, counts));
     sgm_stream_losses(own.stream, &counts[1], &counts[2]);
     assert_memory_equal(y, ((const int16_t[]){1000, 32767, 0, -32768}), sizeof y);

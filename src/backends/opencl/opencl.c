@@ -127,6 +127,7 @@ const sgm_backend sgm_opencl_backend = {
     .allocate = allocate,
     .release = release,
     .prelude = sgm_opencl_prelude_kernel,
+    .one_writer = true,
     .open = open_device,
     .close = close_device,
     .pin = pin,

@@ -150,9 +150,10 @@ INLINE void planar_row(const sgm_envelope_job *job, samples x, real *y, sgm_colu
     }
 }
 
+/* An empty input may have no memory; nothing is read then. */
 static const void *row_start(const sgm_view *x, int64_t row)
 {
-    return x->samples > 0 ? sgm_view_at(x, row, 0) : NULL;
+    return x->samples > 0 ? sgm_view_at(x, row, 0) : (const void *)x;
 }
 
 static void planar(void *context, sgm_range rows, sgm_range columns, void *scratch)

@@ -178,8 +178,8 @@ static double estimate_tiled(const sgm_solver *solver)
     const sgm_problem *problem = solver->problem;
     const sgm_fir *fir = problem->parameters;
     int best = problem->shape.operands[0].type == SGM_F64 ? TILED_12 : TILED_20;
-    if (problem->layouts[0] == SGM_INTERLEAVED && best == TILED_20 && fir->tap_count > 48)
-        best = fir->tap_count > capacities[0] ? TILED_12 : TILED_WIDE;
+    if (problem->layouts[0] == SGM_INTERLEAVED && fir->tap_count > 96)
+        best = TILED_12;
     return solver->candidate->variant == best ? 1 : 2;
 }
 

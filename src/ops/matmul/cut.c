@@ -163,7 +163,7 @@ sgm_status sgm_matmul_cut(const sgm_solver *solver, const sgm_call *call, sgm_dr
 
     int64_t first[SGM_MATMUL_AXES] = {0};
     sgm_piece piece = piece_at(&job, first);
-    SGM_TRY(sgm_drive_begin(drive, pieces, pieces > 1 && sgm_crosses_to_gpu(solver, &piece)));
+    SGM_TRY(sgm_drive_begin(drive, pieces, pieces > 1 && sgm_wants_lanes(solver, &piece)));
     do {
         piece = piece_at(&job, first);
         SGM_TRY(

@@ -77,6 +77,25 @@ static sgm_status check_memory(const sgm_device *device, operand *own)
     return SGM_OK;
 }
 
+/* Each axis must step past all that the axes with smaller strides span. */
+static sgm_status check_writable(const operand *output)
+{
+    const sgm_array *array = &output->array;
+    for (int axis = 0; axis < array->axes && sgm_range_size(output->bytes) > 0; axis++) {
+        const int64_t stride = sgm_abs(array->stride[axis]);
+        int64_t span = 1;
+        for (int other = 0; other < array->axes; other++)
+            if (other != axis && sgm_abs(array->stride[other]) <= stride)
+                span += (array->size[other] - 1) * sgm_abs(array->stride[other]);
+        if (array->size[axis] > 1 && stride < span)
+            return sgm_fail(SGM_ERROR_ARGUMENT,
+                            "%s has a stride of %" PRId64 ", with which its elements overlap; only "
+                            "an input's may",
+                            output->name, array->stride[axis]);
+    }
+    return SGM_OK;
+}
+
 static sgm_status check_operand(const sgm_solver *solver, int index, const sgm_array *given,
                                 operand *own)
 {
@@ -165,25 +184,6 @@ static bool overlap(const operand *a, const operand *b)
     return one_space &&
            sgm_max(a->bytes.begin, b->bytes.begin) < sgm_min(a->bytes.end, b->bytes.end) &&
            !side_by_side(a, b);
-}
-
-/* Each axis must step past all that the axes with smaller strides span. */
-static sgm_status check_writable(const operand *output)
-{
-    const sgm_array *array = &output->array;
-    for (int axis = 0; axis < array->axes && sgm_range_size(output->bytes) > 0; axis++) {
-        const int64_t stride = sgm_abs(array->stride[axis]);
-        int64_t span = 1;
-        for (int other = 0; other < array->axes; other++)
-            if (other != axis && sgm_abs(array->stride[other]) <= stride)
-                span += (array->size[other] - 1) * sgm_abs(array->stride[other]);
-        if (array->size[axis] > 1 && stride < span)
-            return sgm_fail(SGM_ERROR_ARGUMENT,
-                            "%s has a stride of %" PRId64 ", with which its elements overlap; only "
-                            "an input's may",
-                            output->name, array->stride[axis]);
-    }
-    return SGM_OK;
 }
 
 sgm_status sgm_check_array(const sgm_device *device, sgm_array *array, const char *name,

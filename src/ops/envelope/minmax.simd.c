@@ -4,6 +4,7 @@
 #include "ops/envelope/cpu.h"
 #include "simd/vector.h"
 
+/* For interleaved channels only: along one row the processor does better by itself. */
 #define PREFETCH_BYTES 2048
 
 /* Interleaved instants that are folded for each visit to the running minima and maxima. */
@@ -86,11 +87,9 @@ INLINE range column_range(samples x, sgm_range column, int64_t length)
     }
     range second = widened(first, vector_at(x, column.end - LANES));
     int64_t t = column.begin;
-    prefetch(x.data, bytes_of(x, t) + PREFETCH_BYTES);
+
     for (; t + 2 * LANES <= column.end; t += 2 * LANES) {
-        UNROLL
-        for (int64_t line = 0; line < bytes_of(x, 2 * LANES); line += 64)
-            prefetch(x.data, bytes_of(x, t) + line + PREFETCH_BYTES);
+
         first = widened(first, vector_at(x, t));
         second = widened(second, vector_at(x, t + LANES));
     }
@@ -121,6 +120,37 @@ INLINE void write_pairs(real *pairs, range merged)
     store(pairs + LANES, zip_high(merged.low, merged.high));
 }
 
+/* LANES columns of less than two vectors, well inside the row, need no loops and no clipping. */
+INLINE range short_columns(samples x, sgm_columns *columns, bool fill_a_vector)
+{
+    range ranges[LANES];
+    UNROLL
+    for (int64_t i = 0; i < LANES; i++) {
+        const int64_t begin = columns->start;
+        advance(columns);
+        const vector head = vector_at(x, begin);
+        if (fill_a_vector)
+            ranges[i] = widened(widened(empty_range(), head), vector_at(x, columns->start - LANES));
+        else
+            ranges[i] = widened(empty_range(),
+                                choose(first_lanes(columns->start - begin), head, splat(NAN)));
+    }
+    return merge_lanes(ranges);
+}
+
+INLINE range next_columns(samples x, sgm_columns *columns, int64_t count, int64_t length)
+{
+    if (count == LANES && columns->whole < 2 * LANES && columns->start >= 0 &&
+        columns->start + (columns->whole + 2) * LANES <= length)
+        return columns->whole >= LANES ? short_columns(x, columns, true)
+                                       : short_columns(x, columns, false);
+    range ranges[LANES];
+    for (int64_t i = 0; i < LANES; i++)
+        ranges[i] =
+            i < count ? column_range(x, next_column(columns, length), length) : empty_range();
+    return merge_lanes(ranges);
+}
+
 INLINE void planar_row(const sgm_envelope_job *job, samples x, real *y, sgm_columns columns,
                        int64_t count)
 {
@@ -134,11 +164,7 @@ INLINE void planar_row(const sgm_envelope_job *job, samples x, real *y, sgm_colu
             columns.start += LANES;
             continue;
         }
-        range ranges[LANES];
-        for (int64_t i = 0; i < LANES; i++)
-            ranges[i] =
-                i < batch ? column_range(x, next_column(&columns, length), length) : empty_range();
-        const range merged = merge_lanes(ranges);
+        const range merged = next_columns(x, &columns, batch, length);
         if (batch == LANES && !job->accumulate) {
             const vector_mask empty = merged.low > merged.high;
             write_pairs(y, (range){choose(empty, splat(NAN), merged.low),

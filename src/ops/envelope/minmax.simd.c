@@ -4,8 +4,8 @@
 #include "ops/envelope/cpu.h"
 #include "simd/vector.h"
 
-/* For interleaved channels only: along one row the processor does better by itself. */
-#define PREFETCH_BYTES 2048
+/* Two pages ahead. Nearer than that, it only disturbs the processor's own prefetching. */
+#define PREFETCH_BYTES 8192
 
 /* Interleaved instants that are folded for each visit to the running minima and maxima. */
 #define DEPTH 8
@@ -90,6 +90,9 @@ INLINE range column_range(samples x, sgm_range column, int64_t length)
 
     for (; t + 2 * LANES <= column.end; t += 2 * LANES) {
 
+        UNROLL
+        for (int64_t line = 0; line < bytes_of(x, 2 * LANES); line += 64)
+            prefetch(x.data, bytes_of(x, t) + line + PREFETCH_BYTES);
         first = widened(first, vector_at(x, t));
         second = widened(second, vector_at(x, t + LANES));
     }
@@ -128,6 +131,7 @@ INLINE range short_columns(samples x, sgm_columns *columns, bool fill_a_vector)
     for (int64_t i = 0; i < LANES; i++) {
         const int64_t begin = columns->start;
         advance(columns);
+        prefetch(x.data, bytes_of(x, begin) + PREFETCH_BYTES);
         const vector head = vector_at(x, begin);
         if (fill_a_vector)
             ranges[i] = widened(widened(empty_range(), head), vector_at(x, columns->start - LANES));

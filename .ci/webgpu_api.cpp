@@ -3,6 +3,7 @@
 #include "backends/webgpu/shaderc.h"
 
 #include <shaderc/shaderc.h>
+#include <spirv-tools/libspirv.h>
 #include <type_traits>
 #include <wgpu.h>
 
@@ -199,3 +200,13 @@ SGM_SHADERC(SHADERC_FUNCTION)
 static_assert(int{SGM_SHADERC_SUCCESS} == shaderc_compilation_status_success);
 static_assert(int{SGM_SHADERC_COMPUTE_SHADER} == shaderc_compute_shader);
 static_assert(int{SGM_SHADERC_OPTIMIZE_FOR_SPEED} == shaderc_optimization_level_performance);
+
+STRUCT(spirv_words, spv_binary_t);
+FIELD(spirv_words, code);
+FIELD(spirv_words, wordCount);
+
+#define TOOLS_FUNCTION(result, name, parameters) \
+    static_assert(agree<result parameters, decltype(spv##name)>(), #name);
+SGM_SPIRV_TOOLS(TOOLS_FUNCTION)
+
+static_assert(int{SGM_SPIRV_VULKAN_1_0} == SPV_ENV_VULKAN_1_0);

@@ -1,5 +1,5 @@
 /* WebGPU: compiling and launching kernels. */
-#include "backends/webgpu/slots.h"
+#include "backends/webgpu/module.h"
 #include "backends/webgpu/spirv.h"
 #include "backends/webgpu/webgpu.h"
 #include "base/memory.h"

@@ -1,8 +1,9 @@
-/* The part of shaderc's C interface that we use, so that building needs no SDK. */
+/* What we use of shaderc, and of the SPIRV-Tools that it brings, so that building needs no SDK. */
 #ifndef SGM_WEBGPU_SHADERC_H
 #define SGM_WEBGPU_SHADERC_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct shaderc_compiler shaderc_compiler;
 typedef struct shaderc_compile_options shaderc_options;
@@ -22,7 +23,23 @@ typedef struct shaderc_compilation_result shaderc_result;
     X(const char *, result_get_bytes, (shaderc_result *))                                    \
     X(void, result_release, (shaderc_result *))
 
+typedef struct spirv_words {
+    uint32_t *code;
+    size_t wordCount;
+} spirv_words;
+
+/* Each is the function of that name after spv. */
+#define SGM_SPIRV_TOOLS(X)                                                                        \
+    X(void *, OptimizerCreate, (unsigned target))                                                 \
+    X(void, OptimizerRegisterPerformancePasses, (void *optimizer))                                \
+    X(int, OptimizerRun,                                                                          \
+      (void *optimizer, const uint32_t *code, size_t words, spirv_words **result, void *options)) \
+    X(void, OptimizerDestroy, (void *optimizer))                                                  \
+    X(void *, OptimizerOptionsCreate, (void))                                                     \
+    X(void, BinaryDestroy, (spirv_words *))
+
 enum {
+    SGM_SPIRV_VULKAN_1_0 = 1,
     SGM_SHADERC_SUCCESS = 0,
     SGM_SHADERC_COMPUTE_SHADER = 2,
     SGM_SHADERC_OPTIMIZE_FOR_SPEED = 2,
@@ -33,5 +50,9 @@ enum {
 typedef struct sgm_shaderc_api {
     SGM_SHADERC(SGM_SHADERC_FIELD)
 } sgm_shaderc_api;
+
+typedef struct sgm_spirv_tools_api {
+    SGM_SPIRV_TOOLS(SGM_SHADERC_FIELD)
+} sgm_spirv_tools_api;
 
 #endif

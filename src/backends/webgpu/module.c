@@ -1,4 +1,4 @@
-#include "backends/webgpu/slots.h"
+#include "backends/webgpu/module.h"
 
 #include "base/error.h"
 
@@ -13,6 +13,7 @@ enum {
     OP_VARIABLE = 59,        /* type, result, storage class */
     OP_DECORATE = 71,        /* target, decoration, value */
     OP_MEMBER_DECORATE = 72, /* struct, member, decoration */
+    OP_LOOP_MERGE = 246,     /* exit, continuation, control */
 };
 
 enum {
@@ -20,6 +21,8 @@ enum {
     NON_WRITABLE = 24,
     BINDING = 33,
 };
+
+#define LOOP_UNROLL 1
 
 /* Matches any operand. */
 #define ANY UINT32_MAX
@@ -87,6 +90,11 @@ sgm_status sgm_spirv_slots(const sgm_blob *code, sgm_slot_use uses[SGM_MAX_SLOTS
     for (uint32_t slot = 0; slot < SGM_MAX_SLOTS; slot++)
         uses[slot] = use_of(code, slot);
     return SGM_OK;
+}
+
+bool sgm_spirv_wants_unrolling(const sgm_blob *code)
+{
+    return find(code, (pattern){OP_LOOP_MERGE, 3, {ANY, ANY, LOOP_UNROLL}}, 0) != 0;
 }
 
 void sgm_spirv_make_writable(sgm_blob *code)

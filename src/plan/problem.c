@@ -79,6 +79,12 @@ void sgm_problem_set_cost(sgm_problem *problem, double operations_an_output, sgm
 
 static sgm_status upload(sgm_device *device, sgm_table *table, int64_t bytes)
 {
+    if (bytes > device->limits.binding_bytes)
+        return sgm_fail(SGM_ERROR_LIMIT,
+                        "the coefficients take %" PRId64
+                        " bytes, and a kernel on %s can address %" PRId64
+                        "; use fewer, or another device",
+                        bytes, device->name, device->limits.binding_bytes);
     sgm_queue *queue = NULL;
     SGM_TRY(sgm_buffer_take(device, bytes, &table->buffer));
     SGM_TRY(sgm_queue_take(device, &queue));

@@ -22,7 +22,7 @@ const command_option input_options[] = {
      INTO(raw_offset, OPTION_INTEGER), .most = MAX_INTEGER},
     {"time-axis", "0|1", "the time axis of a .npy array (default the longer one)",
      INTO(time_axis, OPTION_CHOICE)},
-    {"device", "NAME", "auto, cpu, cuda, hip, opencl, or a name from 'sigmill devices'",
+    {"device", "NAME", "auto, cpu, cuda, hip, opencl, webgpu, or a name from 'sigmill devices'",
      INTO(device, OPTION_TEXT), .fallback = "auto"},
     {"threads", "N", "host threads (default one for each processor)", INTO(threads, OPTION_INTEGER),
      .most = MAX_THREADS},

@@ -15,7 +15,7 @@ typedef struct sgm_queue sgm_queue;
 
 typedef struct sgm_device_info {
     const char *name;        /* what sgm_device_open() takes: "cpu:avx2", "cuda:0" */
-    const char *backend;     /* "cpu", "cuda", "hip", "opencl" */
+    const char *backend;     /* "cpu", "cuda", "hip", "opencl", "webgpu" */
     const char *model;       /* the maker's name for it */
     const char *driver;      /* versions of its driver and compiler */
     const char *unavailable; /* why it cannot be opened, or NULL if it can */
@@ -38,9 +38,10 @@ typedef struct sgm_device_options {
 #define SGM_DEVICE_DEFAULTS {sizeof(sgm_device_options), 0}
 /* clang-format on */
 
-/* Opens "cpu", "cuda", "hip" or "opencl" (each back end's best device), a name from the list, or
- * "auto". A named device never falls back to another. "auto" is resolved for each plan or pipeline,
- * to the device that should finish first; small jobs stay on the CPU and load no driver. */
+/* Opens "cpu", "cuda", "hip", "opencl" or "webgpu" (each back end's best device), a name from the
+ * list, or "auto". A named device never falls back to another. "auto" is resolved for each plan or
+ * pipeline, to the device that should finish first; small jobs stay on the CPU and load no driver.
+ * */
 SGM_API sgm_status sgm_device_open(const char *name, sgm_device **device);
 SGM_API sgm_status sgm_device_open_with(const char *name, const sgm_device_options *options,
                                         sgm_device **device);

@@ -24,7 +24,7 @@ def pytest_runtest_call(item):
         (pytest.fail if required else pytest.skip)(f"{name} is absent: {found[0]['reason']}")
 
 
-@pytest.fixture(params=["cpu", "opencl", "cuda", "hip"])
+@pytest.fixture(params=["cpu", "opencl", "cuda", "hip", "webgpu"])
 def device(request):
     """Each back end."""
     return request.param

@@ -16,7 +16,7 @@ TRANSFERS = ["upload", "download", "host-fir-33"]
 
 def test_devices_lists_every_back_end_with_a_reason_if_absent():
     text = sigmill("devices").stdout
-    assert {"cpu", "cuda", "hip", "opencl"} <= {entry["backend"] for entry in devices()}
+    assert {"cpu", "cuda", "hip", "opencl", "webgpu"} <= {entry["backend"] for entry in devices()}
     for entry in devices():
         assert entry["available"] == (entry["reason"] is None)
         assert re.search(f"^{entry['name']} ", text, re.MULTILINE)

@@ -10,8 +10,8 @@ from program import REPOSITORY, absent
 
 SOURCES = REPOSITORY / "src"
 INSTALLED = ["/usr/include", "/usr/local/include", "/opt/rocm/include", "/usr/local/cuda/include"]
-UNPACKED = ["hip-headers/*/usr/include", "nvrtc/nvidia/*/include"]
-HEADERS = {"cuda": "cuda.h", "hip": "hip/hiprtc.h", "opencl": "CL/cl.h"}
+UNPACKED = ["hip-headers/*/usr/include", "nvrtc/nvidia/*/include", "webgpu/conda/include"]
+HEADERS = {"cuda": "cuda.h", "hip": "hip/hiprtc.h", "opencl": "CL/cl.h", "webgpu": "wgpu.h"}
 
 
 def folders_for(interface):
@@ -46,10 +46,12 @@ def test_declarations_agree_with_the_makers(interface):
         ("hip", "PerBlock, 56", "PerBlock, 1", "hipDeviceAttributeMaxThreadsPerBlock differs"),
         ("cuda", "cuMemAlloc_v2", "cuMemAlloc", "cuMemAlloc is now cuMemAlloc_v2"),
         ("opencl", "= 0x102b", "= 0x102c", "CL_DEVICE_NAME differs"),
+        ("webgpu", "uint64_t usage, size;", "uint64_t size, usage;", "usage"),
+        ("webgpu", "uint64_t mode,", "uint32_t mode,", "BufferMapAsync"),
     ],
 )
 def test_a_planted_mistake_is_found(interface, right, wrong, complaint):
     ours = Path(shutil.copytree(SOURCES / "backends", "backends"))
-    api = ours / ("opencl" if interface == "opencl" else "cuda") / "api.h"
+    api = ours / ("cuda" if interface == "hip" else interface) / "api.h"
     api.write_text(api.read_text().replace(right, wrong))
     assert complaint in compare(interface, folders_for(interface)[0], Path.cwd()).stderr

@@ -1,5 +1,5 @@
 /* The part of wgpu-native's interface that we use, so that building needs no SDK. Fields have the
- * names of webgpu.h and wgpu.h, which .ci/webgpu_api.cpp compares all this with. */
+ * names of webgpu.h and wgpu.h, which tests/headers/webgpu.cpp compares all this with. */
 #ifndef SGM_WEBGPU_API_H
 #define SGM_WEBGPU_API_H
 

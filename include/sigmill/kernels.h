@@ -73,8 +73,8 @@ typedef struct sgm_kernel_source {
     int launches; /* that the library makes for this problem; with more than 1, this is one step */
 } sgm_kernel_source;
 
-/* `target` is "cuda", "hip", "opencl", "metal", "glsl" or "spirv". Metal has no float64, and SPIR-V
- * needs shaderc, which is loaded on first use. */
+/* `target` is "cuda", "hip", "opencl", "metal", "glsl", "spirv", or "slang", whose compiler makes
+ * WGSL. Metal and WGSL have no float64, and SPIR-V needs shaderc, which is loaded on first use. */
 SGM_API sgm_status sgm_kernel_export(const char *name, const char *target,
                                      const sgm_kernel_options *options, sgm_kernel_source **source);
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 extern const char sgm_cuda_prelude_kernel[], sgm_opencl_prelude_kernel[],
-    sgm_metal_prelude_kernel[];
+    sgm_metal_prelude_kernel[], sgm_slang_prelude_kernel[];
 
 static const char in_cuda[] =
     " * Slots are its parameters. Give the shared memory as the launch's dynamic amount; past 48 "
@@ -33,6 +33,11 @@ static const char in_glsl[] = " * Slots are bindings of set 0: storage buffers, 
                               " * number of groups follows. Dispatch any grid of x by y groups "
                               "that has at least that many.\n";
 
+static const char in_slang[] = " * Slots are bindings of group 0: storage buffers, and a uniform "
+                               "buffer for the struct, which\n"
+                               " * the number of groups follows. Dispatch them along x, or if "
+                               "there are more, in rows of 65,535.\n";
+
 static const sgm_target targets[] = {
     {"cuda", "CUDA C++", "", sgm_cuda_prelude_kernel, in_cuda, 64 * SGM_KIB, .has_float64 = true,
      .passes_constants = true},
@@ -46,6 +51,8 @@ static const sgm_target targets[] = {
      .has_float64 = true, .is_shader = true},
     {"spirv", "GLSL 4.50 for Vulkan", "", sgm_glsl_prelude_kernel, in_glsl, 32 * SGM_KIB,
      .has_float64 = true, .is_shader = true, .is_spirv = true},
+    {"slang", "Slang for WGSL", "", sgm_slang_prelude_kernel, in_slang, 16 * SGM_KIB,
+     .has_float64 = false, .is_shader = true},
 };
 
 sgm_status sgm_target_find(const char *name, const sgm_target **target)
@@ -57,5 +64,6 @@ sgm_status sgm_target_find(const char *name, const sgm_target **target)
         }
     }
     return sgm_fail(SGM_ERROR_SYNTAX,
-                    "'%.40s' is not a target; use cuda, hip, opencl, metal, glsl or spirv", name);
+                    "'%.40s' is not a target; use cuda, hip, opencl, metal, glsl, spirv or slang",
+                    name);
 }

@@ -1,6 +1,7 @@
 /* Runs one list of tests on every device and instruction set, and one case on every candidate.
  *
  * SIGMILL_TEST_FULL=1      many more random cases
+ * SIGMILL_TEST_BRIEF=1     fewer, for an emulator
  * SIGMILL_TEST_SEED=N      other random cases
  * SIGMILL_TEST_DEVICES=A,B only the devices whose names start with one of these
  * SIGMILL_TEST_REQUIRE=A,B back ends (or nvrtc) whose absence is a failure, not a skip */

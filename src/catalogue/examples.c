@@ -7,7 +7,7 @@
 #include "sigmill/fir.h"
 #include "sigmill/matmul.h"
 
-static sgm_array signal(const sgm_kernel_options *problem, sgm_type type, sgm_layout layout)
+static sgm_array samples_of(const sgm_kernel_options *problem, sgm_type type, sgm_layout layout)
 {
     return (layout == SGM_PLANAR ? sgm_planar : sgm_interleaved)(NULL, type, problem->channels,
                                                                  problem->samples);
@@ -16,7 +16,7 @@ static sgm_array signal(const sgm_kernel_options *problem, sgm_type type, sgm_la
 static sgm_example_call one_to_one(const sgm_kernel_options *problem, sgm_array output)
 {
     return (sgm_example_call){
-        .arrays = {signal(problem, problem->type, problem->layout), output},
+        .arrays = {samples_of(problem, problem->type, problem->layout), output},
         .inputs = 1,
         .outputs = 1,
     };
@@ -27,7 +27,7 @@ static sgm_status plan_copy(sgm_device *device, const sgm_kernel_options *proble
                             sgm_example_call *call)
 {
     (void)device, (void)variant;
-    *call = one_to_one(problem, signal(problem, problem->type, problem->layout));
+    *call = one_to_one(problem, samples_of(problem, problem->type, problem->layout));
     call->arrays[0].stride[0] *= 2;
     call->arrays[0].stride[1] *= 2;
     if (problem->candidate)
@@ -47,7 +47,7 @@ static sgm_status plan_convert(sgm_device *device, const sgm_kernel_options *pro
                                sgm_example_call *call)
 {
     (void)variant;
-    *call = one_to_one(problem, signal(problem, problem->output_type, problem->output_layout));
+    *call = one_to_one(problem, samples_of(problem, problem->output_type, problem->output_layout));
     sgm_convert_options options = SGM_CONVERT_DEFAULTS;
     options.candidate = problem->candidate;
     options.tune = SGM_TUNE_OFF;
@@ -62,14 +62,16 @@ static const sgm_kernel_options convert_problems[] = {
     {0},
 };
 
+/* A variant is an sgm_edge. */
 static sgm_status plan_fir(sgm_device *device, const sgm_kernel_options *problem, int variant,
                            sgm_example_call *call)
 {
-    (void)variant;
-    *call = one_to_one(problem, signal(problem, problem->type, problem->layout));
+    *call = one_to_one(problem, samples_of(problem, problem->type, problem->layout));
     sgm_fir_options options = SGM_FIR_DEFAULTS;
     options.candidate = problem->candidate;
     options.tune = SGM_TUNE_OFF;
+    options.edge = variant;
+    options.phase = variant == SGM_EDGE_ZEROS ? SGM_CAUSAL : SGM_CENTRED;
     options.tap_count = problem->sizes[0];
     /* No kernel depends on their values. */
     double *taps = sgm_allocate(options.tap_count, sizeof *taps);
@@ -87,6 +89,8 @@ static const sgm_kernel_options fir_problems[] = {
     {.type = SGM_F64, .sizes = {513}},
     {0},
 };
+
+static const sgm_kernel_options one_fir_problem[] = {{.type = SGM_F32, .sizes = {33}}, {0}};
 
 static sgm_status plan_envelope(sgm_device *device, const sgm_kernel_options *problem, int variant,
                                 sgm_example_call *call)
@@ -131,7 +135,7 @@ static sgm_status plan_complex(sgm_device *device, const sgm_kernel_options *pro
     call->inputs = options.function == SGM_COMPLEX_MULTIPLY ? 2 * parts : parts;
     call->outputs = gives_complex ? parts : 1;
     for (int i = 0; i < call->inputs + call->outputs; i++)
-        call->arrays[i] = signal(problem, problem->type, problem->layout);
+        call->arrays[i] = samples_of(problem, problem->type, problem->layout);
     for (int i = parts; options.broadcast && i < call->inputs; i++)
         call->arrays[i] = sgm_planar(NULL, problem->type, 1, problem->samples);
     if (!gives_complex)
@@ -196,10 +200,13 @@ static const sgm_kernel_options adjoint_b_problems[] = {
 
 #define BATCH .sizes_are = "M x N x K", .channels = 256, .plan = plan_matmul
 #define RECORDING .channels = 64, .samples = 1 << 20
+#define FILTER                                                                              \
+    RECORDING, .sizes_are = "taps", .table_is = "the taps, the last first, and then zeros", \
+               .plan = plan_fir
 
 const sgm_examples sgm_all_examples[] = {
-    {"fir", .sizes_are = "taps", .table_is = "the taps, the last first, and then zeros", RECORDING,
-     .plan = plan_fir, .problems = fir_problems},
+    {"fir", SGM_EDGE_ZEROS, FILTER, .problems = fir_problems},
+    {"fir-centred-odd", SGM_EDGE_ODD, FILTER, .problems = one_fir_problem},
     {"envelope", .sizes_are = "samples a column", RECORDING, .plan = plan_envelope,
      .problems = envelope_problems},
     {"convert", .table_is = "each channel's gain, and then each one's offset", .converts = true,

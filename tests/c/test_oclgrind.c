@@ -63,7 +63,7 @@ static sgm_kernel_options made_small(sgm_kernel_options problem)
 {
     if (problem.samples > 0) {
         problem.channels = problem.layout == SGM_INTERLEAVED ? 5 : problem.sizes[0] ? 1 : 3;
-        const bool is_filter = strcmp(problem.operation, "fir") == 0;
+        const bool is_filter = strncmp(problem.operation, "fir", 3) == 0;
         const int64_t samples = is_filter ? MOST_PRODUCTS / problem.sizes[0] : MOST_SAMPLES;
         problem.samples = samples / problem.channels | 1;
         return problem;
@@ -178,8 +178,6 @@ int main(void)
     };
     setenv("OCLGRIND_DATA_RACES", "1", true);
     setenv("OCLGRIND_LOCAL_MEM_SIZE", "131072", true);
-    /* Its compiler's warnings would go to the standard error too. */
-    setenv("OCLGRIND_BUILD_OPTIONS", "-w", true);
     sgm_device_list(open_simulator, NULL);
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     sgm_device_close(simulator);

@@ -128,14 +128,15 @@ static int64_t planar_lanes(const sgm_problem *problem, int64_t outputs_a_group)
     return shape->rows >= lanes && shape->samples * (lanes / 2) <= outputs_a_group ? lanes : 1;
 }
 
-static tiling tiled_tiling(const sgm_solver *solver)
+static tiling tiling_of(const sgm_solver *solver, int halvings)
 {
     const sgm_problem *problem = solver->problem;
     const sgm_fir *fir = problem->parameters;
     const tile_shape *shape = &tile_shapes[solver->candidate->variant];
     const sgm_type type = problem->shape.operands[0].type;
     const bool interleaved = problem->layouts[0] == SGM_INTERLEAVED;
-    const int threads = interleaved ? shape->interleaved_threads : shape->planar_threads;
+    const int threads =
+        (interleaved ? shape->interleaved_threads : shape->planar_threads) >> halvings;
     const int64_t outputs = (int64_t)threads * shape->each;
 
     tiling tiles = {.capacity = capacity_for(fir->tap_count)};
@@ -160,6 +161,13 @@ static tiling tiled_tiling(const sgm_solver *solver)
                     {"BLOCK_TAPS", SGM_FIR_BLOCK_TAPS}},
     };
     return tiles;
+}
+
+/* Half a group still beats the direct kernel, and suits the 32 KiB of many WebGPU adapters. */
+static tiling tiled_tiling(const sgm_solver *solver)
+{
+    const tiling whole = tiling_of(solver, 0);
+    return sgm_kernel_misfit(solver->device, &whole.kernel) ? tiling_of(solver, 1) : whole;
 }
 
 static const char *declines_tiled(const sgm_solver *solver)

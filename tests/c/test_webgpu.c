@@ -163,10 +163,16 @@ static void a_lost_device_says_so_and_can_be_opened_again(void **state)
     assert_ok(
         sgm_library_load((const char *const[]){"libwgpu_native.so", "libwgpu_native.dylib", NULL},
                          &(const sgm_symbol){"wgpuDeviceDestroy", 0}, 1, &destroy));
-    destroy(((sgm_webgpu_device *)device->handle)->device);
+    const sgm_webgpu_device *own = device->handle;
+    void *lost = own->device;
+    void *lost_queue = own->queue;
+    destroy(lost);
     for (int i = 0; i < 2; i++)
         assert_refused(probe_run(device, &probe_adder, 100, false), SGM_ERROR_DEVICE, "lost");
     sgm_device_close(device);
+    /* The library must abandon these, not knowing how they were lost. */
+    sgm_wgpu.QueueRelease(lost_queue);
+    sgm_wgpu.DeviceRelease(lost);
     device = open_webgpu();
     check_usable(device);
     sgm_device_close(device);

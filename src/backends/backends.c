@@ -9,11 +9,7 @@
 
 /* "auto" prefers the earlier of two GPU back ends. */
 static const sgm_backend *const backends[] = {
-    &sgm_cpu_backend,
-    &sgm_cuda_backend,
-    &sgm_hip_backend,
-    &sgm_opencl_backend,
-    &sgm_webgpu_backend,
+    &sgm_cpu_backend, &sgm_cuda_backend, &sgm_hip_backend, &sgm_opencl_backend, &sgm_webgpu_backend,
 };
 
 /* Leaves a device to close even if it cannot be used, unless memory ran out. */

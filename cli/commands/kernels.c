@@ -12,8 +12,8 @@
 static const command_option options[] = {
     {"json", NULL, "print JSON: the list, or a kernel's source and launch",
      INTO(json, OPTION_FLAG)},
-    {"target", "cuda|hip|opencl|metal|glsl|spirv|slang", "print the kernel's source in this language",
-     INTO(target, OPTION_CHOICE)},
+    {"target", "cuda|hip|opencl|metal|glsl|spirv|slang",
+     "print the kernel's source in this language", INTO(target, OPTION_CHOICE)},
     {"operation", "NAME", "which of the operations that use the kernel",
      INTO(operation, OPTION_TEXT)},
     {"candidate", "NAME", "which of the operation's candidates", INTO(candidate, OPTION_TEXT)},

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* The last character is the format's version. */
-static const char magic[8] = "SGMCACH1";
+static const char magic[] = "SGMCACH1";
 
 #define MAX_ENTRY_BYTES (64 * SGM_MIB)
 
@@ -46,7 +46,7 @@ static bool entry_path(const char *shelf, const char *key, char path[PATH_MAX])
 static entry_header header_for(const char *key, const void *data, size_t size)
 {
     entry_header header = {.key_size = strlen(key), .value_size = size};
-    memcpy(header.magic, magic, sizeof magic);
+    memcpy(header.magic, magic, sizeof header.magic);
     header.checksum = sgm_hash(sgm_hash(SGM_HASH_START, key, header.key_size), data, size);
     return header;
 }

@@ -64,12 +64,13 @@ static sgm_kernel_options made_small(sgm_kernel_options problem)
     if (problem.samples > 0) {
         problem.channels = problem.layout == SGM_INTERLEAVED ? 5 : problem.sizes[0] ? 1 : 3;
         const bool is_filter = strncmp(problem.operation, "fir", 3) == 0;
-        const int64_t samples = is_filter ? MOST_PRODUCTS / problem.sizes[0] : MOST_SAMPLES;
+        const int64_t samples =
+            is_filter ? MOST_PRODUCTS / sgm_max(problem.sizes[0], 1) : MOST_SAMPLES;
         problem.samples = samples / problem.channels | 1;
         return problem;
     }
     int64_t products = 1;
-    for (int i = 0, size = 0; i < SGM_KERNEL_SIZES; i++) {
+    for (int i = 0, size = 1; i < SGM_KERNEL_SIZES; i++) {
         size = problem.sizes[i] ? (int)problem.sizes[i] : size;
         problem.sizes[i] = size > 16 ? (i == 1 ? 131 : 19) : size;
         products *= problem.sizes[i];

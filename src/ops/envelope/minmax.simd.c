@@ -117,10 +117,10 @@ INLINE range merge_lanes(range *ranges)
     return ranges[0];
 }
 
-INLINE void write_pairs(real *pairs, range merged)
+INLINE void write_pairs(real *pairs, range merged, bool streaming)
 {
-    store(pairs, zip_low(merged.low, merged.high));
-    store(pairs + LANES, zip_high(merged.low, merged.high));
+    store_either(pairs, zip_low(merged.low, merged.high), streaming);
+    store_either(pairs + LANES, zip_high(merged.low, merged.high), streaming);
 }
 
 /* LANES columns of less than two vectors, well inside the row, need no loops and no clipping. */
@@ -159,20 +159,24 @@ INLINE void planar_row(const sgm_envelope_job *job, samples x, real *y, sgm_colu
                        int64_t count)
 {
     const int64_t length = job->x.samples;
+    const bool streaming =
+        sgm_view_bytes(&job->y) > SGM_STREAMING_BYTES && (uintptr_t)y % VECTOR_BYTES == 0;
     const bool single = columns.whole == 1 && columns.remainder == 0 && !job->accumulate;
     for (int64_t done = 0; done < count; done += LANES, y += 2 * LANES) {
         const int64_t batch = sgm_min(count - done, LANES);
         if (single && batch == LANES && columns.start >= 0 && columns.start + LANES <= length) {
             const vector values = vector_at(x, columns.start);
-            write_pairs(y, (range){values, values});
+            write_pairs(y, (range){values, values}, streaming);
             columns.start += LANES;
             continue;
         }
         const range merged = next_columns(x, &columns, batch, length);
         if (batch == LANES && !job->accumulate) {
             const vector_mask empty = merged.low > merged.high;
-            write_pairs(y, (range){choose(empty, splat(NAN), merged.low),
-                                   choose(empty, splat(NAN), merged.high)});
+            write_pairs(y,
+                        (range){choose(empty, splat(NAN), merged.low),
+                                choose(empty, splat(NAN), merged.high)},
+                        streaming);
         } else {
             for (int64_t i = 0; i < batch; i++)
                 write_pair(y + 2 * i, merged.low[i], merged.high[i], job->accumulate);
@@ -199,6 +203,7 @@ static void planar(void *context, sgm_range rows, sgm_range columns, void *scrat
         else
             planar_row(job, (samples){x, false}, y, first, sgm_range_size(columns));
     }
+    finish_streaming();
 }
 
 /* Running minima and maxima of `width` adjacent elements, which recur every `step`. */

@@ -22,6 +22,7 @@ static const double noise_level = 1000;
 
 /* Clocks rise during the warm-up. A timing spans enough calls to hide the launch of the first. */
 static const double warm_seconds = 0.05;
+static const double gpu_warm_seconds = 0.5;
 static const double timing_seconds = 0.01;
 static const double row_seconds = 0.3;
 
@@ -209,12 +210,14 @@ outcome check_result(const trial *test, const sgm_plan *plan)
 
 outcome median_time(const trial *test, const sgm_plan *plan, double *seconds)
 {
-    const double warm = clock_seconds() + warm_seconds;
-    do
-        TRY(time_calls(test, plan, 1, seconds));
-    while (clock_seconds() < warm);
+    const bool is_gpu = sgm_device_describe(test->device)->is_gpu;
+    const double warm = clock_seconds() + (is_gpu ? gpu_warm_seconds : warm_seconds);
+    int calls = 1;
+    do {
+        TRY(time_calls(test, plan, calls, seconds));
+        calls = (int)fmin(MOST_CALLS, ceil(timing_seconds / *seconds));
+    } while (clock_seconds() < warm);
 
-    const int calls = (int)fmin(MOST_CALLS, ceil(timing_seconds / *seconds));
     const double end = clock_seconds() + row_seconds;
     double timings[MOST_TIMINGS];
     int count = 0;

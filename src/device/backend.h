@@ -51,6 +51,7 @@ typedef struct sgm_backend {
     /* These only queue the work. Offsets are in bytes; they and the sizes are multiples of 4. */
     sgm_status (*upload)(sgm_queue *queue, const void *from, sgm_buffer *to, int64_t size);
     sgm_status (*download)(sgm_queue *queue, sgm_buffer *from, void *to, int64_t size);
+    /* NULL if a kernel copies faster. */
     sgm_status (*copy)(sgm_queue *queue, sgm_buffer *from, int64_t from_offset, sgm_buffer *to,
                        int64_t to_offset, int64_t size);
     sgm_status (*launch)(sgm_queue *queue, void *program, const sgm_kernel *kernel,

@@ -18,18 +18,30 @@ static int64_t first_byte(const sgm_view *view)
     return view->buffer->origin + view->offset * (int64_t)sgm_type_size(view->type);
 }
 
-static bool is_plain_copy(const sgm_view *from, const sgm_view *to)
+/* Whether both are one run of whole words of that size. */
+static bool are_runs_of(int64_t word, const sgm_view *from, const sgm_view *to)
 {
     return sgm_view_is_packed(from, SGM_PLANAR) && sgm_view_is_packed(to, SGM_PLANAR) &&
-           (first_byte(from) | first_byte(to) | sgm_view_bytes(to)) % 4 == 0 &&
-           from->buffer != to->buffer;
+           (first_byte(from) | first_byte(to) | sgm_view_bytes(to)) % word == 0;
 }
 
-static sgm_status repack_on_device(sgm_queue *queue, const sgm_view *from, const sgm_view *to)
+/* Such a run as the widest elements there are. */
+static sgm_view widest(const sgm_view *view)
 {
-    if (is_plain_copy(from, to))
-        return queue->device->backend->copy(queue, from->buffer, first_byte(from), to->buffer,
-                                            first_byte(to), sgm_view_bytes(to));
+    const int64_t size = (int64_t)sgm_type_size(SGM_C128);
+    return (sgm_view){
+        .type = SGM_C128,
+        .width = 1,
+        .rows = 1,
+        .samples = sgm_view_bytes(view) / size,
+        .sample_stride = 1,
+        .offset = first_byte(view) / size,
+        .buffer = view->buffer,
+    };
+}
+
+static sgm_status launch_repack(sgm_queue *queue, const sgm_view *from, const sgm_view *to)
+{
     const sgm_kernel kernel = {
         .name = "repack",
         .text = sgm_repack_kernel,
@@ -46,6 +58,20 @@ static sgm_status repack_on_device(sgm_queue *queue, const sgm_view *from, const
     args.from = sgm_bind_view(from, &launch.bindings[0]);
     args.to = sgm_bind_view(to, &launch.bindings[1]);
     return sgm_kernel_launch(queue, &kernel, &launch);
+}
+
+static sgm_status repack_on_device(sgm_queue *queue, const sgm_view *from, const sgm_view *to)
+{
+    const sgm_backend *backend = queue->device->backend;
+    if (backend->copy && from->buffer != to->buffer && are_runs_of(4, from, to))
+        return backend->copy(queue, from->buffer, first_byte(from), to->buffer, first_byte(to),
+                             sgm_view_bytes(to));
+    if (from->buffer->origin != 0 || to->buffer->origin != 0 ||
+        !are_runs_of(SGM_BUFFER_GRAIN, from, to))
+        return launch_repack(queue, from, to);
+    const sgm_view from_words = widest(from);
+    const sgm_view to_words = widest(to);
+    return launch_repack(queue, &from_words, &to_words);
 }
 
 sgm_status sgm_repack(sgm_queue *queue, const sgm_view *from, const sgm_view *to)

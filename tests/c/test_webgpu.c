@@ -85,8 +85,9 @@ static void a_launch_that_breaks_the_rules_is_an_error(void **state)
     launch.bindings[1] = (sgm_binding){buffer, 512, 1024, NULL};
     assert_refused(sgm_kernel_launch(queue, &probe_adder, &launch), SGM_ERROR_DEVICE,
                    "binding its buffers");
-    assert_refused(device->backend->copy(queue, buffer, 0, buffer, 512, 4), SGM_ERROR_DEVICE,
-                   "a copy");
+    sgm_webgpu_device *own = sgm_webgpu_lock(device);
+    const sgm_status status = sgm_webgpu_copy(queue, buffer->handle, 0, buffer->handle, 512, 4);
+    assert_refused(sgm_webgpu_unlock(own, status), SGM_ERROR_DEVICE, "a copy");
     sgm_kernel greedy = probe_kernel(PROBE("y[0] = 0u;"));
     greedy.shared_bytes = device->limits.shared_bytes + 4;
     assert_refused(sgm_kernel_launch(queue, &greedy, &launch), SGM_ERROR_UNSUPPORTED,

@@ -47,14 +47,6 @@ static void destroy_queue(sgm_queue *queue)
     free(queue->handle);
 }
 
-static sgm_status copy(sgm_queue *queue, sgm_buffer *from, int64_t from_offset, sgm_buffer *to,
-                       int64_t to_offset, int64_t size)
-{
-    sgm_webgpu_device *own = sgm_webgpu_lock(queue->device);
-    return sgm_webgpu_unlock(
-        own, sgm_webgpu_copy(queue, from->handle, from_offset, to->handle, to_offset, size));
-}
-
 const sgm_backend sgm_webgpu_backend = {
     .name = "webgpu",
     .count = sgm_webgpu_count,
@@ -71,7 +63,7 @@ const sgm_backend sgm_webgpu_backend = {
     .wait = sgm_webgpu_wait,
     .upload = sgm_webgpu_upload,
     .download = sgm_webgpu_download,
-    .copy = copy,
+    .copy = NULL, /* WebGPU's own is several times slower than a kernel */
     .launch = sgm_webgpu_launch,
     .build = sgm_webgpu_build,
     .load = sgm_webgpu_load,

@@ -79,9 +79,12 @@ static const char *declines(const sgm_solver *solver)
     return sgm_kernel_misfit(solver->device, &kernel);
 }
 
+/* The large tile is a tenth faster, except that with narrow outputs some compilers make it twice as
+ * slow. */
 static double estimate(const sgm_solver *solver)
 {
-    return 1.0 / solver->candidate->variant;
+    const bool is_narrow = sgm_type_size(solver->problem->shape.operands[1].type) < 4;
+    return is_narrow ? solver->candidate->variant : 1.0 / solver->candidate->variant;
 }
 
 const sgm_candidate *const sgm_convert_gpu_candidates[] = {

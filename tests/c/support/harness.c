@@ -9,7 +9,7 @@
 
 #define MOST_TESTS 64
 #define FULL_RUN_FACTOR 10
-#define BRIEF_RUN_DIVISOR 4
+#define EMULATED_RUN_DIVISOR 4
 
 extern const char sgm_cuda_prelude_kernel[];
 
@@ -51,10 +51,15 @@ bool is_cpu(const sgm_device *device)
     return sgm_device_is_cpu(device);
 }
 
+bool is_emulated(void)
+{
+    return getenv("SIGMILL_TEST_EMULATED") != NULL;
+}
+
 int case_count(int usual)
 {
-    if (getenv("SIGMILL_TEST_BRIEF"))
-        return (int)sgm_divide_up(usual, BRIEF_RUN_DIVISOR);
+    if (is_emulated())
+        return (int)sgm_divide_up(usual, EMULATED_RUN_DIVISOR);
     return is_full_run() ? usual * FULL_RUN_FACTOR : usual;
 }
 

@@ -1,7 +1,7 @@
 /* Runs one list of tests on every device and instruction set, and one case on every candidate.
  *
  * SIGMILL_TEST_FULL=1      many more random cases
- * SIGMILL_TEST_BRIEF=1     fewer, for an emulator
+ * SIGMILL_TEST_EMULATED=1  fewer, and nothing that qemu cannot do
  * SIGMILL_TEST_SEED=N      other random cases
  * SIGMILL_TEST_DEVICES=A,B only the devices whose names start with one of these
  * SIGMILL_TEST_REQUIRE=A,B back ends (or nvrtc) whose absence is a failure, not a skip */
@@ -18,6 +18,7 @@ int run_on_devices(const struct CMUnitTest *tests, int count);
 void absent(const char *name, const char *why);
 
 bool is_full_run(void);
+bool is_emulated(void);
 
 /* Other devices compile kernels, so a test may give them fewer kinds of case. */
 bool is_cpu(const sgm_device *device);

@@ -30,10 +30,12 @@ typedef struct sgm_matmul_options {
  * the inputs a and b and the output c, which may overlap neither.
  *
  * Each array is [rows, columns] or [batch, rows, columns], and all have one type: float32, float64,
- * complex64 or complex128. An input that is one matrix is shared by the whole batch. Any strides
- * work; it is fastest when a batch's matrices follow each other, each row-major or each
- * column-major. The plan fixes M, N and K where they are 16 or less. Larger ones, and the size of
- * the batch, may differ from call to call. */
+ * complex64 or complex128. An input that is one matrix is shared by the whole batch. The plan fixes
+ * M, N and K where they are 16 or less; larger ones, and the batch, may differ from call to call.
+ *
+ * Any strides work. A batch runs at once if its matrices have no gaps, or follow each other like
+ * the rows of one matrix; otherwise they run one by one. float32 keeps its accuracy of 2e-6 up to
+ * K = 2^22. */
 SGM_API sgm_status sgm_matmul_plan(sgm_device *device, const sgm_array *a, const sgm_array *b,
                                    const sgm_array *c, const sgm_matmul_options *options,
                                    sgm_plan **plan);

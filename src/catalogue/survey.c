@@ -98,8 +98,8 @@ static sgm_kernel_options completed(sgm_kernel_options asked, const sgm_kernel_o
     asked.output_type = asked.output_type ? asked.output_type : usual->output_type;
     asked.channels = asked.channels ? asked.channels : usual->channels;
     asked.samples = asked.samples ? asked.samples : usual->samples;
-    if (!asked.sizes[0])
-        memcpy(asked.sizes, usual->sizes, sizeof asked.sizes);
+    for (int i = 0; i < SGM_KERNEL_SIZES && !asked.sizes[i]; i++)
+        asked.sizes[i] = usual->sizes[i];
     return asked;
 }
 

@@ -68,6 +68,10 @@ static sgm_status load_or_build(sgm_device *device, const char *source, sgm_prog
 
 static sgm_status add_program(sgm_device *device, const sgm_kernel *kernel, void **handle)
 {
+    /* Not every driver checks this. */
+    const char *misfit = sgm_kernel_misfit(device, kernel);
+    if (misfit)
+        return sgm_fail(SGM_ERROR_UNSUPPORTED, "%s", misfit);
     sgm_program *program = sgm_allocate(1, sizeof *program);
     if (!program)
         return SGM_ERROR_MEMORY;

@@ -18,7 +18,7 @@ typedef struct sgm_piece {
     sgm_view operands[SGM_MAX_OPERANDS]; /* the inputs, then the outputs */
     int64_t first_row;                   /* the channel that row 0 is */
     int64_t input_position, output_position;
-    int64_t batch;     /* for operations on matrices: how many are stacked in the operands' rows */
+    int64_t sizes[4];  /* for an operation that cuts its own calls */
     int64_t input_end; /* the position that the whole call's input ends at */
     bool accumulate;   /* the outputs hold the fold of earlier input, to be merged with this */
     /* Where to add what the operation counts: `counts` on the CPU, and on a GPU the 32-bit words of

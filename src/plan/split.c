@@ -65,36 +65,41 @@ bool sgm_wants_lanes(const sgm_solver *solver, const sgm_piece *piece)
     return crosses;
 }
 
-sgm_excess sgm_piece_excess(const sgm_solver *solver, const sgm_piece *piece, int64_t wanted_bytes)
+sgm_excess sgm_operand_excess(const sgm_solver *solver, const sgm_piece *piece, int operand,
+                              int64_t wanted_bytes)
 {
     const sgm_device *device = solver->device;
+    const sgm_operation *operation = solver->problem->operation;
+    const sgm_view *view = &piece->operands[operand];
+    const double bytes = (double)sgm_view_bytes(view);
+    sgm_excess excess = {0, 0};
     /* A long filter's time goes with its outputs, and no piece has less input than its reach. */
-    const bool has_reach = solver->problem->operation->needs && !solver->problem->operation->folds;
-    sgm_excess worst = {0, 0};
-    for (int i = 0; i < sgm_operand_count(solver->problem); i++) {
-        const sgm_view *view = &piece->operands[i];
-        const double bytes = (double)sgm_view_bytes(view);
-        if (i >= solver->problem->inputs || !has_reach)
-            worst.wanted = fmax(worst.wanted, bytes / (double)wanted_bytes);
-        if (sgm_is_staged(solver, piece, i))
-            worst.wanted = fmax(worst.wanted, bytes / (double)device->limits.staging_bytes);
-        if (!sgm_device_is_cpu(device)) {
-            const int64_t span = view->buffer ? sgm_range_size(sgm_view_extent(view)) : 0;
-            const double elements = (double)sgm_max(span, view->rows * view->samples * view->width);
-            const double limit = BINDING_MARGIN * (double)sgm_binding_limit(device, view->type);
-            worst.possible = fmax(worst.possible, elements / limit);
-        }
+    if (operand >= solver->problem->inputs || !operation->needs || operation->folds)
+        excess.wanted = bytes / (double)wanted_bytes;
+    if (sgm_is_staged(solver, piece, operand))
+        excess.wanted = fmax(excess.wanted, bytes / (double)device->limits.staging_bytes);
+    if (!sgm_device_is_cpu(device)) {
+        const int64_t span = view->buffer ? sgm_range_size(sgm_view_extent(view)) : 0;
+        const double elements = (double)sgm_max(span, view->rows * view->samples * view->width);
+        excess.possible =
+            elements / (BINDING_MARGIN * (double)sgm_binding_limit(device, view->type));
     }
-    worst.wanted = fmax(worst.wanted, worst.possible);
-    return worst;
+    excess.wanted = fmax(excess.wanted, excess.possible);
+    return excess;
 }
 
 static sgm_excess excess_of(const splitter *job, sgm_split split)
 {
+    const sgm_problem *problem = job->solver->problem;
     const sgm_piece piece =
-        sgm_piece_part(job->solver->problem, job->call, (sgm_range){0, split.rows},
-                       (sgm_range){0, split.inputs}, (sgm_range){0, split.outputs});
-    return sgm_piece_excess(job->solver, &piece, job->wanted_bytes);
+        sgm_piece_part(problem, job->call, (sgm_range){0, split.rows}, (sgm_range){0, split.inputs},
+                       (sgm_range){0, split.outputs});
+    sgm_excess worst = {0, 0};
+    for (int i = 0; i < sgm_operand_count(problem); i++) {
+        const sgm_excess own = sgm_operand_excess(job->solver, &piece, i, job->wanted_bytes);
+        worst = (sgm_excess){fmax(worst.wanted, own.wanted), fmax(worst.possible, own.possible)};
+    }
+    return worst;
 }
 
 static sgm_split halve_rows(sgm_split split)

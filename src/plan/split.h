@@ -22,7 +22,8 @@ typedef struct sgm_excess {
 } sgm_excess;
 
 /* Staged operands are wanted within the device's staging size, and all within `wanted_bytes`. */
-sgm_excess sgm_piece_excess(const sgm_solver *solver, const sgm_piece *piece, int64_t wanted_bytes);
+sgm_excess sgm_operand_excess(const sgm_solver *solver, const sgm_piece *piece, int operand,
+                              int64_t wanted_bytes);
 
 /* Finds pieces that fit the device. Where it can, it also keeps them to what is wanted. */
 sgm_status sgm_split_choose(const sgm_solver *solver, const sgm_piece *call, int64_t wanted_bytes,

@@ -9,6 +9,7 @@ typedef enum order {
     ROW_MAJOR,    /* the array's rows are the matrices' rows */
     COLUMN_MAJOR, /* they are the matrices' columns */
     SIDE_BY_SIDE, /* each holds one row of every matrix */
+    ONE_A_ROW,    /* each holds a whole matrix */
 } order;
 
 typedef struct operand {
@@ -45,7 +46,7 @@ static int64_t place_of(const operand *own, int64_t index, int64_t row, int64_t 
     if (own->order == SIDE_BY_SIDE)
         return (row * batch + index) * own->columns + column;
     return index * own->rows * own->columns +
-           (own->order == ROW_MAJOR ? row * own->columns + column : column * own->rows + row);
+           (own->order != COLUMN_MAJOR ? row * own->columns + column : column * own->rows + row);
 }
 
 static sgm_array make_array(const matmul_case *test, operand *own)
@@ -53,7 +54,8 @@ static sgm_array make_array(const matmul_case *test, operand *own)
     const int64_t batch = sgm_max(own->batch, 1);
     const int64_t shapes[][2] = {{batch * own->rows, own->columns},
                                  {batch * own->columns, own->rows},
-                                 {own->rows, batch * own->columns}};
+                                 {own->rows, batch * own->columns},
+                                 {batch, own->rows * own->columns}};
     own->stored = guarded_make(test->device, test->type, shapes[own->order][0],
                                shapes[own->order][1], 1, own->where);
     sgm_array array = own->stored.array;
@@ -61,7 +63,8 @@ static sgm_array make_array(const matmul_case *test, operand *own)
     const int64_t along = array.stride[1];
     const int64_t strides[][3] = {{own->rows * down, down, along},
                                   {own->columns * down, along, down},
-                                  {own->columns * along, down, along}};
+                                  {own->columns * along, down, along},
+                                  {down, own->columns * along, along}};
     const int64_t sizes[] = {batch, own->rows, own->columns};
     array.axes = own->batch > 0 ? 3 : 2;
     memcpy(array.size, sizes + 3 - array.axes, (size_t)array.axes * sizeof(int64_t));
@@ -183,7 +186,7 @@ static matmul_case random_case(sgm_device *device, int64_t batch, const int64_t 
     own.options.b = (sgm_matrix_use)random_between(SGM_MATRIX_PLAIN, SGM_MATRIX_ADJOINT);
     for (int i = 0; i < 3; i++) {
         own.operands[i].order =
-            (order)random_between(ROW_MAJOR, one_in(4) ? SIDE_BY_SIDE : COLUMN_MAJOR);
+            (order)random_between(ROW_MAJOR, one_in(2) ? ONE_A_ROW : COLUMN_MAJOR);
         own.operands[i].where = one_in(2) ? random_placement() : (placement){PLANAR, one_in(2)};
         if (i < 2 && one_in(4))
             own.operands[i].batch = random_between(0, 1);
@@ -245,6 +248,41 @@ static void awkward_products_match_the_reference(void **state)
     }
 }
 
+static bool count_piece(void *pieces, double fraction)
+{
+    (void)fraction;
+    return ++*(int *)pieces < 100;
+}
+
+static void check_few_pieces(sgm_device *device, const sgm_array *planned, sgm_array *arrays)
+{
+    sgm_plan *plan = NULL;
+    assert_ok(sgm_matmul_plan(device, &planned[0], &planned[1], &planned[2], NULL, &plan));
+    for (int i = 0; i < 3; i++)
+        assert_ok(sgm_buffer_create(device, 1 << 21, &arrays[i].buffer));
+    int pieces = 0;
+    const sgm_call call = {sizeof call,    arrays, &arrays[2], 2, 1, .progress = count_piece,
+                           .user = &pieces};
+    assert_ok(sgm_submit(plan, &call));
+    for (int i = 0; i < 3; i++)
+        sgm_buffer_free(arrays[i].buffer);
+    sgm_plan_free(plan);
+}
+
+static void work_is_not_cut_into_crumbs(void **state)
+{
+    set_cramped(*state, true);
+    const sgm_array gate = sgm_planar(NULL, SGM_C64, 4, 4);
+    const sgm_array wide = sgm_planar(NULL, SGM_C64, 4, 60000);
+    check_few_pieces(*state, (sgm_array[]){gate, wide, wide}, (sgm_array[]){gate, wide, wide});
+
+    const sgm_array batch = sgm_dense(NULL, SGM_C64, 3, (const int64_t[]){2000, 4, 4});
+    sgm_array spaced = batch;
+    spaced.stride[0] = 17;
+    check_few_pieces(*state, (sgm_array[]){gate, gate, gate}, (sgm_array[]){spaced, batch, spaced});
+    check_few_pieces(*state, (sgm_array[]){batch, batch, batch}, (sgm_array[]){gate, batch, batch});
+}
+
 static void a_plan_takes_other_batches_and_widths(void **state)
 {
     static float swap[2][2] = {{0, 1}, {1, 0}};
@@ -296,6 +334,7 @@ int main(void)
         cmocka_unit_test(small_products_match_the_reference),
         cmocka_unit_test(larger_products_match_the_reference),
         cmocka_unit_test(awkward_products_match_the_reference),
+        cmocka_unit_test(work_is_not_cut_into_crumbs),
         cmocka_unit_test(a_plan_takes_other_batches_and_widths),
         cmocka_unit_test(mismatches_are_refused),
     };

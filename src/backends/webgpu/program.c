@@ -87,10 +87,7 @@ static sgm_status make_pipeline(sgm_webgpu_device *own, const sgm_blob *code, pi
 sgm_status sgm_webgpu_load(sgm_device *device, const sgm_kernel *kernel, const sgm_blob *binary,
                            void **program)
 {
-    /* wgpu leaves the size of shared memory to the driver, which need not check it. */
-    const char *misfit = sgm_kernel_misfit(device, kernel);
-    if (misfit)
-        return sgm_fail(SGM_ERROR_UNSUPPORTED, "%s", misfit);
+    (void)kernel;
     webgpu_program *made = sgm_allocate(1, sizeof *made + binary->size);
     if (!made)
         return SGM_ERROR_MEMORY;

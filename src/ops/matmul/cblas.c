@@ -65,12 +65,16 @@ static double estimate(const sgm_solver *solver)
     return 1.5;
 }
 
-/* CBLAS counts in ints, and prints a complaint about rows that overlap or run backwards. */
-static bool suits(const sgm_matrix *matrix)
+static int64_t stride_of(const sgm_matrix *matrix)
 {
-    const sgm_view *stack = &matrix->stack;
-    return stack->rows <= INT32_MAX && stack->samples > 0 && stack->rows > 0 &&
-           stack->row_stride >= stack->samples && stack->row_stride <= INT32_MAX;
+    return matrix->turned ? matrix->column_stride : matrix->row_stride;
+}
+
+/* CBLAS counts in ints, and prints a complaint about rows that overlap or run backwards. */
+static bool suits(const sgm_matrix *matrix, int64_t rows, int64_t columns)
+{
+    return sgm_min(rows, columns) > 0 && sgm_max(rows, columns) <= INT32_MAX &&
+           stride_of(matrix) >= (matrix->turned ? rows : columns) && stride_of(matrix) <= INT32_MAX;
 }
 
 static int use_of(const sgm_matrix *matrix)
@@ -85,10 +89,9 @@ static void multiply(const sgm_product *product, int64_t index)
 #define CALL(function, alpha, beta)                                                            \
     cblas.function(CBLAS_ROW_MAJOR, use_of(&product->a), use_of(&product->b), (int)product->m, \
                    (int)product->n, (int)product->k, alpha,                                    \
-                   sgm_matrix_at(&product->a, index, 0, 0), (int)product->a.stack.row_stride,  \
-                   sgm_matrix_at(&product->b, index, 0, 0), (int)product->b.stack.row_stride,  \
-                   beta, sgm_matrix_at(&product->c, index, 0, 0),                              \
-                   (int)product->c.stack.row_stride)
+                   sgm_matrix_at(&product->a, index, 0, 0), (int)stride_of(&product->a),       \
+                   sgm_matrix_at(&product->b, index, 0, 0), (int)stride_of(&product->b), beta, \
+                   sgm_matrix_at(&product->c, index, 0, 0), (int)stride_of(&product->c))
     const sgm_type type = product->c.stack.type;
     if (type == SGM_F32)
         CALL(sgemm, narrow[0][0], narrow[1][0]);
@@ -103,7 +106,8 @@ static void multiply(const sgm_product *product, int64_t index)
 static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
 {
     const sgm_product product = sgm_product_of(solver->problem, piece);
-    if (!suits(&product.a) || !suits(&product.b) || !suits(&product.c)) {
+    if (!suits(&product.a, product.m, product.k) || !suits(&product.b, product.k, product.n) ||
+        !suits(&product.c, product.m, product.n)) {
         sgm_solver other = *solver;
         other.candidate = &sgm_matmul_panels_candidate;
         return other.candidate->run(&other, queue, piece);

@@ -9,8 +9,9 @@ typedef struct spread {
     int64_t row_step, column_step; /* in entries */
 } spread;
 
-static sgm_view stacked(const sgm_matrix *matrix, int64_t rows, sgm_range matrices)
+static sgm_view stacked(const sgm_matrix *matrix, sgm_range matrices)
 {
+    const int64_t rows = matrix->stack_rows;
     const int64_t first = matrix->batch_stride == 0 ? 0 : matrices.begin * rows;
     const int64_t count = matrix->batch_stride == 0 ? rows : sgm_range_size(matrices) * rows;
     return sgm_view_part(&matrix->stack, (sgm_range){first, first + count},
@@ -20,7 +21,7 @@ static sgm_view stacked(const sgm_matrix *matrix, int64_t rows, sgm_range matric
 static spread spread_out(const sgm_matrix *matrix, int64_t rows, int64_t columns,
                          sgm_range matrices, real *values, real *room)
 {
-    const sgm_view stack = stacked(matrix, matrix->turned ? columns : rows, matrices);
+    const sgm_view stack = stacked(matrix, matrices);
     const int64_t reals = rows * columns * (1 + sgm_type_is_complex(stack.type));
     const int64_t count = sgm_range_size(matrices);
     const real *from = sgm_view_at(&stack, 0, 0);
@@ -79,7 +80,7 @@ static void multiply_in_lanes(const sgm_product *product, sgm_range matrices, re
     const spread a = spread_out(&product->a, product->m, product->k, matrices, scratch, room);
     const spread b =
         spread_out(&product->b, product->k, product->n, matrices, scratch + size, room);
-    const sgm_view c = stacked(&product->c, product->m, matrices);
+    const sgm_view c = stacked(&product->c, matrices);
     const int64_t reals = product->m * product->n * (1 + sgm_type_is_complex(c.type));
     if (sgm_type_is_complex(c.type))
         multiply_spread(product, a, b, results, count, 2);

@@ -29,23 +29,24 @@ void sgm_stack_axes(const sgm_matmul *matmul, int operand, int *rows, int *colum
     *columns = used_axes[operand][!matmul->turned[operand]];
 }
 
-static sgm_matrix matrix_of(const sgm_matmul *matmul, const sgm_piece *piece, int operand,
-                            int64_t *sizes)
+static sgm_matrix matrix_of(const sgm_matmul *matmul, const sgm_piece *piece, int operand)
 {
     const sgm_view *stack = &piece->operands[operand];
     const bool turned = matmul->turned[operand];
     int rows = 0;
     int columns = 0;
     sgm_stack_axes(matmul, operand, &rows, &columns);
-    sizes[rows] = matmul->shared[operand] ? stack->rows : stack->rows / piece->batch;
-    sizes[columns] = stack->samples;
+    const bool is_one_row = stack->samples != piece->sizes[columns];
+    const int64_t stack_rows = is_one_row ? 1 : piece->sizes[rows];
+    const int64_t stride = is_one_row ? piece->sizes[columns] : stack->row_stride;
     return (sgm_matrix){
         .stack = *stack,
+        .stack_rows = stack_rows,
         .turned = turned,
         .conjugated = matmul->conjugated[operand],
-        .batch_stride = matmul->shared[operand] ? 0 : sizes[rows] * stack->row_stride,
-        .row_stride = turned ? 1 : stack->row_stride,
-        .column_stride = turned ? stack->row_stride : 1,
+        .batch_stride = stack->rows == stack_rows ? 0 : stack_rows * stack->row_stride,
+        .row_stride = turned ? 1 : stride,
+        .column_stride = turned ? stride : 1,
     };
 }
 
@@ -60,26 +61,27 @@ static sgm_matrix transposed(sgm_matrix matrix)
 
 sgm_product sgm_product_of(const sgm_problem *problem, const sgm_piece *piece)
 {
-    int64_t sizes[SGM_MATMUL_AXES] = {0};
-    const sgm_matrix a = matrix_of(problem->parameters, piece, 0, sizes);
-    const sgm_matrix b = matrix_of(problem->parameters, piece, 1, sizes);
-    const sgm_matrix c = matrix_of(problem->parameters, piece, 2, sizes);
+    const int64_t *sizes = piece->sizes;
+    const sgm_matrix a = matrix_of(problem->parameters, piece, 0);
+    const sgm_matrix b = matrix_of(problem->parameters, piece, 1);
+    const sgm_matrix c = matrix_of(problem->parameters, piece, 2);
     /* The transpose of a b is that of b times that of a. */
     if (c.turned)
-        return (sgm_product){transposed(b), transposed(a), transposed(c), piece->batch,
+        return (sgm_product){transposed(b), transposed(a), transposed(c), sizes[SGM_BATCH],
                              sizes[SGM_N],  sizes[SGM_M],  sizes[SGM_K],  piece->accumulate};
     return (sgm_product){
-        a, b, c, piece->batch, sizes[SGM_M], sizes[SGM_N], sizes[SGM_K], piece->accumulate};
+        a, b, c, sizes[SGM_BATCH], sizes[SGM_M], sizes[SGM_N], sizes[SGM_K], piece->accumulate};
 }
 
 static sgm_piece shape_of(const sgm_matmul *matmul, sgm_type type, const int64_t *sizes)
 {
-    sgm_piece shape = {.batch = sgm_max(sizes[SGM_BATCH], 1)};
+    sgm_piece shape = {
+        .sizes = {sgm_max(sizes[SGM_BATCH], 1), sizes[SGM_M], sizes[SGM_N], sizes[SGM_K]}};
     for (int i = 0; i < 3; i++) {
         int rows = 0;
         int columns = 0;
         sgm_stack_axes(matmul, i, &rows, &columns);
-        const int64_t stacked = matmul->shared[i] ? 1 : shape.batch;
+        const int64_t stacked = matmul->shared[i] ? 1 : shape.sizes[SGM_BATCH];
         const sgm_view stack = {
             .type = type, .width = 1, .rows = stacked * sizes[rows], .samples = sizes[columns]};
         shape.operands[i] = sgm_view_packed(&stack, SGM_PLANAR, NULL);

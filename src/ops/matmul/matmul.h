@@ -1,7 +1,8 @@
 /* Matrix products: what the operation's files share.
  *
  * An operand of a piece is a stack: its matrices one below the other, each as it is stored, so that
- * a column-major matrix appears transposed. */
+ * a column-major matrix appears transposed. Matrices without gaps that lie any distance apart are
+ * one row each instead. A stack of one matrix serves the whole batch. */
 #ifndef SGM_MATMUL_MATMUL_H
 #define SGM_MATMUL_MATMUL_H
 
@@ -11,7 +12,7 @@
 /* Sizes up to this are fixed by the plan, and have kernels of their own. */
 #define SGM_SMALL_MATRIX 16
 
-/* The sizes of a product, by these indices. */
+/* The sizes of a product, and of its pieces, by these indices. */
 enum {
     SGM_BATCH,
     SGM_M,
@@ -26,7 +27,7 @@ typedef struct sgm_matmul {
     bool flipped[3]; /* the product wants the transpose of the caller's matrix */
     bool turned[3];  /* the stack holds the transpose of what the product wants */
     bool conjugated[3];
-    bool shared[3]; /* it is one matrix for the whole batch */
+    bool shared[3]; /* it was one matrix for the whole batch when it was planned */
 } sgm_matmul;
 
 /* The two sizes that are the rows and the columns of an operand's matrices in its stack. */
@@ -34,6 +35,7 @@ void sgm_stack_axes(const sgm_matmul *matmul, int operand, int *rows, int *colum
 
 typedef struct sgm_matrix {
     sgm_view stack;
+    int64_t stack_rows; /* of one matrix */
     bool turned, conjugated;
     int64_t batch_stride, row_stride, column_stride; /* as the product uses it */
 } sgm_matrix;

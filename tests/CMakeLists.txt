@@ -19,6 +19,7 @@ foreach(program ${programs})
   add_executable(${name} ${program})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
 if(TARGET test_realtime)

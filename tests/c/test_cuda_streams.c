@@ -104,5 +104,5 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_streams_share_a_plan_behind_a_slow_producer)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return exit_status(cmocka_run_group_tests(tests, NULL, NULL), SGM_COUNT_OF(tests));
 }

@@ -53,5 +53,6 @@ int main(int count, char **words)
         cmocka_unit_test_prestate(every_form_compiles, count > 1 ? words[1] : "gfx90a"),
         cmocka_unit_test_prestate(every_form_compiles, "gfx1100"),
     };
-    return _cmocka_run_group_tests("hiprtc", tests, count > 1 ? 2 : 3, NULL, NULL);
+    const int used = count > 1 ? 2 : 3;
+    return exit_status(_cmocka_run_group_tests("hiprtc", tests, (size_t)used, NULL, NULL), used);
 }

@@ -1,6 +1,7 @@
 /* What is written comes back, whatever the blocks' sizes and strides. That other programs agree on
  * the files is tested in tests/python/test_recordings.py. */
 #include "io_files.h"
+#include "support/harness.h"
 
 #include "base/sizes.h"
 
@@ -180,11 +181,11 @@ static void positions_pass_32_bits(void **state)
     sgm_recording_close(recording);
 }
 
-/* It writes 4 GiB, so it runs only when asked to. */
+/* It writes 4 GiB, so it runs only in a full run. */
 static void a_wav_past_4_gib_is_rf64(void **state)
 {
     (void)state;
-    if (!getenv("SIGMILL_LARGE_TESTS"))
+    if (!is_full_run())
         skip();
     const int64_t step = 1 << 20;
     const int64_t blocks = 1025;

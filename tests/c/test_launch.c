@@ -7,7 +7,7 @@
 static sgm_device *with_kernels(void **state)
 {
     if (sgm_device_is_cpu(*state))
-        skip();
+        absent("kernels", "the CPU runs none");
     return *state;
 }
 

@@ -198,7 +198,7 @@ static matmul_case random_case(sgm_device *device, int64_t batch, const int64_t 
 /* Most cases cost a GPU several compiles. */
 static int cases_for(const sgm_device *device, int on_cpu)
 {
-    return case_count(is_cpu(device) ? on_cpu : on_cpu / 20);
+    return is_cpu(device) ? case_count(on_cpu) : on_cpu / (is_full_run() ? 5 : 20);
 }
 
 static void small_products_match_the_reference(void **state)

@@ -182,5 +182,5 @@ int main(void)
     sgm_device_list(open_simulator, NULL);
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     sgm_device_close(simulator);
-    return failed;
+    return exit_status(failed, SGM_COUNT_OF(tests));
 }

@@ -298,7 +298,7 @@ int main(void)
         cmocka_unit_test(the_cpu_works_after_a_fork),
         cmocka_unit_test_setup(tuning_works_without_a_cache, empty_the_cache),
     };
-    int failed = run_on_devices(on_devices, SGM_COUNT_OF(on_devices));
+    int failed = run_on_devices(on_devices, SGM_COUNT_OF(on_devices)) == 1;
     if (!mkdtemp(folder) || sgm_device_open("cpu", &cpu) != SGM_OK)
         return 1;
     failed += cmocka_run_group_tests(tests, NULL, NULL);

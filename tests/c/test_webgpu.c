@@ -190,5 +190,5 @@ int main(void)
         cmocka_unit_test(memory_may_run_out_at_any_buffer),
         cmocka_unit_test(a_lost_device_says_so_and_can_be_opened_again),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return exit_status(cmocka_run_group_tests(tests, NULL, NULL), SGM_COUNT_OF(tests));
 }

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Keeps the first failure, since the later ones follow from it. wgpu's messages are indented trees,
  * with lines drawn beside them; what is kept is their words. */
@@ -28,8 +29,11 @@ static void on_error(void *const *device, uint32_t type, wgpu_string message, vo
 {
     (void)device;
     (void)unused;
-    keep_failure(own, type == SGM_WGPU_OUT_OF_MEMORY ? SGM_ERROR_MEMORY : SGM_ERROR_DEVICE,
-                 message);
+    /* When a buffer does not fit on a real GPU, wgpu-native calls that a validation error. */
+    static const char full[] = "Not enough memory";
+    const bool is_full =
+        type == SGM_WGPU_OUT_OF_MEMORY || memmem(message.data, message.length, full, strlen(full));
+    keep_failure(own, is_full ? SGM_ERROR_MEMORY : SGM_ERROR_DEVICE, message);
 }
 
 static void on_lost(void *const *device, uint32_t reason, wgpu_string message, void *own,

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define ALL_SKIPPED 77 /* as in tests/CMakeLists.txt */
 #define MOST_TESTS 64
 #define FULL_RUN_FACTOR 10
 #define EMULATED_RUN_DIVISOR 4
@@ -16,6 +17,7 @@ extern const char sgm_cuda_prelude_kernel[];
 static sgm_device *current;
 static sgm_limits true_limits;
 static sgm_device_info missing;
+static int absences, tests_started;
 static uint64_t random_state;
 static char the_case[512];
 static const char *the_candidate = "";
@@ -37,7 +39,13 @@ void absent(const char *name, const char *why)
     if (is_listed("SIGMILL_TEST_REQUIRE", name))
         fail_msg("%s is required, but: %s", name, why);
     print_message("%s: %s\n", name, why);
+    absences++;
     skip();
+}
+
+int exit_status(int failed, int test_count)
+{
+    return failed > 0 ? 1 : absences >= test_count ? ALL_SKIPPED : 0;
 }
 
 bool is_full_run(void)
@@ -161,7 +169,7 @@ static void kernels_that_ran_compile_with_nvrtc(void **state)
     if (sgm_nvrtc_load(INT32_MAX, &version) != SGM_OK)
         absent("nvrtc", sgm_last_error());
     if (!device->programs)
-        skip();
+        absent("kernels", "none ran");
     for (const sgm_program *program = device->programs; program; program = program->next) {
         char *source = NULL;
         sgm_blob binary = {0};
@@ -201,6 +209,7 @@ static int run_on(const run *all, const sgm_device_info *info)
         tests[count++] = (struct CMUnitTest)cmocka_unit_test(kernels_that_ran_compile_with_nvrtc);
     for (int i = 0; i < count; i++)
         tests[i].setup_func = set_up;
+    tests_started += count;
     const int failed = _cmocka_run_group_tests(info->name, tests, (size_t)count, NULL, NULL);
     sgm_device_close(current);
     current = NULL;
@@ -218,6 +227,7 @@ static void visit(void *user, const sgm_device_info *info)
         return;
     }
     missing = *info;
+    tests_started++;
     const struct CMUnitTest only[] = {cmocka_unit_test(device_is_present)};
     all->failed += cmocka_run_group_tests(only, NULL, NULL);
 }
@@ -226,5 +236,5 @@ int run_on_devices(const struct CMUnitTest *tests, int count)
 {
     run all = {tests, count, 0};
     sgm_device_list(visit, &all);
-    return all.failed;
+    return exit_status(all.failed, tests_started);
 }

@@ -11,11 +11,14 @@
 #include "base/sizes.h"
 #include "support/unit.h"
 
-/* Each test gets the device as its state. Returns the number that failed. */
+/* Each test gets the device as its state. Returns the exit status. */
 int run_on_devices(const struct CMUnitTest *tests, int count);
 
 /* Skips the test, or fails it if `name` is required. */
 void absent(const char *name, const char *why);
+
+/* For main(): it tells CTest of a skip if all the program's tests found something absent. */
+int exit_status(int failed, int test_count);
 
 bool is_full_run(void);
 bool is_emulated(void);

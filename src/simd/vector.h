@@ -221,7 +221,7 @@ INLINE vector round_even(vector value)
 
 INLINE vector absolute(vector value)
 {
-    return (vector)((vector_mask)value & ~(vector_mask)splat(-0.0));
+    return (vector)((vector_mask)value & ~(vector_mask)splat(-0.0F));
 }
 
 /* Unlike value < 0, this also holds for -0. */

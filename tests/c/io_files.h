@@ -95,7 +95,9 @@ static inline sgm_array make_noise(sgm_type type, int64_t channels, int64_t leng
         else if (!sgm_type_is_integer(type))
             data[i] &= ~(1 << 30); /* keeps floats finite */
     }
-    return sgm_planar(data, type, channels, length);
+    sgm_array array = sgm_planar(NULL, type, channels, length);
+    array.data = data;
+    return array;
 }
 
 /* Starts a file at 8 kHz that stores the type of `shape`. */

@@ -112,8 +112,8 @@ static void try_plan(void *data, const sgm_plan *plan)
     call.outputs = views + call.input_count;
     assert_ok(sgm_submit(plan, &call));
 
-    exact *got[2] = {guarded_take(&outputs[0]),
-                     call.output_count > 1 ? guarded_take(&outputs[1]) : NULL};
+    exact *got[2] = {guarded_take(&outputs[0])};
+    got[1] = call.output_count > 1 ? guarded_take(&outputs[1]) : noise_values(0, 0);
     check_results(own, got);
     free(got[0]);
     free(got[1]);

@@ -43,7 +43,7 @@ static void an_envelope_sees_the_last_sample(void **state)
     const sgm_array x = on_device(*state, SGM_I16);
     fill(*state, &x);
     for (int64_t columns = 1; columns <= 1000; columns *= 1000) {
-        float y[1000][2];
+        float y[1000][2] = {{0}};
         const sgm_array output = sgm_dense(y, SGM_F32, 2, (const int64_t[]){columns, 2});
         sgm_envelope_options options = SGM_ENVELOPE_DEFAULTS;
         options.columns = columns;

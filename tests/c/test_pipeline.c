@@ -113,7 +113,7 @@ static void a_range_reads_only_what_it_needs_at_any_position(void **state)
     start(&own, *state, "fir:1,1,1,phase=zero", false);
     ramp seen = {0};
     const sgm_source source = {sizeof source, read_ramp, &seen, SGM_PLANAR};
-    double y[2];
+    double y[2] = {0};
     const sgm_array output = sgm_planar(y, SGM_F64, 1, 2);
     assert_ok(sgm_stream_read(own.stream, &source, length - 2, &output));
     assert_true(y[0] == 3 * (double)(length - 2) && y[1] == (double)(2 * length - 3));

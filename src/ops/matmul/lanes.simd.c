@@ -3,6 +3,15 @@
 #include "ops/matmul/vectors.h"
 #include "simd/transpose.h"
 
+/* How far ahead a batch of small matrices is fetched. */
+#define PREFETCH_BYTES 2048
+
+INLINE void prefetch_stored(const sgm_matrix *matrix, const void *start, int64_t bytes)
+{
+    for (int64_t line = 0; matrix->batch_stride != 0 && line < bytes; line += 64)
+        prefetch(start, sgm_max(bytes, PREFETCH_BYTES) + line);
+}
+
 /* Some matrices of an operand, with the values of each entry adjacent. */
 typedef struct spread {
     real *values;

@@ -104,12 +104,6 @@ INLINE void multiply_matrix(const sgm_product *product, int64_t index, sgm_range
     const real *a = sgm_matrix_at(&product->a, index, 0, 0);
     const real *b = sgm_matrix_at(&product->b, index, 0, 0);
     real *c = sgm_matrix_at(&product->c, index, 0, 0);
-    if (sgm_is_small(product)) {
-        const int64_t size = parts * (int64_t)sizeof(real);
-        prefetch_stored(&product->a, a, product->m * product->k * size);
-        prefetch_stored(&product->b, b, product->k * product->n * size);
-        prefetch_stored(&product->c, c, product->m * product->n * size);
-    }
     for (int64_t k = 0; k < product->k; k += SGM_PANEL_DEPTH) {
         for (int64_t column = columns.begin; column < columns.end; column += 2 * LANES / parts) {
             panel own = {

@@ -5,18 +5,9 @@
 #include "ops/matmul/cpu.h"
 #include "simd/vector.h"
 
-/* How far ahead a batch of small matrices is fetched. */
-#define PREFETCH_BYTES 2048
-
 INLINE real sign_of(const sgm_matrix *matrix)
 {
     return matrix->conjugated ? -1 : 1;
-}
-
-INLINE void prefetch_stored(const sgm_matrix *matrix, const void *start, int64_t bytes)
-{
-    for (int64_t line = 0; matrix->batch_stride != 0 && line < bytes; line += 64)
-        prefetch(start, sgm_max(bytes, PREFETCH_BYTES) + line);
 }
 
 /* Interleaved complex sums, from b times a's real parts and b times a's imaginary parts. */

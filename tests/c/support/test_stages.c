@@ -9,8 +9,9 @@
 
 static sgm_array host_like(const sgm_view *view)
 {
-    return sgm_planar(calloc((size_t)(view->rows * view->samples), sizeof(double)), SGM_F64,
-                      view->rows, view->samples);
+    sgm_array array = sgm_planar(NULL, SGM_F64, view->rows, view->samples);
+    array.data = calloc((size_t)(view->rows * view->samples), sizeof(double));
+    return array;
 }
 
 static double *fetch(sgm_queue *queue, const sgm_view *view)

@@ -194,9 +194,9 @@ typedef struct run {
 
 static int run_on(const run *all, const sgm_device_info *info)
 {
-    /* More threads than tiles or processors, and a number that divides nothing. */
+    /* More threads than processors, without which CBLAS declines, and an odd number. */
     sgm_device_options options = SGM_DEVICE_DEFAULTS;
-    options.threads = 3;
+    options.threads = (sgm_processor_count() + 1) | 1;
     if (sgm_device_open_with(info->name, &options, &current) != SGM_OK) {
         print_error("%s\n", sgm_last_error());
         return 1;

@@ -95,9 +95,7 @@ static inline sgm_array make_noise(sgm_type type, int64_t channels, int64_t leng
         else if (!sgm_type_is_integer(type))
             data[i] &= ~(1 << 30); /* keeps floats finite */
     }
-    sgm_array array = sgm_planar(NULL, type, channels, length);
-    array.data = data;
-    return array;
+    return (sgm_array){type, 2, {channels, length}, {length, 1}, .data = data};
 }
 
 /* Starts a file at 8 kHz that stores the type of `shape`. */

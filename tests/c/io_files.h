@@ -87,8 +87,9 @@ static inline sgm_array make_noise(sgm_type type, int64_t channels, int64_t leng
     const size_t words = (size_t)(channels * length) * sgm_type_size(type) / 4 + 1;
     int32_t *data = malloc(words * 4);
     uint64_t seed = 1;
-    assert_non_null(data);
-    for (size_t i = 0; data && i < words; i++) {
+    if (!data)
+        abort();
+    for (size_t i = 0; i < words; i++) {
         data[i] = (int32_t)next_random(&seed);
         if (type == SGM_I24)
             data[i] >>= 8;

@@ -8,6 +8,7 @@
 #include "sigmill/design.h"
 #include "sigmill/device.h"
 #include "sigmill/envelope.h"
+#include "sigmill/fft.h"
 #include "sigmill/fir.h"
 #include "sigmill/job.h"
 #include "sigmill/kernels.h"
@@ -17,6 +18,7 @@
 #include "sigmill/plan.h"
 #include "sigmill/recording.h"
 #include "sigmill/signal.h"
+#include "sigmill/spectrum.h"
 #include "sigmill/status.h"
 #include "sigmill/stream.h"
 

@@ -21,6 +21,12 @@ static inline sgm_type sgm_real_type(sgm_type type)
     return type == SGM_C64 ? SGM_F32 : type == SGM_C128 ? SGM_F64 : type;
 }
 
+/* The complex type with a real or complex type's precision. */
+static inline sgm_type sgm_complex_type(sgm_type type)
+{
+    return sgm_real_type(type) == SGM_F32 ? SGM_C64 : SGM_C128;
+}
+
 /* Checks an array's type, axes and sizes. `name` is for the message. */
 sgm_status sgm_check_shape(const sgm_array *array, const char *name);
 

@@ -15,6 +15,8 @@ enum {
     SGM_SLOT_TALLY = SGM_MAX_OPERANDS,
     SGM_SLOT_WORK, /* this and the next are for candidates */
     SGM_SLOT_MORE_WORK,
+    SGM_SLOT_SPECTRA, /* this and the next are for what goes into or comes out of a transform */
+    SGM_SLOT_MORE_SPECTRA,
     SGM_SLOTS,
 };
 

@@ -157,6 +157,23 @@ static bool same_elements(const operand *a, const operand *b)
     return same;
 }
 
+/* Whether each row of one begins where that row of the other does, and ends before any other. */
+static bool same_rows(const operand *a, const operand *b)
+{
+    const int time = a->array.axes - 1;
+    const int64_t sizes[2] = {(int64_t)sgm_type_size(a->array.type),
+                              (int64_t)sgm_type_size(b->array.type)};
+    const int64_t row = sgm_max(a->array.size[time] * sizes[0], b->array.size[time] * sizes[1]);
+    bool same = a->bytes.begin == b->bytes.begin &&
+                (a->array.stride[time] == 1 || a->array.size[time] == 1) &&
+                (b->array.stride[time] == 1 || b->array.size[time] == 1);
+    for (int axis = 0; same && axis < time; axis++) {
+        const int64_t stride = a->array.stride[axis] * sizes[0];
+        same = stride == b->array.stride[axis] * sizes[1] && sgm_abs(stride) >= row;
+    }
+    return same;
+}
+
 /* Whether the two lie side by side along one axis of a larger array, as two spans of time in a
  * planar recording do: they have one stride on an axis, and all else of both fits within it. */
 static bool side_by_side(const operand *a, const operand *b)
@@ -207,8 +224,9 @@ static sgm_status check_output(const sgm_problem *problem, const operand *operan
     const operand *output = &operands[index];
 
     for (int i = 0; i < index; i++) {
-        const bool in_place = problem->operation->in_place && i < problem->inputs &&
-                              same_elements(&operands[i], output);
+        const bool same = same_elements(&operands[i], output) ||
+                          (problem->operation->whole_rows && same_rows(&operands[i], output));
+        const bool in_place = problem->operation->in_place && i < problem->inputs && same;
         if (!in_place && overlap(&operands[i], output))
             return sgm_fail(SGM_ERROR_ARGUMENT, "%s overlaps %s; give it memory of its own",
                             output->name, operands[i].name);

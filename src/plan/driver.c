@@ -97,7 +97,52 @@ static sgm_status run_block(sgm_drive *drive, const sgm_piece *block, sgm_split 
     return SGM_OK;
 }
 
-static sgm_status cut_channels(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive)
+/* Whether all operands can be used where they lie, with so many planes, and are not too large. */
+static bool planes_fit(const sgm_drive *drive, const sgm_piece *block, int64_t planes)
+{
+    const sgm_solver *solver = drive->solver;
+    for (int i = 0; i < sgm_operand_count(solver->problem); i++) {
+        const sgm_view *view = &block->operands[i];
+        const int64_t span =
+            sgm_range_size(sgm_view_extent(view)) + (planes - 1) * sgm_abs(block->plane_strides[i]);
+        const int64_t elements = planes * view->rows * view->samples * view->width;
+        if (sgm_is_staged(solver, block, i) ||
+            planes * sgm_view_bytes(view) > sgm_drive_wanted_bytes(drive) ||
+            (view->buffer &&
+             sgm_max(span, elements) > sgm_binding_limit(solver->device, view->type)))
+            return false;
+    }
+    return true;
+}
+
+/* Blocks along the last outer axis go together as planes, if the candidates can take them so. */
+static int64_t planes_a_piece(const sgm_drive *drive, sgm_blocks *blocks)
+{
+    if (!drive->solver->problem->operation->any_strides || blocks->outer_axes == 0)
+        return 1;
+    const int axis = blocks->outer_axes - 1;
+    for (int i = 0; i < SGM_MAX_OPERANDS; i++)
+        blocks->first.plane_strides[i] = blocks->stride[i][axis];
+    int64_t planes = blocks->size[axis];
+    while (planes > 1 && !planes_fit(drive, &blocks->first, planes))
+        planes = sgm_divide_up(planes, 2);
+    return planes;
+}
+
+static sgm_status run_planes(sgm_drive *drive, const sgm_blocks *blocks, int64_t planes)
+{
+    const int64_t along = blocks->size[blocks->outer_axes - 1];
+    SGM_TRY(sgm_drive_begin(drive, (double)blocks->count, false));
+    for (int64_t i = 0; i < blocks->count;) {
+        sgm_piece piece = sgm_block_at(blocks, i);
+        piece.planes = sgm_min(planes, along - i % along);
+        SGM_TRY(sgm_drive_piece(drive, &piece, true, (double)piece.planes));
+        i += piece.planes;
+    }
+    return SGM_OK;
+}
+
+sgm_status sgm_cut_channels(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive)
 {
     sgm_blocks blocks;
     SGM_TRY(sgm_call_blocks(solver, call, &blocks));
@@ -105,6 +150,9 @@ static sgm_status cut_channels(const sgm_solver *solver, const sgm_call *call, s
     const int64_t outputs = blocks.count * output->rows * output->samples;
     if (outputs == 0)
         return SGM_OK;
+    const int64_t planes = planes_a_piece(drive, &blocks);
+    if (planes > 1)
+        return run_planes(drive, &blocks, planes);
     sgm_split split;
     SGM_TRY(sgm_split_choose(solver, &blocks.first, sgm_drive_wanted_bytes(drive), &split));
     SGM_TRY(sgm_drive_begin(drive, (double)outputs,
@@ -117,16 +165,20 @@ static sgm_status cut_channels(const sgm_solver *solver, const sgm_call *call, s
     return SGM_OK;
 }
 
-static sgm_status run_call(sgm_drive *drive)
+sgm_queue *sgm_drive_queue(const sgm_drive *drive)
 {
-    const sgm_operation *operation = drive->solver->problem->operation;
-    SGM_TRY((operation->cut ? operation->cut : cut_channels)(drive->solver, drive->call, drive));
+    return drive->lanes[0].queue;
+}
+
+static sgm_status run_call(sgm_drive *drive, sgm_cutter cut)
+{
+    SGM_TRY(cut(drive->solver, drive->call, drive));
     for (int i = 1; i <= drive->lane_count; i++)
         SGM_TRY(sgm_lane_drain(&drive->lanes[(drive->lane + i) % drive->lane_count]));
     return SGM_OK;
 }
 
-sgm_status sgm_drive_call(const sgm_solver *solver, const sgm_call *call)
+sgm_status sgm_drive_call_with(const sgm_solver *solver, const sgm_call *call, sgm_cutter cut)
 {
     SGM_TRY(sgm_check_call(solver->problem, call));
     sgm_queue *queue = call->queue;
@@ -141,7 +193,7 @@ sgm_status sgm_drive_call(const sgm_solver *solver, const sgm_call *call)
     drive.lanes[0].solver = solver;
     drive.lanes[0].queue = queue;
     drive.lanes[0].counts = call->counts ? drive.counts : NULL;
-    sgm_status status = run_call(&drive);
+    sgm_status status = run_call(&drive, cut);
     /* After a failure too: nothing may go on using the caller's memory. */
     if (status != SGM_OK || !call->queue || drive.lane_count > 1)
         for (int i = 0; i < drive.lane_count; i++)
@@ -151,6 +203,12 @@ sgm_status sgm_drive_call(const sgm_solver *solver, const sgm_call *call)
     for (int i = 0; call->counts && i < solver->problem->operation->counts; i++)
         call->counts[i] = drive.counts[i];
     return status;
+}
+
+sgm_status sgm_drive_call(const sgm_solver *solver, const sgm_call *call)
+{
+    const sgm_cutter own = solver->problem->operation->cut;
+    return sgm_drive_call_with(solver, call, own ? own : sgm_cut_channels);
 }
 
 sgm_status sgm_submit(const sgm_plan *plan, const sgm_call *call)

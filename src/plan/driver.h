@@ -9,6 +9,14 @@ sgm_status sgm_drive_call(const sgm_solver *solver, const sgm_call *call);
 
 /* The rest is for an operation's `cut`. */
 
+/* The cutter of operations that have none of their own. */
+sgm_status sgm_cut_channels(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive);
+
+/* For a call that is made of other calls: sgm_drive_call() with any cutter, and the queue to make
+ * them on. */
+sgm_status sgm_drive_call_with(const sgm_solver *solver, const sgm_call *call, sgm_cutter cut);
+sgm_queue *sgm_drive_queue(const sgm_drive *drive);
+
 /* The size to keep a piece's operands to, for the sake of progress reports. */
 int64_t sgm_drive_wanted_bytes(const sgm_drive *drive);
 

@@ -18,7 +18,9 @@ typedef struct sgm_piece {
     sgm_view operands[SGM_MAX_OPERANDS]; /* the inputs, then the outputs */
     int64_t first_row;                   /* the channel that row 0 is */
     int64_t input_position, output_position;
-    int64_t sizes[4];  /* for an operation that cuts its own calls */
+    int64_t sizes[4]; /* for an operation that cuts its own calls */
+    /* With `any_strides`, the piece may stand for several, each so many elements past the last. */
+    int64_t planes, plane_strides[SGM_MAX_OPERANDS];
     int64_t input_end; /* the position that the whole call's input ends at */
     bool accumulate;   /* the outputs hold the fold of earlier input, to be merged with this */
     /* Where to add what the operation counts: `counts` on the CPU, and on a GPU the 32-bit words of
@@ -43,6 +45,8 @@ typedef struct sgm_solver {
     const sgm_problem *problem;
     sgm_device *device;
     sgm_table tables[SGM_MAX_TABLES];
+    void *state; /* whatever else the candidate prepares */
+    void (*free_state)(void *state);
 } sgm_solver;
 
 struct sgm_candidate {
@@ -52,10 +56,12 @@ struct sgm_candidate {
     const char *(*declines)(const sgm_solver *solver);
     /* The rule of thumb: the candidate with the least wins. NULL is as 1. */
     double (*estimate)(const sgm_solver *solver);
-    /* Fills the tables. May be NULL. */
+    /* Fills the tables and the state. May be NULL. */
     sgm_status (*prepare)(sgm_solver *solver);
     sgm_status (*run)(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece);
 };
+
+typedef sgm_status (*sgm_cutter)(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive);
 
 typedef struct sgm_operation {
     const char *name;
@@ -64,17 +70,21 @@ typedef struct sgm_operation {
     const sgm_candidate *const *gpu_candidates;
     /* The text of its kernels, ending with NULL; stored choices lapse when it changes. */
     const char *const *kernels;
-    int counts;    /* how many things it counts */
-    bool in_place; /* an output may be the very elements of an input */
-    bool folds;    /* an output's input may come in several pieces: see `accumulate` */
+    int counts;       /* how many things it counts */
+    bool in_place;    /* an output may be the very elements of an input */
+    bool folds;       /* an output's input may come in several pieces: see `accumulate` */
+    bool whole_rows;  /* each output needs all of its row, so pieces are only cut between rows */
+    bool any_strides; /* its candidates take any, so that layouts are only hints; see `planes` */
     /* Checks a whole call's lengths and positions. NULL wants all lengths equal. */
     sgm_status (*check)(const sgm_problem *problem, const sgm_piece *call);
     /* The samples of a call's input that some of its outputs need. NULL means the same range. */
     sgm_range (*needs)(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs);
     /* The two above serve operands that are the same channels of samples. An operation on arrays
      * of another kind checks and cuts its calls itself, with plan/driver.h, and gives the tuner a
-     * shape that is small enough to try. */
-    sgm_status (*cut)(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive);
+     * shape that is small enough to try, unless that has `whole_rows`. */
+    sgm_cutter cut;
+    /* Releases what the parameters point to. May be NULL. */
+    void (*release)(void *parameters);
 } sgm_operation;
 
 struct sgm_problem {
@@ -107,7 +117,13 @@ void sgm_problem_set_cost(sgm_problem *problem, double operations_an_output, sgm
 sgm_status sgm_plan_create(sgm_device *device, const sgm_problem *problem, const char *candidate,
                            sgm_tune tune, sgm_plan **plan);
 
-/* Fills a table with `values` as `precision`, followed by zeros up to `room` entries. */
+/* Fills a table with `values` as `precision`, followed by zeros up to `room` entries. Release it
+ * even if this fails. */
+sgm_status sgm_table_fill(sgm_table *table, sgm_device *device, sgm_type precision,
+                          const double *values, int64_t count, int64_t room);
+void sgm_table_release(sgm_table *table);
+
+/* The same for one of a solver's tables. */
 sgm_status sgm_solver_set_table(sgm_solver *solver, int index, sgm_type precision,
                                 const double *values, int64_t count, int64_t room);
 

@@ -77,12 +77,19 @@ static sgm_status set_up(sgm_plan *plan, sgm_device *device, const char *candida
     return sgm_solver_prepare(&plan->solver);
 }
 
+static void free_parameters(const sgm_problem *problem)
+{
+    if (problem->operation->release)
+        problem->operation->release(problem->parameters);
+    free(problem->parameters);
+}
+
 sgm_status sgm_plan_create(sgm_device *device, const sgm_problem *problem, const char *candidate,
                            sgm_tune tune, sgm_plan **plan)
 {
     sgm_plan *made = sgm_allocate(1, sizeof *made);
     if (!made) {
-        free(problem->parameters);
+        free_parameters(problem);
         return SGM_ERROR_MEMORY;
     }
     made->problem = *problem;
@@ -99,8 +106,8 @@ void sgm_plan_free(sgm_plan *plan)
     if (!plan)
         return;
     sgm_solver_release(&plan->solver);
+    free_parameters(&plan->problem);
     sgm_device_close(plan->solver.device);
-    free(plan->problem.parameters);
     free(plan);
 }
 

@@ -94,10 +94,9 @@ static sgm_status upload(sgm_device *device, sgm_table *table, int64_t bytes)
     return status;
 }
 
-sgm_status sgm_solver_set_table(sgm_solver *solver, int index, sgm_type precision,
-                                const double *values, int64_t count, int64_t room)
+sgm_status sgm_table_fill(sgm_table *table, sgm_device *device, sgm_type precision,
+                          const double *values, int64_t count, int64_t room)
 {
-    sgm_table *table = &solver->tables[index];
     const size_t size = sgm_type_size(precision);
     room = sgm_max(sgm_max(room, count), 1);
     table->host = sgm_allocate(room, size);
@@ -108,9 +107,22 @@ sgm_status sgm_solver_set_table(sgm_solver *solver, int index, sgm_type precisio
     else
         for (int64_t i = 0; i < count; i++)
             ((float *)table->host)[i] = (float)values[i];
-    if (sgm_device_is_cpu(solver->device))
+    if (sgm_device_is_cpu(device))
         return SGM_OK;
-    return upload(solver->device, table, room * (int64_t)size);
+    return upload(device, table, room * (int64_t)size);
+}
+
+void sgm_table_release(sgm_table *table)
+{
+    free(table->host);
+    sgm_buffer_return(table->buffer);
+    *table = (sgm_table){0};
+}
+
+sgm_status sgm_solver_set_table(sgm_solver *solver, int index, sgm_type precision,
+                                const double *values, int64_t count, int64_t room)
+{
+    return sgm_table_fill(&solver->tables[index], solver->device, precision, values, count, room);
 }
 
 sgm_status sgm_solver_prepare(sgm_solver *solver)
@@ -120,9 +132,9 @@ sgm_status sgm_solver_prepare(sgm_solver *solver)
 
 void sgm_solver_release(sgm_solver *solver)
 {
-    for (int i = 0; i < SGM_MAX_TABLES; i++) {
-        free(solver->tables[i].host);
-        sgm_buffer_return(solver->tables[i].buffer);
-        solver->tables[i] = (sgm_table){0};
-    }
+    for (int i = 0; i < SGM_MAX_TABLES; i++)
+        sgm_table_release(&solver->tables[i]);
+    if (solver->state)
+        solver->free_state(solver->state);
+    solver->state = NULL;
 }

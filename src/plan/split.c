@@ -20,12 +20,17 @@ typedef struct splitter {
 bool sgm_is_staged(const sgm_solver *solver, const sgm_piece *piece, int operand)
 {
     const sgm_view *view = &piece->operands[operand];
-    return (!view->buffer && !sgm_device_is_cpu(solver->device)) ||
-           !sgm_view_has_layout(view, solver->problem->layouts[operand]);
+    const sgm_problem *problem = solver->problem;
+    if (!view->buffer && !sgm_device_is_cpu(solver->device))
+        return true;
+    return !problem->operation->any_strides &&
+           !sgm_view_has_layout(view, problem->layouts[operand]);
 }
 
 sgm_range sgm_inputs_needed(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs)
 {
+    if (problem->operation->whole_rows)
+        return (sgm_range){0, call->operands[0].samples};
     return problem->operation->needs ? problem->operation->needs(problem, call, outputs) : outputs;
 }
 
@@ -110,6 +115,8 @@ static sgm_split halve_rows(sgm_split split)
 
 static sgm_split halve_time(const splitter *job, sgm_split split)
 {
+    if (job->solver->problem->operation->whole_rows)
+        return split;
     const int64_t inputs = split.inputs;
     split.outputs = sgm_divide_up(split.outputs, 2);
     split.inputs = typical_inputs(job, split.outputs);

@@ -22,8 +22,8 @@ typedef enum sgm_window_kind {
     SGM_WINDOW_TUKEY,    /* parameter: the tapered fraction */
 } sgm_window_kind;
 
-/* Takes SciPy's name for a window: "hann", "kaiser". */
-SGM_API sgm_status sgm_window_parse(const char *name, sgm_window_kind *kind);
+/* Takes SciPy's name for a window, with the parameter if it has one: "hann", "kaiser:8". */
+SGM_API sgm_status sgm_window_parse(const char *text, sgm_window_kind *kind, double *parameter);
 
 /* Fills `values` as scipy.signal.get_window does: periodic for spectra, symmetric for filters.
  * Windows without a parameter ignore it. */

@@ -20,7 +20,7 @@ typedef struct sgm_channel {
     const char *name; /* NULL when setting keeps the name; it starts as "ch" and the index */
     const char *unit; /* of the physical values; "" if unknown */
     double gain;      /* physical value = stored value * gain + offset; not 0 */
-    double offset;
+    double offset;    /* of each part, if the values are complex */
     sgm_channel_kind kind;
     bool has_position;
     double position[3]; /* in micrometres */

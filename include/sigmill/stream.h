@@ -30,9 +30,10 @@ SGM_API sgm_status sgm_stream_create(const sgm_pipeline *pipeline,
 SGM_API void sgm_stream_free(sgm_stream *stream);
 
 /* Takes the next block, [channels, n] of the signal's type with any n, and writes the outputs that
- * have become known to the start of `output`, [channels, room] of any real type. Either array may
- * be on the host or the device, and they may not overlap. With too little room nothing is taken,
- * the status is SGM_ERROR_TOO_SMALL and *produced is the room needed. */
+ * have become known to the start of `output`, [channels, room] of any type that is real or complex
+ * as the signal is. Either array may be on the host or the device, and they may not overlap. With
+ * too little room nothing is taken, the status is SGM_ERROR_TOO_SMALL and *produced is the room
+ * needed. */
 SGM_API sgm_status sgm_stream_push(sgm_stream *stream, const sgm_array *block,
                                    const sgm_array *output, int64_t *produced);
 

@@ -1,5 +1,5 @@
 /* The windows of scipy.signal.get_window. */
-#include "design/window.h"
+#include "sigmill/design.h"
 
 #include "base/error.h"
 #include "base/sizes.h"
@@ -122,18 +122,11 @@ static bool is_kind(sgm_window_kind kind)
     return (unsigned)kind < (unsigned)SGM_COUNT_OF(windows);
 }
 
-bool sgm_window_takes_parameter(sgm_window_kind kind)
+static sgm_status find_window(const char *name, size_t length, sgm_window_kind *kind)
 {
-    return is_kind(kind) && windows[kind].parameter;
-}
-
-sgm_status sgm_window_parse(const char *name, sgm_window_kind *kind)
-{
-    SGM_REQUIRE(name);
-    SGM_REQUIRE(kind);
     char names[SGM_MESSAGE_SIZE] = "";
     for (int i = 0; i < SGM_COUNT_OF(windows); i++) {
-        if (strcmp(name, windows[i].name) == 0) {
+        if (strlen(windows[i].name) == length && strncmp(name, windows[i].name, length) == 0) {
             *kind = (sgm_window_kind)i;
             return SGM_OK;
         }
@@ -141,6 +134,25 @@ sgm_status sgm_window_parse(const char *name, sgm_window_kind *kind)
         snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", windows[i].name);
     }
     return sgm_fail(SGM_ERROR_SYNTAX, "'%.40s' is not a window; use one of %s", name, names);
+}
+
+sgm_status sgm_window_parse(const char *text, sgm_window_kind *kind, double *parameter)
+{
+    SGM_REQUIRE(text);
+    SGM_REQUIRE(kind);
+    SGM_REQUIRE(parameter);
+    const size_t length = strcspn(text, ":");
+    SGM_TRY(find_window(text, length, kind));
+    const char *name = windows[*kind].name;
+    const char *meaning = windows[*kind].parameter;
+    if (meaning && !text[length])
+        return sgm_fail(SGM_ERROR_SYNTAX, "the %s window needs its %s; write %s:NUMBER", name,
+                        meaning, name);
+    if (!meaning && text[length])
+        return sgm_fail(SGM_ERROR_SYNTAX, "the %s window has no parameter; write just %s", name,
+                        name);
+    *parameter = 0;
+    return meaning ? sgm_parse_number(text + length + 1, parameter) : SGM_OK;
 }
 
 static sgm_status check_window(sgm_window_kind kind, double parameter, int64_t count)

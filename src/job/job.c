@@ -154,6 +154,7 @@ static sgm_status run_into_file(job *own, sgm_writer *writer, file_sink *file)
                         " samples; the job gives %" PRId64 " of %" PRId64,
                         stored->channel_count, stored->length, channels,
                         sgm_range_size(own->outputs));
+    SGM_TRY(sgm_pipeline_check_type(own->pipeline, stored->type, "the writer's signal"));
     SGM_TRY(open_flow(own));
     SGM_TRY(sgm_converter_init(&file->encoder, stored, true));
     file->relay = (sgm_relay){
@@ -188,6 +189,11 @@ sgm_status sgm_job_write(sgm_recording *recording, sgm_pipeline *pipeline,
 
 static sgm_status envelope_view(const sgm_signal *signal, const sgm_array *output, sgm_view *view)
 {
+    if (sgm_type_is_complex(signal->type))
+        return sgm_fail(SGM_ERROR_UNSUPPORTED,
+                        "the signal is %s, whose values have no least or greatest; take its "
+                        "spectrum instead (psd, or plot with --kind psd or spectrogram)",
+                        sgm_type_name(signal->type));
     SGM_TRY(sgm_check_shape(output, "the output"));
     if (output->axes != 3 || output->size[0] != signal->channel_count || output->size[1] < 1 ||
         output->size[2] != 2 || output->stride[1] != 2 || output->stride[2] != 1 ||

@@ -19,7 +19,8 @@ typedef struct sgm_converter {
 sgm_status sgm_converter_init(sgm_converter *converter, const sgm_signal *stored, bool encodes);
 void sgm_converter_release(sgm_converter *converter);
 
-/* The physical side is planar, and always of one type. */
+/* The physical side is planar, and always of one type. The two sides and the description are all
+ * real, or all complex. */
 sgm_status sgm_converter_run(sgm_converter *converter, sgm_queue *queue, const sgm_view *from,
                              const sgm_view *to);
 

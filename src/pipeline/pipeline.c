@@ -2,20 +2,12 @@
 
 #include "base/memory.h"
 #include "pipeline/parser.h"
+#include "pipeline/parts.h"
 
 #include <math.h>
 #include <string.h>
 
 #define DEFAULT_MEMORY_LIMIT (2 * SGM_GIB)
-
-/* The samples of all channels in a chunk. On the CPU a thread's share stays in its cache; a GPU
- * wants enough to hide the cost of starting copies and kernels. */
-#define CPU_CHUNK_A_THREAD (128 * SGM_KIB)
-#define CPU_CHUNK_MOST (4 * SGM_MIB)
-#define GPU_CHUNK (16 * SGM_MIB)
-
-/* Shorter rows than this spend their time on setting up. A multiple of every kernel's block. */
-#define CHUNK_GRAIN 1024
 
 #define WHITE_SPACE " \t\n\v\f\r"
 
@@ -25,6 +17,15 @@
 const sgm_signal *sgm_pipeline_signal(const sgm_pipeline *pipeline, int index)
 {
     return index > 0 ? pipeline->stages[index - 1].output : pipeline->physical;
+}
+
+sgm_status sgm_pipeline_check_type(const sgm_pipeline *pipeline, sgm_type type, const char *name)
+{
+    const bool is_complex = sgm_type_is_complex(sgm_pipeline_output(pipeline)->type);
+    if (sgm_type_is_complex(type) != is_complex)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "%s is %s; it must be of a %s type, as the signal is",
+                        name, sgm_type_name(type), is_complex ? "complex" : "real");
+    return SGM_OK;
 }
 
 static bool has_digital_channel(const sgm_signal *signal)
@@ -41,6 +42,10 @@ static sgm_status configure(sgm_stage *stage, const sgm_signal *input,
     stage->reach = SGM_NO_REACH;
     SGM_TRY(sgm_signal_select(input, NULL, 0, &stage->output));
     SGM_TRY(arguments->class->configure(stage, arguments));
+    if (sgm_type_is_complex(input->type) && !stage->methods->by_parts)
+        return sgm_fail(SGM_ERROR_UNSUPPORTED,
+                        "it takes real signals, and this one is %s; leave the stage out",
+                        sgm_type_name(input->type));
     const sgm_reach *reach = &stage->reach;
     sgm_signal *output = stage->output;
     if ((reach->up != reach->down || output->channel_count != input->channel_count) &&
@@ -81,9 +86,6 @@ static size_t next_stage(const char **text)
 
 static sgm_status describe_input(sgm_pipeline *pipeline, const sgm_signal *input)
 {
-    if (sgm_type_is_complex(input->type))
-        return sgm_fail(SGM_ERROR_UNSUPPORTED, "the signal is %s; pipelines take real signals",
-                        sgm_type_name(input->type));
     SGM_TRY(sgm_signal_select(input, NULL, 0, &pipeline->input));
     SGM_TRY(sgm_signal_select(input, NULL, 0, &pipeline->physical));
     pipeline->physical->type = sgm_compute_type(input->type);
@@ -99,13 +101,14 @@ static sgm_cost cost_of(const sgm_pipeline *pipeline)
     const double size = (double)sgm_type_size(pipeline->physical->type);
     double length = fmax((double)pipeline->expected_length, 0);
     double samples = length * (double)pipeline->input->channel_count;
-    sgm_cost cost = {.float64 = pipeline->physical->type == SGM_F64};
+    sgm_cost cost = {.float64 = sgm_real_type(pipeline->physical->type) == SGM_F64};
     cost.transfer_bytes = samples * (double)sgm_type_size(pipeline->input->type);
     for (int i = 0; i < pipeline->stage_count; i++) {
         const sgm_stage *stage = &pipeline->stages[i];
         length *= (double)stage->reach.up / (double)stage->reach.down;
         samples = length * (double)stage->output->channel_count;
-        cost.operations += samples * stage->operations;
+        cost.operations +=
+            samples * stage->operations * (double)sgm_part_count(stage->output->type);
         cost.bytes += 2 * samples * size;
     }
     cost.transfer_bytes += samples * size;
@@ -113,55 +116,16 @@ static sgm_cost cost_of(const sgm_pipeline *pipeline)
     return cost;
 }
 
-static int64_t default_chunk(const sgm_pipeline *pipeline)
-{
-    const sgm_device_info *info = &pipeline->device->info;
-    const int64_t samples =
-        info->is_gpu ? GPU_CHUNK : sgm_min(CPU_CHUNK_A_THREAD * info->units, CPU_CHUNK_MOST);
-    int64_t chunk = sgm_round_up(samples / pipeline->input->channel_count, CHUNK_GRAIN);
-    if (pipeline->expected_length != SGM_UNKNOWN_LENGTH)
-        chunk = sgm_min(chunk, sgm_round_up(sgm_max(pipeline->expected_length, 1), CHUNK_GRAIN));
-    /* Very many channels, or very many stages, make do with less. */
-    while (chunk > 1 && (chunk * pipeline->input->channel_count > 2 * GPU_CHUNK ||
-                         sgm_pipeline_check_memory(pipeline, chunk) != SGM_OK))
-        chunk /= 2;
-    return sgm_max(chunk, 1);
-}
-
-int64_t sgm_pipeline_room(const sgm_pipeline *pipeline, int index, int64_t chunk)
-{
-    /* With twice the backlog, moving it to the front never overlaps and is seldom needed. */
-    const int64_t backlog =
-        index < pipeline->stage_count ? sgm_reach_backlog(&pipeline->stages[index].reach) : 0;
-    /* An odd number of cache lines, so that the channels fall into different sets. */
-    return sgm_round_up(2 * backlog + chunk, 32) + 16;
-}
-
-sgm_status sgm_pipeline_check_memory(const sgm_pipeline *pipeline, int64_t chunk)
-{
-    double bytes = 0;
-    for (int i = 0; i <= pipeline->stage_count; i++) {
-        const sgm_signal *signal = sgm_pipeline_signal(pipeline, i);
-        bytes += (double)sgm_pipeline_room(pipeline, i, chunk) * (double)signal->channel_count *
-                 (double)sgm_type_size(signal->type);
-    }
-    if (bytes > (double)pipeline->memory_limit)
-        return sgm_fail(SGM_ERROR_LIMIT,
-                        "the stages' reach and the chunk need %.0f MiB of buffers, and the memory "
-                        "limit is %.0f MiB; raise it (--memory-limit), or use fewer channels, "
-                        "shorter filters or a "
-                        "smaller chunk",
-                        ceil(bytes / SGM_MIB), (double)pipeline->memory_limit / SGM_MIB);
-    return SGM_OK;
-}
-
 static sgm_status prepare_next(sgm_pipeline *pipeline)
 {
     sgm_stage *stage = &pipeline->stages[pipeline->prepared];
     const sgm_signal *input = sgm_pipeline_signal(pipeline, pipeline->prepared);
+    const sgm_view shape = {
+        .type = input->type, .width = 1, .rows = input->channel_count, .samples = pipeline->chunk};
+    const sgm_view chunk = sgm_view_packed(&shape, SGM_PLANAR, NULL);
     const sgm_setting setting = {
         .device = pipeline->device,
-        .chunk = sgm_planar(NULL, input->type, input->channel_count, pipeline->chunk),
+        .chunk = sgm_view_parts(&chunk),
         .repeats = (double)pipeline->expected_length / (double)pipeline->chunk,
     };
     SGM_TRY(stage->methods->prepare(stage, &setting));
@@ -195,7 +159,7 @@ static sgm_status build(sgm_pipeline *pipeline, const sgm_stage_class *const *cl
     const sgm_cost cost = cost_of(pipeline);
     SGM_TRY(sgm_device_resolve(device, &cost, &device));
     pipeline->device = sgm_device_retain(device);
-    pipeline->chunk = default_chunk(pipeline);
+    pipeline->chunk = sgm_pipeline_pick_chunk(pipeline);
     return prepare_until_fitted(pipeline);
 }
 

@@ -25,8 +25,15 @@ sgm_status sgm_pipeline_create_from(const sgm_stage_class *const *classes, sgm_d
 /* What stage `index` gets; past the last stage, what comes out. */
 const sgm_signal *sgm_pipeline_signal(const sgm_pipeline *pipeline, int index);
 
+/* The chunk that suits the pipeline's device and its stages' reach, within the memory limit. */
+int64_t sgm_pipeline_pick_chunk(const sgm_pipeline *pipeline);
+
 /* The samples a channel that a stream holds room for, ahead of stage `index`. */
 int64_t sgm_pipeline_room(const sgm_pipeline *pipeline, int index, int64_t chunk);
+
+/* Refuses a type for the pipeline's output that is real where the output is complex, or the
+ * reverse. `name` is for the message. */
+sgm_status sgm_pipeline_check_type(const sgm_pipeline *pipeline, sgm_type type, const char *name);
 
 /* Refuses a chunk whose stream would pass the memory limit. */
 sgm_status sgm_pipeline_check_memory(const sgm_pipeline *pipeline, int64_t chunk);

@@ -1,6 +1,8 @@
 /* The table of stages, and what most of them share. */
 #include "pipeline/stage.h"
 
+#include "pipeline/parts.h"
+
 extern const sgm_stage_class sgm_lowpass_stage, sgm_highpass_stage, sgm_bandpass_stage,
     sgm_bandstop_stage, sgm_fir_stage, sgm_gaussian_stage, sgm_gain_stage;
 
@@ -18,8 +20,8 @@ const sgm_stage_info *sgm_stage_describe(int index)
 
 sgm_status sgm_stage_run_plan(const sgm_stage *stage, const sgm_step *step)
 {
-    const sgm_array input = sgm_view_array(&step->input);
-    const sgm_array output = sgm_view_array(&step->output);
+    const sgm_array input = sgm_view_parts(&step->input);
+    const sgm_array output = sgm_view_parts(&step->output);
     sgm_call call = SGM_CALL_DEFAULTS;
     call.inputs = &input;
     call.outputs = &output;

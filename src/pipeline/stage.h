@@ -25,7 +25,7 @@ typedef struct sgm_step {
 /* The steps that a stage is to be made ready for. */
 typedef struct sgm_setting {
     sgm_device *device;
-    sgm_array chunk; /* the shape of a typical input */
+    sgm_array chunk; /* the shape of a typical input, or of its parts */
     double repeats;
 } sgm_setting;
 
@@ -35,6 +35,8 @@ typedef struct sgm_stage_methods {
     sgm_status (*learn)(sgm_stage *stage, sgm_queue *queue, const sgm_view *chunk);
     sgm_status (*prepare)(sgm_stage *stage, const sgm_setting *setting);
     sgm_status (*run)(const sgm_stage *stage, const sgm_step *step);
+    /* It takes a complex signal too, by running its plan on each part (parts.h). */
+    bool by_parts;
 } sgm_stage_methods;
 
 struct sgm_stage {

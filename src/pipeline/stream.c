@@ -46,6 +46,8 @@ sgm_status sgm_stream_create(const sgm_pipeline *pipeline, const sgm_stream_opti
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "the encoding has %" PRId64 " channels; it must have the output's %" PRId64,
                         chosen.encoding->channel_count, channels);
+    if (chosen.encoding)
+        SGM_TRY(sgm_pipeline_check_type(pipeline, chosen.encoding->type, "the encoding"));
 
     sgm_stream *made = sgm_allocate(1, sizeof *made);
     if (!made)
@@ -100,9 +102,7 @@ static sgm_status begin(sgm_stream *stream, use wanted, const sgm_array *output)
     const sgm_pipeline *pipeline = stream->flow.pipeline;
     SGM_TRY(sgm_block_view(output, "the output", SGM_NO_TYPE,
                            sgm_pipeline_output(pipeline)->channel_count, &stream->output));
-    if (sgm_type_is_complex(output->type))
-        return sgm_fail(SGM_ERROR_ARGUMENT, "the output is %s; it must be of a real type",
-                        sgm_type_name(output->type));
+    SGM_TRY(sgm_pipeline_check_type(pipeline, output->type, "the output"));
     stream->checked_output = *output;
     return sgm_check_array(pipeline->device, &stream->checked_output, "the output", true);
 }

@@ -1,6 +1,5 @@
 /* What designed filters do to signals, and what is refused. The numbers themselves are compared
  * with SciPy's in tests/python/test_design.py. */
-#include "design/window.h"
 #include "support/unit.h"
 
 #include <math.h>
@@ -134,7 +133,11 @@ static void bad_windows_are_refused(void **state)
     (void)state;
     double values[4];
     sgm_window_kind kind;
-    assert_refused(sgm_window_parse("han", &kind), SGM_ERROR_SYNTAX, "hamming, hann, boxcar");
+    double parameter = 0;
+    assert_refused(sgm_window_parse("han", &kind, &parameter), SGM_ERROR_SYNTAX,
+                   "hamming, hann, boxcar");
+    assert_refused(sgm_window_parse("tukey", &kind, &parameter), SGM_ERROR_SYNTAX, "tukey:NUMBER");
+    assert_refused(sgm_window_parse("hann:1", &kind, &parameter), SGM_ERROR_SYNTAX, "no parameter");
     assert_refused(sgm_window((sgm_window_kind)99, 0, false, 4, values), SGM_ERROR_ARGUMENT, "99");
     assert_refused(sgm_window(SGM_WINDOW_GAUSSIAN, 0, false, 4, values), SGM_ERROR_ARGUMENT,
                    "standard deviation is 0");
@@ -142,8 +145,6 @@ static void bad_windows_are_refused(void **state)
                    "beta is inf");
     assert_refused(sgm_window(SGM_WINDOW_HANN, 0, false, -1, values), SGM_ERROR_ARGUMENT, "is -1");
     assert_ok(sgm_window(SGM_WINDOW_HANN, NAN, false, 0, NULL));
-    assert_true(sgm_window_takes_parameter(SGM_WINDOW_TUKEY));
-    assert_false(sgm_window_takes_parameter(SGM_WINDOW_HANN));
 }
 
 int main(void)

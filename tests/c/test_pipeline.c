@@ -168,6 +168,47 @@ static void data_crosses_once_however_many_stages(void **state)
     free_rig(&own);
 }
 
+static void the_chunk_grows_with_the_reach_within_the_limit(void **state)
+{
+    rig own = make_rig(SGM_F32, 32, SGM_UNKNOWN_LENGTH);
+    start(&own, *state, "gain:2", false);
+    /* Making the pipeline with such a reach would compile a kernel for it. */
+    sgm_pipeline *pipeline = own.pipeline;
+    const int64_t usual = pipeline->chunk;
+    pipeline->stages[0].reach.before = 33000;
+    assert_true(sgm_pipeline_pick_chunk(pipeline) >= sgm_max(usual, 8 * 33000));
+    for (int64_t limit = 256 * SGM_MIB; limit >= 16 * SGM_MIB; limit /= 2) {
+        pipeline->memory_limit = limit;
+        const int64_t chunk = sgm_pipeline_pick_chunk(pipeline);
+        assert_ok(sgm_pipeline_check_memory(pipeline, chunk));
+        assert_true(chunk >= 33000 / 2);
+    }
+    free_rig(&own);
+}
+
+static void complex_signals_keep_their_parts_apart(void **state)
+{
+    rig own = make_rig(SGM_C64, 2, 2);
+    sgm_channel channel = SGM_CHANNEL_DEFAULTS;
+    channel.gain = 10;
+    channel.offset = 1;
+    assert_ok(sgm_signal_set_channel(own.signal, 1, &channel));
+    assert_refused(create_test_pipeline(*state, own.signal, "leak:1", &own.pipeline),
+                   SGM_ERROR_UNSUPPORTED, "takes real signals");
+    start(&own, *state, "fir:1,100 gain:2", false);
+    const float x[2][2][2] = {{{1, 2}, {3, 4}}, {{5, 6}, {7, 8}}};
+    float y[2][2][2];
+    const sgm_array input = sgm_interleaved(x, SGM_C64, 2, 2);
+    const sgm_array output = sgm_planar(y, SGM_C64, 2, 2);
+    const sgm_array real = sgm_planar(y, SGM_F32, 2, 2);
+    int64_t count = 0;
+    assert_refused(sgm_stream_push(own.stream, &input, &real, &count), SGM_ERROR_ARGUMENT,
+                   "complex type");
+    assert_ok(sgm_stream_push(own.stream, &input, &output, &count));
+    assert_memory_equal(y, ((const float[]){2, 4, 210, 412, 62, 82, 6342, 8362}), sizeof y);
+    free_rig(&own);
+}
+
 static void bad_stages_are_refused_by_name(void **state)
 {
     static const struct {
@@ -190,7 +231,7 @@ static void bad_stages_are_refused_by_name(void **state)
         {"bandpass:200,100,taps=9", SGM_ERROR_ARGUMENT, "100"},
         {"lowpass:100,taps=2.5", SGM_ERROR_ARGUMENT, "whole number"},
         {"lowpass:100,taps=17M", SGM_ERROR_LIMIT, "16777216"},
-        {"lowpass:100,taps=9,window=kaiser", SGM_ERROR_SYNTAX, "window=kaiser:NUMBER"},
+        {"lowpass:100,taps=9,window=kaiser", SGM_ERROR_SYNTAX, "write kaiser:NUMBER"},
         {"lowpass:100,taps=9,window=hann:2", SGM_ERROR_SYNTAX, "no parameter"},
         {"lowpass:100,taps=16M", SGM_ERROR_LIMIT, "memory limit"},
         {"gaussian:1e9", SGM_ERROR_LIMIT, "taps"},
@@ -217,6 +258,8 @@ int main(void)
         cmocka_unit_test(a_range_reads_only_what_it_needs_at_any_position),
         cmocka_unit_test(a_stage_is_fitted_on_an_even_sample),
         cmocka_unit_test(data_crosses_once_however_many_stages),
+        cmocka_unit_test(the_chunk_grows_with_the_reach_within_the_limit),
+        cmocka_unit_test(complex_signals_keep_their_parts_apart),
         cmocka_unit_test(bad_stages_are_refused_by_name),
     };
     return run_on_devices(tests, SGM_COUNT_OF(tests));

@@ -62,12 +62,15 @@ def filtered(samples, *words):
 
 
 def noise(channels, samples, dtype=np.float32):
-    values = np.random.default_rng(channels + samples).standard_normal((channels, samples))
+    random = np.random.default_rng(channels + samples)
+    values = random.standard_normal((channels, samples))
+    if np.issubdtype(dtype, np.complexfloating):
+        values = values + 1j * random.standard_normal((channels, samples))
     return (values * (1000 if np.issubdtype(dtype, np.integer) else 1)).astype(dtype)
 
 
 def assert_accurate(result, reference):
-    bound = 1e-13 if result.dtype == np.float64 else 2e-6
+    bound = 1e-13 if result.real.dtype == np.float64 else 2e-6
     assert result.shape == reference.shape
     assert np.linalg.norm(result - reference) <= bound * np.linalg.norm(reference)
 

@@ -20,7 +20,7 @@ PADS = {
 def convolved(samples, taps, phase="zero", edge="zeros"):
     after = (len(taps) - 1) // 2 if phase == "zero" else 0
     reach = (len(taps) - 1 - after, after)
-    rows = samples.astype(np.float64)
+    rows = samples.astype(np.result_type(samples, np.float64))
     return np.array([np.convolve(np.pad(row, reach, **PADS[edge]), taps, "valid") for row in rows])
 
 
@@ -190,3 +190,37 @@ def test_the_summary_gives_the_speed_unless_quiet():
     assert "2 channels of 100 samples on cpu" in done.stderr
     assert "x real time" in done.stderr
     assert sigmill("run", "in.npy", "out.npy", "--quiet", "--force").stderr == ""
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_complex_signals_are_filtered(device, channels):
+    samples = noise(channels, 3000, np.complex64)
+    stages = ["lowpass:100,taps=21,edge=odd", "gain:-3", "--rate", "1k", "--chunk", 700]
+    result = filtered(samples, *stages, "--device", device)
+    assert result.dtype == np.complex64
+    assert_accurate(result, -3 * convolved(samples, signal.firwin(21, 100, fs=1000), edge="odd"))
+
+
+@pytest.mark.parametrize("channels", [1, 5])
+def test_raw_complex_files_keep_or_change_their_type(channels):
+    samples = noise(channels, 1000, np.complex128)
+    samples.T.tofile("in.dat")
+    raw = ["--raw", "complex128", "--channel-count", channels]
+    sigmill("run", "in.dat", "same.dat", *raw)
+    assert Path("same.dat").read_bytes() == Path("in.dat").read_bytes()
+    sigmill("run", "in.dat", "out.dat", *raw, "fir:1,2", "--dtype", "complex64", "--scale", 0.5)
+    result = np.fromfile("out.dat", np.complex64).reshape(-1, channels).T
+    assert_accurate(result, 2 * convolved(samples, [1, 2], "causal"))
+
+
+@pytest.mark.parametrize(
+    ("words", "naming"),
+    [
+        ("run in.npy out.wav --rate 8k", "write .npy"),
+        ("run in.npy out.npy --dtype float32", "complex --dtype"),
+        ("envelope in.npy out.npy --width 4", "spectrum"),
+    ],
+)
+def test_what_cannot_take_a_complex_signal_says_so(words, naming):
+    np.save("in.npy", noise(1, 100, np.complex64))
+    refused(*words.split(), status=1, naming=naming)

@@ -31,10 +31,10 @@ class FirwinOptions(ctypes.Structure):
 
 
 def parse(window):
-    name, parameter = (window, 0) if isinstance(window, str) else window
-    kind = c_int()
-    check(lib.sgm_window_parse(name.encode(), byref(kind)))
-    return kind, c_double(parameter)
+    text = window if isinstance(window, str) else "{}:{}".format(*window)
+    kind, parameter = c_int(), c_double()
+    check(lib.sgm_window_parse(text.encode(), byref(kind), byref(parameter)))
+    return kind, parameter
 
 
 def assert_firwin_matches(count, cutoffs, pass_zero, scale=True, window="hamming"):

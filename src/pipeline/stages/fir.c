@@ -1,11 +1,9 @@
 /* The stages that are a FIR filter, whether its taps are designed or given. */
 #include "ops/fir/fir.h"
 #include "base/memory.h"
-#include "design/window.h"
 #include "pipeline/parser.h"
 #include "sigmill/design.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* In the order of sgm_phase. */
@@ -37,7 +35,8 @@ static sgm_status prepare(sgm_stage *stage, const sgm_setting *setting)
     return sgm_stage_make_plan(stage, setting, &problem);
 }
 
-static const sgm_stage_methods methods = {.prepare = prepare, .run = sgm_stage_run_plan};
+static const sgm_stage_methods methods = {
+    .prepare = prepare, .run = sgm_stage_run_plan, .by_parts = true};
 
 /* Makes the stage a filter, and gives the room for its taps. With no `phase` it is centred. */
 static sgm_status become_filter(sgm_stage *stage, const sgm_arguments *arguments,
@@ -66,21 +65,6 @@ static sgm_status become_filter(sgm_stage *stage, const sgm_arguments *arguments
     return SGM_OK;
 }
 
-static sgm_status read_window(const char *text, sgm_firwin_options *design)
-{
-    char name[48];
-    snprintf(name, sizeof name, "%.*s", (int)sgm_min((int64_t)strcspn(text, ":"), 40), text);
-    SGM_TRY(sgm_window_parse(name, &design->window));
-    const char *colon = strchr(text, ':');
-    if (!colon && sgm_window_takes_parameter(design->window))
-        return sgm_fail(SGM_ERROR_SYNTAX, "the %s window needs a parameter; write window=%s:NUMBER",
-                        name, name);
-    if (colon && !sgm_window_takes_parameter(design->window))
-        return sgm_fail(SGM_ERROR_SYNTAX, "the %s window has no parameter; write window=%s", name,
-                        name);
-    return colon ? sgm_parse_number(colon + 1, &design->window_parameter) : SGM_OK;
-}
-
 /* The variant is whether the filter passes 0 Hz. */
 static sgm_status configure_designed(sgm_stage *stage, const sgm_arguments *arguments)
 {
@@ -91,7 +75,8 @@ static sgm_status configure_designed(sgm_stage *stage, const sgm_arguments *argu
     design.pass_zero = arguments->class->variant;
     int64_t tap_count = 0;
     SGM_TRY(sgm_option_count(arguments, &taps_option, SGM_MAX_TAPS, &tap_count));
-    SGM_TRY(read_window(sgm_option_text(arguments, &window_option), &design));
+    SGM_TRY(sgm_window_parse(sgm_option_text(arguments, &window_option), &design.window,
+                             &design.window_parameter));
     if (design.rate == 0)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "it needs the sample rate, which is unknown; give one (--rate)");

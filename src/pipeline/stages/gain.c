@@ -1,6 +1,7 @@
 /* The gain stage, which is a conversion that keeps the type. */
 #include "base/memory.h"
 #include "ops/convert/convert.h"
+#include "pipeline/parts.h"
 #include "pipeline/stage.h"
 
 static sgm_status prepare(sgm_stage *stage, const sgm_setting *setting)
@@ -14,12 +15,14 @@ static sgm_status prepare(sgm_stage *stage, const sgm_setting *setting)
 
 static sgm_status configure(sgm_stage *stage, const sgm_arguments *arguments)
 {
-    static const sgm_stage_methods methods = {.prepare = prepare, .run = sgm_stage_run_plan};
-    double *gains = sgm_allocate(stage->output->channel_count, sizeof *gains);
+    static const sgm_stage_methods methods = {
+        .prepare = prepare, .run = sgm_stage_run_plan, .by_parts = true};
+    const int64_t rows = stage->output->channel_count * sgm_part_count(stage->output->type);
+    double *gains = sgm_allocate(rows, sizeof *gains);
     if (!gains)
         return SGM_ERROR_MEMORY;
-    for (int64_t c = 0; c < stage->output->channel_count; c++)
-        gains[c] = arguments->numbers[0];
+    for (int64_t row = 0; row < rows; row++)
+        gains[row] = arguments->numbers[0];
     stage->methods = &methods;
     stage->parameters = gains;
     stage->operations = 1;

@@ -54,7 +54,7 @@ static sgm_status run_leak(const sgm_stage *stage, const sgm_step *step)
 
 static sgm_status configure_leak(sgm_stage *stage, const sgm_arguments *arguments)
 {
-    static const sgm_stage_methods methods = {NULL, prepare_nothing, run_leak};
+    static const sgm_stage_methods methods = {.prepare = prepare_nothing, .run = run_leak};
     stage->methods = &methods;
     stage->parameters = malloc(sizeof(double));
     *(double *)stage->parameters = arguments->numbers[0];
@@ -84,7 +84,7 @@ static sgm_status run_ratio(const sgm_stage *stage, const sgm_step *step)
 
 static sgm_status configure_ratio(sgm_stage *stage, const sgm_arguments *arguments)
 {
-    static const sgm_stage_methods methods = {NULL, prepare_nothing, run_ratio};
+    static const sgm_stage_methods methods = {.prepare = prepare_nothing, .run = run_ratio};
     stage->methods = &methods;
     stage->reach = (sgm_reach){0, 1, (int64_t)arguments->numbers[0], (int64_t)arguments->numbers[1],
                                SGM_EDGE_ZEROS};
@@ -116,7 +116,8 @@ static sgm_status run_centre(const sgm_stage *stage, const sgm_step *step)
 static sgm_status configure_centre(sgm_stage *stage, const sgm_arguments *arguments)
 {
     (void)arguments;
-    static const sgm_stage_methods methods = {learn_means, prepare_nothing, run_centre};
+    static const sgm_stage_methods methods = {
+        .learn = learn_means, .prepare = prepare_nothing, .run = run_centre};
     stage->methods = &methods;
     stage->parameters = calloc((size_t)stage->output->channel_count + 1, sizeof(double));
     return SGM_OK;

@@ -109,9 +109,10 @@ static sgm_status check_operand(const sgm_solver *solver, int index, const sgm_a
     SGM_TRY(check_memory(solver->device, own));
     if (index >= solver->problem->inputs)
         SGM_TRY(check_writable(own));
-    if (planned->width > 1) {
+    if (planned->width > 1 || solver->problem->wide[index]) {
         const int last = array->axes - 1;
-        if (last == 0 || array->size[last] != planned->width || array->stride[last] != 1)
+        if (last == 0 || array->size[last] != planned->width ||
+            (planned->width > 1 && array->stride[last] != 1))
             return sgm_fail(SGM_ERROR_ARGUMENT, "%s must end with an axis of size %d and stride 1",
                             own->name, planned->width);
         remove_axis(array, last);

@@ -93,6 +93,7 @@ struct sgm_problem {
     int inputs, outputs;
     sgm_layout layouts[SGM_MAX_OPERANDS];
     bool broadcast[SGM_MAX_OPERANDS]; /* an input of one channel, seen with a row stride of 0 */
+    bool wide[SGM_MAX_OPERANDS];      /* its samples have an axis even if their width is 1 */
     sgm_piece shape;                  /* a typical call, without memory */
     sgm_cost cost;                    /* of that call, with the arrays on the host */
     double repeats;                   /* how many such calls are expected; 0 is as 1 */

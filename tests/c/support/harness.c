@@ -235,6 +235,7 @@ static void visit(void *user, const sgm_device_info *info)
 int run_on_devices(const struct CMUnitTest *tests, int count)
 {
     run all = {tests, count, 0};
+    cmocka_set_test_filter(getenv("SIGMILL_TEST_ONLY"));
     sgm_device_list(visit, &all);
     return exit_status(all.failed, tests_started);
 }

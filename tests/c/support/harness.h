@@ -3,6 +3,7 @@
  * SIGMILL_TEST_FULL=1      many more random cases
  * SIGMILL_TEST_EMULATED=1  fewer, and nothing that qemu cannot do
  * SIGMILL_TEST_SEED=N      other random cases
+ * SIGMILL_TEST_ONLY=long*  only the tests whose names match
  * SIGMILL_TEST_DEVICES=A,B only the devices whose names start with one of these
  * SIGMILL_TEST_REQUIRE=A,B back ends (or nvrtc) whose absence is a failure, not a skip */
 #ifndef TESTS_HARNESS_H

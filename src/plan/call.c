@@ -238,7 +238,7 @@ static sgm_status check_output(const sgm_problem *problem, const operand *operan
 static sgm_status check_operands(const sgm_solver *solver, const sgm_call *call, operand *operands)
 {
     static const char *const names[2][SGM_MAX_OPERANDS] = {
-        {"the output", "output 0", "output 1"},
+        {"the output", "output 0", "output 1", "output 2"},
         {"the input", "input 0", "input 1", "input 2", "input 3"},
     };
     const sgm_problem *problem = solver->problem;

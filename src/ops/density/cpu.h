@@ -1,0 +1,111 @@
+/* Densities on the CPU, one set at a time. The time goes in scattered additions, which are no
+ * faster in float32, so values are widened as they are read and all else is float64. */
+#ifndef SGM_DENSITY_CPU_H
+#define SGM_DENSITY_CPU_H
+
+#include "ops/density/density.h"
+#include "simd/isa.h"
+
+/* A set is read in blocks that stay in the second cache. One that has more is read again for each
+ * pass, so that no set is too large for the scratch. */
+#define SGM_SET_BLOCK 16384
+
+/* Values are located in strips of this many, which stay in the first cache. */
+#define SGM_SET_STRIP 256
+
+/* Puts x at (x - origin) * root * root + shift, kept within 0 to `last`. Unlike its square, the
+ * root of the scale never overflows. */
+typedef struct sgm_ruler {
+    double origin, root, shift, last;
+} sgm_ruler;
+
+typedef struct sgm_strip {
+    int32_t cells[SGM_SET_STRIP];
+    double fractions[SGM_SET_STRIP];
+} sgm_strip;
+
+/* The float32 table has only `gather`. */
+typedef struct sgm_density_kernels {
+    /* Copies the finite values, and returns how many they are. */
+    int64_t (*gather)(const void *from, int64_t stride, int64_t count, bool skip_zeros, double *to);
+    /* Takes the values into the extremes, and returns their sum. */
+    long double (*survey)(const double *values, int64_t count, double *least, double *most);
+    /* The sum of the squares of (value - mean) * unit. */
+    long double (*squares)(const double *values, int64_t count, double mean, double unit);
+    void (*locate)(const double *values, int64_t count, const sgm_ruler *ruler, sgm_strip *strip);
+    /* to[i] is the sum of weights[d] * (from[i - d] + from[i + d]) over d up to `reach`. `count` is
+     * a multiple of 64. */
+    void (*smooth)(const double *from, int64_t count, const double *weights, int64_t reach,
+                   double *to);
+} sgm_density_kernels;
+
+SGM_PICK_KERNELS(sgm_density_kernels)
+
+typedef struct sgm_set {
+    const sgm_density_kernels *reader, *kernels; /* for the input's type, and for float64 */
+    sgm_view samples;                            /* one row */
+    bool skip_zeros;
+    double *block;
+    int64_t held, count; /* which block that is, or -1; and how many values it has */
+} sgm_set;
+
+/* Puts one of the set's blocks in `block`; false past the last. */
+static inline bool sgm_set_read(sgm_set *set, int64_t index)
+{
+    const int64_t first = index * SGM_SET_BLOCK;
+    if (first >= set->samples.samples)
+        return false;
+    if (index != set->held)
+        set->count = set->reader->gather(
+            sgm_view_at(&set->samples, 0, first), set->samples.sample_stride,
+            sgm_min(set->samples.samples - first, SGM_SET_BLOCK), set->skip_zeros, set->block);
+    set->held = index;
+    return true;
+}
+
+/* Locates the strip of the block that begins at `first`, and returns its size. */
+static inline int64_t sgm_set_locate(const sgm_set *set, int64_t first, const sgm_ruler *ruler,
+                                     sgm_strip *strip)
+{
+    const int64_t count = sgm_min(set->count - first, SGM_SET_STRIP);
+    set->kernels->locate(set->block + first, count, ruler, strip);
+    return count;
+}
+
+/* The two values around each of three quartiles. */
+#define SGM_SET_RANKS 6
+
+/* Selecting counts the values in cells, and then lists those of the cells that hold a rank. These
+ * many leave a few in each for a set of thousands, and a list has room for one of millions. */
+#define SGM_SELECT_CELLS 1024
+#define SGM_SELECT_ROOM 4096
+
+typedef struct sgm_select_scratch {
+    int64_t counts[SGM_SELECT_CELLS];
+    double lists[SGM_SET_RANKS][SGM_SELECT_ROOM];
+} sgm_select_scratch;
+
+/* The values at up to SGM_SET_RANKS ascending ranks, were the set sorted. It is fastest if
+ * they lie between `low` and `high`, which is greater, and is exact anyway. */
+void sgm_set_select(sgm_set *set, double low, double high, const int64_t *ranks, int count,
+                    sgm_select_scratch *scratch, double *values);
+
+/* Fills a summary up to its deviation. */
+void sgm_set_describe(sgm_set *set, sgm_select_scratch *scratch, double *summary);
+
+/* A product that is rounded before it is added to, as in R: ties between peaks of different sets
+ * turn on the last bit of their positions. */
+static inline double sgm_rounded_product(double a, double b)
+{
+    const volatile double product = a * b;
+    return product;
+}
+
+/* How many doubles sgm_set_curve() needs as scratch. */
+int64_t sgm_curve_scratch(const sgm_density *density);
+
+/* The curve that a summary describes; false if there is none, or none up to `largest`. */
+bool sgm_set_curve(sgm_set *set, const sgm_density *density, const double *summary, double largest,
+                   double *scratch, double *curve);
+
+#endif

@@ -1,0 +1,133 @@
+/* Exact order statistics of a set, in two passes for most, and without changing or copying it. */
+#include "ops/density/cpu.h"
+
+#include <float.h>
+
+/* The values of one cell that holds a wanted rank. */
+typedef struct bucket {
+    int64_t below; /* values in earlier cells */
+    int64_t count;
+    double least, most;
+    double *list; /* all its values, if they fit */
+} bucket;
+
+typedef struct selection {
+    sgm_ruler ruler;
+    bucket buckets[SGM_SET_RANKS];
+    uint8_t bucket_of[SGM_SELECT_CELLS]; /* counted from 1; 0 for a cell that holds no rank */
+    int used;
+} selection;
+
+/* The first and the last cell take what lies outside, and the one before the last `high` itself. */
+static sgm_ruler ruler_between(double low, double high)
+{
+    const double root = sqrt(SGM_SELECT_CELLS - 4) / sqrt(fmin(high - low, DBL_MAX));
+    return (sgm_ruler){low, root, 1.5, SGM_SELECT_CELLS - 1};
+}
+
+static void count_cells(sgm_set *set, const sgm_ruler *ruler, int64_t *counts)
+{
+    for (int i = 0; i < SGM_SELECT_CELLS; i++)
+        counts[i] = 0;
+    sgm_strip strip;
+    for (int64_t block = 0; sgm_set_read(set, block); block++) {
+        for (int64_t first = 0; first < set->count; first += SGM_SET_STRIP) {
+            const int64_t count = sgm_set_locate(set, first, ruler, &strip);
+            for (int64_t i = 0; i < count; i++)
+                counts[strip.cells[i]]++;
+        }
+    }
+}
+
+static void choose_buckets(selection *own, const int64_t *ranks, int count,
+                           sgm_select_scratch *scratch)
+{
+    int cell = 0;
+    int64_t below = 0;
+    for (int i = 0; i < count; i++) {
+        while (below + scratch->counts[cell] <= ranks[i])
+            below += scratch->counts[cell++];
+        if (own->bucket_of[cell])
+            continue;
+        own->buckets[own->used] = (bucket){below, 0, DBL_MAX, -DBL_MAX, scratch->lists[own->used]};
+        own->bucket_of[cell] = (uint8_t)++own->used;
+    }
+}
+
+static void put(bucket *own, double value)
+{
+    own->list[own->count++ & (SGM_SELECT_ROOM - 1)] = value;
+    own->least = value < own->least ? value : own->least;
+    own->most = value > own->most ? value : own->most;
+}
+
+static void fill_buckets(sgm_set *set, selection *own)
+{
+    sgm_strip strip;
+    for (int64_t block = 0; sgm_set_read(set, block); block++) {
+        for (int64_t first = 0; first < set->count; first += SGM_SET_STRIP) {
+            const int64_t count = sgm_set_locate(set, first, &own->ruler, &strip);
+            for (int64_t i = 0; i < count; i++)
+                if (own->bucket_of[strip.cells[i]])
+                    put(&own->buckets[own->bucket_of[strip.cells[i]] - 1], set->block[first + i]);
+        }
+    }
+}
+
+/* Moves the values below `limit`, or with `ties` those up to it, to the front, and counts them. It
+ * has no branch to mispredict. */
+static int64_t partition(double *list, int64_t count, double limit, bool ties)
+{
+    int64_t front = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const double value = list[i];
+        list[i] = list[front];
+        list[front] = value;
+        front += ties ? value <= limit : value < limit;
+    }
+    return front;
+}
+
+static double quickselect(double *list, int64_t count, int64_t rank)
+{
+    for (;;) {
+        const double pivot = list[count / 2];
+        const int64_t lower = partition(list, count, pivot, false);
+        if (rank < lower) {
+            count = lower;
+            continue;
+        }
+        const int64_t passed = lower + partition(list + lower, count - lower, pivot, true);
+        if (rank < passed)
+            return pivot;
+        list += passed;
+        count -= passed;
+        rank -= passed;
+    }
+}
+
+void sgm_set_select(sgm_set *set, double low, double high, const int64_t *ranks, int count,
+                    sgm_select_scratch *scratch, double *values)
+{
+    selection own = {.ruler = ruler_between(low, high)};
+    count_cells(set, &own.ruler, scratch->counts);
+    choose_buckets(&own, ranks, count, scratch);
+    fill_buckets(set, &own);
+
+    /* The ranks in a bucket that has overflowed are left until no list is needed any more. */
+    int firsts[SGM_SET_RANKS + 1] = {0};
+    bool unsettled[SGM_SET_RANKS] = {false};
+    for (int b = 0, i = 0; b < own.used; firsts[++b] = i) {
+        const bucket *one = &own.buckets[b];
+        const bool varies = one->most - one->least > 0;
+        unsettled[b] = varies && one->count > SGM_SELECT_ROOM;
+        for (; i < count && ranks[i] < one->below + one->count; i++)
+            values[i] = varies && !unsettled[b]
+                            ? quickselect(one->list, one->count, ranks[i] - one->below)
+                            : one->least;
+    }
+    for (int b = 0; b < own.used; b++)
+        if (unsettled[b])
+            sgm_set_select(set, own.buckets[b].least, own.buckets[b].most, ranks + firsts[b],
+                           firsts[b + 1] - firsts[b], scratch, values + firsts[b]);
+}

@@ -66,3 +66,47 @@ const sgm_transform *sgm_solver_transform(const sgm_solver *solver, int index)
 {
     return ((const transforms *)solver->state)->each[index];
 }
+
+static const sgm_method *best_cpu_method(const sgm_device *host, const sgm_recipe *recipe)
+{
+    const sgm_method *best = NULL;
+    double least = 0;
+    for (const sgm_candidate *const *each = sgm_transform_cpu_candidates; *each; each++) {
+        const sgm_method *method = ((const sgm_method_candidate *)*each)->method;
+        if (method->declines && method->declines(method, host, recipe))
+            continue;
+        const double estimate = method->estimate ? method->estimate(method, host, recipe) : 1;
+        if (!best || estimate < least) {
+            best = method;
+            least = estimate;
+        }
+    }
+    return best;
+}
+
+sgm_status sgm_transform_on_host(sgm_device *device, sgm_number *values, int64_t length)
+{
+    const sgm_recipe recipe = {.precision = SGM_F64,
+                               .length = length,
+                               .scale = 1,
+                               .inputs = length,
+                               .outputs = length,
+                               .rows = 1,
+                               .frames = 1};
+    const sgm_method *method = best_cpu_method(device->host, &recipe);
+    if (!method)
+        return sgm_fail(SGM_ERROR_LIMIT, "the CPU has no transform of length %" PRId64, length);
+    const sgm_view shape = {.type = SGM_C128, .width = 1, .rows = 1, .samples = length};
+    const sgm_frames frames = {.views = {sgm_view_packed(&shape, SGM_PLANAR, values)}};
+    const sgm_batch batch = {.frames = 1, .source = frames, .sink = frames};
+    sgm_queue *queue = NULL;
+    SGM_TRY(sgm_queue_take(device->host, &queue));
+    sgm_transform *transform = NULL;
+    sgm_status status = method->create(method, device->host, &recipe, &transform);
+    if (status == SGM_OK)
+        status = sgm_queue_finish(queue, sgm_transform_run(transform, queue, &batch));
+    if (transform)
+        method->free(transform);
+    sgm_queue_return(queue);
+    return status;
+}

@@ -3,6 +3,7 @@
 #define SGM_TRANSFORM_CANDIDATES_H
 
 #include "plan/operation.h"
+#include "transform/roots.h"
 #include "transform/transform.h"
 
 #define SGM_MAX_RECIPES 2
@@ -37,6 +38,9 @@ sgm_status sgm_method_run(const sgm_solver *solver, sgm_queue *queue, const sgm_
 
 extern const sgm_candidate *const sgm_transform_cpu_candidates[];
 extern const sgm_candidate *const sgm_transform_gpu_candidates[];
+
+/* Transforms values forward in place, on the CPU that feeds the device. It is for filling tables. */
+sgm_status sgm_transform_on_host(sgm_device *device, sgm_number *values, int64_t length);
 
 /* For an operation's list of kernels. */
 extern const char sgm_fft_kernel[];

@@ -31,7 +31,9 @@ static inline int64_t sgm_fir_first_input(const sgm_fir *fir, const sgm_piece *p
 
 extern const sgm_candidate *const sgm_fir_cpu_candidates[];
 extern const sgm_candidate *const sgm_fir_gpu_candidates[];
+extern const sgm_candidate sgm_fir_gpu_fft_16, sgm_fir_gpu_fft_32;
 extern const char sgm_fir_direct_kernel[];
+extern const char sgm_fir_repair_kernel[];
 extern const char sgm_fir_tiled_kernel[];
 
 #endif

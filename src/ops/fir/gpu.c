@@ -213,5 +213,7 @@ const sgm_candidate *const sgm_fir_gpu_candidates[] = {
     TILED("tiled-12", TILED_12),
     TILED("tiled-20", TILED_20),
     TILED("tiled-wide", TILED_WIDE),
+    &sgm_fir_gpu_fft_16,
+    &sgm_fir_gpu_fft_32,
     NULL,
 };

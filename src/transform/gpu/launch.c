@@ -1,4 +1,5 @@
 /* Running a route. With several trips, a batch goes through scratch a chunk at a time. */
+#include "base/error.h"
 #include "transform/gpu/route.h"
 
 /* Enough to keep a GPU busy for many times as long as a launch takes. */

@@ -39,7 +39,8 @@ sgm_status sgm_method_run(const sgm_solver *solver, sgm_queue *queue, const sgm_
 extern const sgm_candidate *const sgm_transform_cpu_candidates[];
 extern const sgm_candidate *const sgm_transform_gpu_candidates[];
 
-/* Transforms values forward in place, on the CPU that feeds the device. It is for filling tables. */
+/* Transforms values forward in place, on the CPU that feeds the device. It is for filling tables.
+ */
 sgm_status sgm_transform_on_host(sgm_device *device, sgm_number *values, int64_t length);
 
 /* For an operation's list of kernels. */

@@ -112,7 +112,8 @@ static sgm_status prepare(sgm_solver *solver)
     solver->state = route;
     solver->free_state = free_route;
     SGM_TRY(sgm_route_fill(route, solver->device, fir->weights, fir->tap_count));
-    return sgm_solver_set_table(solver, 0, route->recipe.precision, fir->weights, fir->tap_count, 0);
+    return sgm_solver_set_table(solver, 0, route->recipe.precision, fir->weights, fir->tap_count,
+                                0);
 }
 
 static sgm_status repair(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)

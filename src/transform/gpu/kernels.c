@@ -3,9 +3,19 @@
 #include "transform/gpu/route.h"
 
 /* As fft.kernel numbers them. */
-enum { BLOCKS = SGM_FORM_POWER_SUM + 1 };
-enum { NO_WEIGHTS, WINDOW, COMPLEX_WEIGHTS };
-enum { KEEPS_ALL, KEEPS_HALF_SPECTRUM, KEEPS_SOME };
+enum {
+    BLOCKS = SGM_FORM_POWER_SUM + 1
+};
+enum {
+    NO_WEIGHTS,
+    WINDOW,
+    COMPLEX_WEIGHTS
+};
+enum {
+    KEEPS_ALL,
+    KEEPS_HALF_SPECTRUM,
+    KEEPS_SOME
+};
 
 /* What a trip does beside transforming. Between two trips that is nothing. */
 typedef struct hooks {

@@ -108,8 +108,8 @@ static sgm_status fill_table(const makings *from, const sgm_route *route, sgm_tr
     /* It meets values that are still conjugated. */
     for (int64_t i = 0; i < places->end - places->chirp; i++)
         table[places->chirp + i] = conjugate(sgm_chirp_at(&from->chirp_roots, i));
-    const sgm_status status =
-        sgm_table_fill(&trip->table, device, route->recipe.precision, &table->re, 2 * places->end, 0);
+    const sgm_status status = sgm_table_fill(&trip->table, device, route->recipe.precision,
+                                             &table->re, 2 * places->end, 0);
     free(table);
     free(trip->table.host);
     trip->table.host = NULL;

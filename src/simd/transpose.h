@@ -40,6 +40,42 @@ INLINE void deinterleave(vector *rows, int count)
     }
 }
 
+/* Shuffles within 16 bytes, and those of whole such quads, are the cheapest. */
+#define QUAD (128 / SGM_REAL_BITS)
+#define LANE_ZIPPED_IN_QUAD(i, first) \
+    ((i) / QUAD * QUAD + (first) + (i) % QUAD / 2 + (i) % 2 * LANES)
+#define LANE_ALTERNATE_QUAD(i, first) (((i) / QUAD * 2 + (first)) * QUAD + (i) % QUAD)
+
+/* Transposes LANES vectors: first each square of quads' lanes, then the quads. */
+INLINE void transpose_square(vector *rows)
+{
+    vector next[LANES];
+    UNROLL
+    for (int round = 1; round < QUAD; round *= 2) {
+        UNROLL
+        for (int i = 0; i < LANES; i += 2) {
+            const int from = i / QUAD * QUAD + i % QUAD / 2;
+            next[i] = SHUFFLE(rows[from], rows[from + QUAD / 2], LANE_ZIPPED_IN_QUAD, 0);
+            next[i + 1] = SHUFFLE(rows[from], rows[from + QUAD / 2], LANE_ZIPPED_IN_QUAD, QUAD / 2);
+        }
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            rows[i] = next[i];
+    }
+    UNROLL
+    for (int round = QUAD; round < LANES; round *= 2) {
+        UNROLL
+        for (int i = 0; i < LANES / 2; i++) {
+            const int from = i / QUAD * 2 * QUAD + i % QUAD;
+            next[i] = SHUFFLE(rows[from], rows[from + QUAD], LANE_ALTERNATE_QUAD, 0);
+            next[i + LANES / 2] = SHUFFLE(rows[from], rows[from + QUAD], LANE_ALTERNATE_QUAD, 1);
+        }
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            rows[i] = next[i];
+    }
+}
+
 /* Loads `count` vectors `from_step` apart, reorders them, and stores them `to_step` apart. */
 INLINE void turn_block(const real *from, int64_t from_step, real *to, int64_t to_step, int count,
                        bool interleaving)

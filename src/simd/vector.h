@@ -92,6 +92,7 @@ typedef lane_int vector_mask __attribute__((vector_size(VECTOR_BYTES)));
 #define LANE_ALTERNATE(i, first) ((first) + 2 * (i))
 #define LANE_PARTNER(i, bit) ((i) ^ (bit))
 #define LANE_OF_PAIR(i, part) ((i) / 2 * 2 + (part))
+#define LANE_BACKWARDS(i, last) ((last) - (i))
 #define LANE_ZIPPED(i, first) ((first) + (i) / 2 + (i) % 2 * LANES)
 
 /* Loads and stores need no alignment beyond that of `real`. */
@@ -183,6 +184,50 @@ INLINE vector_mask first_lanes(int64_t count)
 INLINE vector choose(vector_mask mask, vector yes, vector no)
 {
     return (vector)((mask & (vector_mask)yes) | (~mask & (vector_mask)no));
+}
+
+/* These two touch only the first `count` values, 1 to LANES. The other lanes load as zeros. */
+INLINE vector load_first(const real *from, int64_t count)
+{
+#if defined(__AVX512F__)
+    return REAL_INTRINSIC(maskz_loadu)((1U << count) - 1, from);
+#elif defined(__AVX2__)
+    return REAL_INTRINSIC(maskload)(from, (__m256i)first_lanes(count));
+#else
+    vector value = {0};
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        value[i] = i < count ? from[i] : 0;
+    return value;
+#endif
+}
+
+INLINE void store_first(real *to, vector value, int64_t count)
+{
+#if defined(__AVX512F__)
+    REAL_INTRINSIC(mask_storeu)(to, (1U << count) - 1, value);
+#else
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        if (i < count)
+            to[i] = value[i];
+#endif
+}
+
+/* The vector at index `at` of an array that ends at `end`, and goes on with zeros. */
+INLINE vector load_before(const real *array, int64_t at, int64_t end)
+{
+    if (__builtin_expect(at + LANES <= end, 1))
+        return load(array + at);
+    return at < end ? load_first(array + at, end - at) : splat(0);
+}
+
+INLINE void store_before(real *array, int64_t at, int64_t end, vector value)
+{
+    if (__builtin_expect(at + LANES <= end, 1))
+        store(array + at, value);
+    else if (at < end)
+        store_first(array + at, value, end - at);
 }
 
 /* These two return `kept` where `value` is NaN. */
@@ -280,6 +325,11 @@ INLINE vector permute(vector value, vector_mask places)
 #else
     return __builtin_shuffle(value, places);
 #endif
+}
+
+INLINE vector reversed(vector value)
+{
+    return SHUFFLE(value, value, LANE_BACKWARDS, LANES - 1);
 }
 
 /* a0 a2 ... b0 b2 ..., and a1 a3 ... b1 b3 ... */

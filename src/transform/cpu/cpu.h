@@ -1,0 +1,28 @@
+/* The CPU's transforms: what their making and their running share. */
+#ifndef SGM_TRANSFORM_CPU_CPU_H
+#define SGM_TRANSFORM_CPU_CPU_H
+
+#include "transform/cpu/dft.h"
+#include "transform/cpu/frames.h"
+
+/* A real signal of an even length takes a complex transform of half that length. */
+typedef enum sgm_halving {
+    SGM_WHOLE,
+    SGM_HALVED_SOURCE,
+    SGM_HALVED_SINK,
+} sgm_halving;
+
+typedef struct sgm_cpu_transform {
+    sgm_transform base;
+    const sgm_frame_kernels *kernels;
+    sgm_halving halving;
+    sgm_dft dft;
+    double cost;    /* cycles for a frame */
+    void *window;   /* a value for each real of a frame; or NULL */
+    void *twiddles; /* for sgm_bins, if it is halved */
+} sgm_cpu_transform;
+
+sgm_status sgm_cpu_transform_run(const sgm_transform *transform, sgm_queue *queue,
+                                 const sgm_batch *batch);
+
+#endif

@@ -6,6 +6,7 @@
 
 #include "sigmill/pipeline.h"
 #include "sigmill/recording.h"
+#include "sigmill/spectrum.h"
 
 SGM_BEGIN_DECLS
 
@@ -32,9 +33,25 @@ SGM_API sgm_status sgm_job_write(sgm_recording *recording, sgm_pipeline *pipelin
                                  int64_t *clipped, int64_t *nans);
 
 /* Fills `output` with the result's envelope in even columns. It is a row-major host array of
- * [channels, columns, 2], in the type of the pipeline's output. */
+ * [channels, columns, 2], in the type of the pipeline's output, which must be real. */
 SGM_API sgm_status sgm_job_envelope(sgm_recording *recording, sgm_pipeline *pipeline,
                                     const sgm_job_options *options, const sgm_array *output);
+
+/* Fills `output` with Welch's average of the result, as sgm_welch_plan() would. It is a row-major
+ * host array of [channels, bins], real and of the result's precision; sgm_spectrum_shape() counts
+ * the bins. The rate in `spectrum` counts only if the signal has none, and segments can be neither
+ * centred nor padded. A median is the one job whose memory grows with the length: it is refused if
+ * the samples and their spectra would pass the pipeline's memory limit. */
+SGM_API sgm_status sgm_job_welch(sgm_recording *recording, sgm_pipeline *pipeline,
+                                 const sgm_job_options *options,
+                                 const sgm_spectrum_options *spectrum, const sgm_array *output);
+
+/* Likewise for [channels, columns, bins]. Of n segments, column x averages those from
+ * x * n / columns on, rounded down; with n columns, each segment has its own. */
+SGM_API sgm_status sgm_job_spectrogram(sgm_recording *recording, sgm_pipeline *pipeline,
+                                       const sgm_job_options *options,
+                                       const sgm_spectrum_options *spectrum,
+                                       const sgm_array *output);
 
 SGM_END_DECLS
 

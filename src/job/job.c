@@ -2,6 +2,8 @@
 
 #include "job/relay.h"
 #include "pipeline/flow.h"
+#include "pipeline/spectrum_sink.h"
+#include "plan/call.h"
 
 /* The samples of all channels in a block of a file, unless the chunk is larger. A planar file is
  * visited once for each channel of a block, so blocks are larger than the CPU's chunks. */
@@ -187,6 +189,15 @@ sgm_status sgm_job_write(sgm_recording *recording, sgm_pipeline *pipeline,
     return status;
 }
 
+static sgm_status run_into_sink(job *own, sgm_sink *sink)
+{
+    sgm_status status = open_flow(own);
+    if (status == SGM_OK)
+        status = run(own, sink);
+    sgm_flow_release(&own->flow);
+    return status;
+}
+
 static sgm_status envelope_view(const sgm_signal *signal, const sgm_array *output, sgm_view *view)
 {
     if (sgm_type_is_complex(signal->type))
@@ -218,10 +229,60 @@ sgm_status sgm_job_envelope(sgm_recording *recording, sgm_pipeline *pipeline,
     SGM_TRY(envelope_view(sgm_pipeline_output(pipeline), output, &result));
     sgm_envelope_sink sink;
     sgm_envelope_sink_init(&sink, own.outputs, &result);
-    sgm_status status = open_flow(&own);
-    if (status == SGM_OK)
-        status = run(&own, &sink.sink);
-    sgm_flow_release(&own.flow);
+    const sgm_status status = run_into_sink(&own, &sink.sink);
     sgm_envelope_sink_release(&sink);
     return status;
+}
+
+/* Checks an output of two or three axes, and gives it with three. */
+static sgm_status spectra_array(const sgm_pipeline *pipeline, const sgm_array *output, int axes,
+                                sgm_array *columns)
+{
+    const sgm_signal *signal = sgm_pipeline_output(pipeline);
+    const sgm_type type = sgm_real_type(signal->type);
+    SGM_TRY(sgm_check_shape(output, "the output"));
+    if (output->axes != axes || output->size[0] != signal->channel_count ||
+        output->stride[axes - 1] != 1 || output->type != type || output->buffer)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the output must be a row-major host array of [%" PRId64 ", %sbins] in %s",
+                        signal->channel_count, axes == 3 ? "columns, " : "", sgm_type_name(type));
+    *columns = *output;
+    if (axes == 2) {
+        columns->axes = 3;
+        columns->size[2] = columns->stride[1] = output->size[1];
+        columns->size[1] = columns->stride[2] = 1;
+    }
+    return sgm_check_array(pipeline->device, columns, "the output", true);
+}
+
+static sgm_status run_into_spectra(job *own, const sgm_job_options *options,
+                                   const sgm_spectrum_options *spectrum, const sgm_array *output,
+                                   int axes)
+{
+    SGM_TRY(check_job(own, options));
+    sgm_array columns;
+    SGM_TRY(spectra_array(own->pipeline, output, axes, &columns));
+    sgm_spectrum_sink sink;
+    sgm_status status = sgm_spectrum_sink_init(&sink, own->pipeline, sgm_range_size(own->outputs),
+                                               spectrum, &columns);
+    if (status == SGM_OK)
+        status = run_into_sink(own, &sink.sink);
+    sgm_spectrum_sink_release(&sink);
+    return status;
+}
+
+sgm_status sgm_job_welch(sgm_recording *recording, sgm_pipeline *pipeline,
+                         const sgm_job_options *options, const sgm_spectrum_options *spectrum,
+                         const sgm_array *output)
+{
+    job own = {.recording = recording, .pipeline = pipeline};
+    return run_into_spectra(&own, options, spectrum, output, 2);
+}
+
+sgm_status sgm_job_spectrogram(sgm_recording *recording, sgm_pipeline *pipeline,
+                               const sgm_job_options *options, const sgm_spectrum_options *spectrum,
+                               const sgm_array *output)
+{
+    job own = {.recording = recording, .pipeline = pipeline};
+    return run_into_spectra(&own, options, spectrum, output, 3);
 }

@@ -15,11 +15,6 @@ enum {
     FIRST_OPTION = 256
 };
 
-typedef struct given_option {
-    const char *name;
-    const char *value;
-} given_option;
-
 /* The words, sorted out before the command is known, since options may come before it. */
 typedef struct command_line {
     struct option *known; /* the options of all commands */
@@ -114,7 +109,10 @@ static outcome check_operands(const command *chosen, const settings *asked)
 
 static outcome start(const command *chosen, const command_line *line)
 {
-    settings asked = {.operands = line->words + 1, .operand_count = line->word_count - 1};
+    settings asked = {.operands = line->words + 1,
+                      .operand_count = line->word_count - 1,
+                      .given = line->options,
+                      .given_count = line->option_count};
     for (int i = 0; option_at(chosen, i); i++)
         if (option_at(chosen, i)->fallback)
             TRY(set_option(option_at(chosen, i), option_at(chosen, i)->fallback, &asked));

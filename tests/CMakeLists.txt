@@ -27,3 +27,6 @@ if(TARGET test_realtime)
     target_link_options(test_realtime PRIVATE -Wl,--wrap=${function})
   endforeach()
 endif()
+
+target_sources(test_csv PRIVATE ../cli/shell/csv.c)
+target_include_directories(test_csv PRIVATE ../cli)

@@ -1,10 +1,7 @@
 #include "files/columns.h"
 #include "files/samples.h"
-#include "sigmill/convert.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 static const command_option options[] = {
     {"width", "N", "the number of columns (required)", INTO(width, OPTION_INTEGER), .least = 1,
@@ -12,45 +9,10 @@ static const command_option options[] = {
     {0},
 };
 
-static outcome convert(const settings *asked, sgm_device *device, const sgm_array *from,
-                       const sgm_array *to)
-{
-    const int64_t values = from->size[0] * from->stride[0];
-    const sgm_array flat_from = sgm_planar(from->data, from->type, 1, values);
-    const sgm_array flat_to = sgm_planar(to->data, to->type, 1, values);
-    const double gain = asked->scale > 0 ? 1 / asked->scale : 1;
-    sgm_convert_options scaling = SGM_CONVERT_DEFAULTS;
-    scaling.gains = &gain;
-    sgm_plan *plan = NULL;
-    TRY(check_about("--dtype", sgm_convert_plan(device, &flat_from, &flat_to, &scaling, &plan)));
-
-    int64_t counts[SGM_CONVERT_COUNTS] = {0};
-    sgm_call call = SGM_CALL_DEFAULTS;
-    call.inputs = &flat_from;
-    call.outputs = &flat_to;
-    call.counts = counts;
-    const outcome result = check(sgm_submit(plan, &call));
-    sgm_plan_free(plan);
-    warn_of_losses(asked->operands[1], counts[SGM_COUNT_CLIPPED], counts[SGM_COUNT_NAN]);
-    return result;
-}
-
-/* Replaces the envelope's values with those that --dtype and --scale ask for. */
-static outcome encode(const settings *asked, sgm_device *device, sgm_array *envelope)
-{
-    const sgm_array physical = *envelope;
-    envelope->type = asked->dtype ? asked->dtype : physical.type;
-    envelope->data = allocate(physical.size[0] * physical.stride[0], sgm_type_size(envelope->type));
-    const outcome result = envelope->data ? convert(asked, device, &physical, envelope) : FAILED;
-    free(physical.data);
-    return result;
-}
-
 static outcome fill(const settings *asked, input *source, sgm_array *envelope, sgm_output *output)
 {
     TRY(compute_columns(source, asked->width, envelope));
-    if (asked->dtype || asked->scale > 0)
-        TRY(encode(asked, source->device, envelope));
+    TRY(encode_array(asked, source->device, envelope));
     TRY(check(sgm_output_write_npy(output, envelope)));
     return finish_output(asked, source, output);
 }
@@ -68,8 +30,7 @@ static outcome write_envelope(const settings *asked, input *source)
 
 static outcome run(const settings *asked)
 {
-    const char *extension = strrchr(asked->operands[1], '.');
-    if (!extension || strcasecmp(extension, ".npy") != 0)
+    if (!has_extension(asked->operands[1], ".npy"))
         return misuse("%s: an envelope is a NumPy array; end its name in .npy", asked->operands[1]);
     if (!asked->width)
         return misuse("envelope needs the number of columns; add --width N");

@@ -1,4 +1,5 @@
 #include "files/columns.h"
+#include "plot/gather.h"
 #include "plot/traces.h"
 
 #include <math.h>
@@ -24,12 +25,22 @@ enum {
 };
 
 static const command_option options[] = {
-    {"kind", "trace", "what to draw", INTO(kind, OPTION_CHOICE), .fallback = "trace"},
+    {"kind", "trace|psd|spectrogram",
+     "values against time, power against frequency, or power against both",
+     INTO(kind, OPTION_CHOICE), .fallback = "trace"},
     {"width", "PIXELS", "the picture's width", INTO(width, OPTION_INTEGER), .fallback = "1600",
      .least = SMALLEST_WIDTH, .most = LARGEST_SIDE},
     {"height", "PIXELS", "the picture's height (default to suit the channels)",
      INTO(height, OPTION_INTEGER), .least = SMALLEST_HEIGHT, .most = LARGEST_SIDE},
     {"title", "TEXT", "the heading (default the input's name)", INTO(title, OPTION_TEXT)},
+    {0},
+};
+
+static const command_option power_options[] = {
+    {"frequency-axis", "linear|log", "the steps of the frequency axis",
+     INTO(frequency_axis, OPTION_CHOICE), .fallback = "linear"},
+    {"frequencies", "LO,HI", "the band to draw, in Hz", INTO(frequencies, OPTION_RANGE)},
+    {"decibels", "LO,HI", "the ends of the power scale", INTO(decibels, OPTION_RANGE)},
     {0},
 };
 
@@ -51,60 +62,106 @@ static phrase subtitle_of(const settings *asked, const input *source)
     return line;
 }
 
-static outcome gather(const settings *asked, input *source, traces *plot)
+static time_span span_of(const input *source)
+{
+    return (time_span){source->job.first, source->job.count, sgm_signal_rate(source->signal)};
+}
+
+static bool is_in_counts(const input *source)
+{
+    return sgm_type_is_integer(sgm_signal_type(sgm_recording_signal(source->recording)));
+}
+
+static box page_of(const settings *asked, int64_t usual)
+{
+    return (box){0, 0, (double)asked->width, (double)(asked->height ? asked->height : usual)};
+}
+
+static outcome plot_traces(const settings *asked, input *source, picture_format format,
+                           sgm_output *output)
 {
     const int64_t channels = sgm_signal_channels(source->signal);
     const double most = fmin((double)asked->width * COLUMNS_A_PIXEL, MOST_CELLS / (double)channels);
     const int64_t columns = (int64_t)fmin(most, (double)source->job.count);
-    *plot = (traces){
+    traces plot = {
         .signal = source->signal,
-        .span = {source->job.first, source->job.count, sgm_signal_rate(source->signal)},
-        .in_counts = sgm_type_is_integer(sgm_signal_type(sgm_recording_signal(source->recording))),
+        .span = span_of(source),
+        .in_counts = is_in_counts(source),
         .title = title_of(asked, source),
         .subtitle = subtitle_of(asked, source),
     };
-    return columns > 0 ? compute_columns(source, columns, &plot->envelope) : DONE;
+    outcome result = columns > 0 ? compute_columns(source, columns, &plot.envelope) : DONE;
+    if (result == DONE)
+        result = draw_picture(output, format, page_of(asked, usual_height(channels)), draw_traces,
+                              &plot);
+    free(plot.envelope.data);
+    return result;
 }
 
-static outcome draw(const settings *asked, input *source, traces *plot, sgm_output *output)
+static outcome plot_power(const settings *asked, input *source, picture_format format,
+                          sgm_output *output)
 {
-    picture_format format = FORMAT_PNG;
-    TRY(picture_format_of(asked->operands[1], &format));
-    TRY(gather(asked, source, plot));
-    const int64_t height =
-        asked->height ? asked->height : usual_height(sgm_signal_channels(source->signal));
-    const box page = {0, 0, (double)asked->width, (double)height};
-    TRY(draw_picture(output, format, page, draw_traces, plot));
-    return finish_output(asked, source, output);
+    const int64_t channels = sgm_signal_channels(source->signal);
+    const bool is_psd = strcmp(asked->kind, "psd") == 0;
+    const box page = page_of(asked, is_psd ? usual_spectrum_height(channels)
+                                           : usual_spectrogram_height(channels));
+    power_plot plot = {
+        .signal = source->signal,
+        .span = span_of(source),
+        .title = title_of(asked, source),
+        .subtitle = subtitle_of(asked, source),
+    };
+    outcome result = gather_power(asked, source, page, is_in_counts(source), &plot);
+    if (result == DONE)
+        result =
+            draw_picture(output, format, page, is_psd ? draw_spectrum : draw_spectrogram, &plot);
+    free(plot.found.power.data);
+    return result;
+}
+
+static bool shows_power(const settings *asked)
+{
+    return strcmp(asked->kind, "trace") != 0;
 }
 
 static outcome plot_recording(const settings *asked, input *source)
 {
+    picture_format format = FORMAT_PNG;
+    TRY(picture_format_of(asked->operands[1], &format));
     sgm_output *output = NULL;
     TRY(check(sgm_output_open(asked->operands[1], source->recording, asked->force, &output)));
-    traces plot = {0};
-    const outcome result = draw(asked, source, &plot, output);
-    free(plot.envelope.data);
+    outcome result = (shows_power(asked) ? plot_power : plot_traces)(asked, source, format, output);
+    if (result == DONE)
+        result = finish_output(asked, source, output);
     sgm_output_close(output);
     return result;
 }
 
 static outcome run(const settings *asked)
 {
+    const char *for_power = first_given(asked, spectrum_options);
+    if (!for_power)
+        for_power = first_given(asked, power_options);
+    if (for_power && !shows_power(asked))
+        return misuse("--%s does nothing to traces; add --kind psd or --kind spectrogram",
+                      for_power);
+    TRY(check_spectrum_usage(asked));
     return with_pipeline(asked, plot_recording);
 }
 
 const command plot_command = {
     .name = "plot",
     .usage = "IN OUT.png|svg|pdf [STAGE...]",
-    .summary = "draw a recording",
-    .details = "Passes a recording through the stages and draws every channel against time, with "
-               "no peak lost however long it is. A few channels get an axis each, many share a "
-               "scale bar, and too many for the height become a map of colours.",
+    .summary = "draw a recording's traces, spectra or spectrograms",
+    .details =
+        "Passes a recording through the stages and draws every channel. Traces lose no peak "
+        "however long they are; a few get an axis each, many share a scale bar, and too many "
+        "for the height become a map of colours. The options from --frequency-axis to "
+        "--centre are for the two kinds that show power.",
     .example = "sigmill plot in.wav out.png highpass:300,taps=129 --from 2 --to 2.5",
     .operands = 2,
     .takes_more = true,
     .takes_stages = true,
-    .options = {options, input_options},
+    .options = {options, power_options, spectrum_options, input_options},
     .run = run,
 };

@@ -29,7 +29,7 @@ const command_option input_options[] = {
     {"chunk", "SAMPLES", "samples a channel read at once; sets speed and memory, not results",
      INTO(chunk, OPTION_INTEGER), .least = 1, .most = MAX_INTEGER},
     {"memory-limit", "BYTES",
-     "the most that the stages' buffers may take, as in 8G (default 2 GiB)",
+     "the most that the buffers of the stages or of a spectrum may take, as in 8G (default 2 GiB)",
      INTO(memory_limit, OPTION_INTEGER), .least = 1, .most = MAX_INTEGER},
     {"force", NULL, "replace the output if it exists", INTO(force, OPTION_FLAG)},
     {"quiet", NULL, "print only results, warnings and errors", INTO(quiet, OPTION_FLAG)},

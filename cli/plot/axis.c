@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* Lets a value that is round but for a rounding error count as round. */
 static const double slack = 1e-9;
@@ -53,6 +54,13 @@ phrase tick_label(ticks marks, int index)
         return phrase_of("%s%.*e", sign, (int)floor(log10(fabs(value)) + slack) - last_digit,
                          fabs(value));
     return phrase_of("%s%.*f", sign, last_digit < 0 ? -last_digit : 0, fabs(value));
+}
+
+phrase unit_name(const char *unit, bool in_counts)
+{
+    if (!*unit && in_counts)
+        return phrase_of("counts");
+    return phrase_of("%s", strcmp(unit, "uV") == 0 ? "µV" : unit);
 }
 
 /* Ticks far enough apart for their labels, which grow with the distance from the start. */

@@ -24,6 +24,10 @@ double tick_value(ticks marks, int index);
 /* With just the digits that tell it from its neighbours. */
 phrase tick_label(ticks marks, int index);
 
+/* A unit as it is printed: "uV" becomes "µV". Values without one are "counts" if they come from a
+ * converter's integers. */
+phrase unit_name(const char *unit, bool in_counts);
+
 /* The stretch of a recording that a plot shows. */
 typedef struct time_span {
     int64_t first;

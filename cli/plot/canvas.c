@@ -4,8 +4,8 @@
 #include <cairo-svg.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
+const colour paper = {1, 1, 1};
 const colour ink = {0.11, 0.13, 0.17};
 const colour faint_ink = {0.38, 0.41, 0.46};
 const colour rule_colour = {0.66, 0.69, 0.73};
@@ -42,9 +42,8 @@ outcome picture_format_of(const char *path, picture_format *format)
 {
     static const char *const extensions[] = {
         [FORMAT_PNG] = ".png", [FORMAT_SVG] = ".svg", [FORMAT_PDF] = ".pdf"};
-    const char *extension = strrchr(path, '.');
-    for (int i = 0; extension && i < COUNT_OF(extensions); i++) {
-        if (strcasecmp(extension, extensions[i]) == 0) {
+    for (int i = 0; i < COUNT_OF(extensions); i++) {
+        if (has_extension(path, extensions[i])) {
             *format = (picture_format)i;
             return DONE;
         }
@@ -71,7 +70,7 @@ static cairo_t *create_pen(cairo_surface_t *surface, box page)
     cairo_set_font_options(pen, font);
     cairo_font_options_destroy(font);
     cairo_select_font_face(pen, "sans-serif", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
-    fill_box(pen, page, (colour){1, 1, 1});
+    fill_box(pen, page, paper);
     return pen;
 }
 
@@ -169,4 +168,42 @@ void draw_upright_text(cairo_t *pen, phrase words, double x, double y, text_styl
     cairo_rotate(pen, -M_PI / 2);
     draw_text(pen, words, 0, 0, style);
     cairo_restore(pen);
+}
+
+static uint32_t pixel_of(colour paint)
+{
+    return (uint32_t)(255 * paint.red + 0.5) << 16 | (uint32_t)(255 * paint.green + 0.5) << 8 |
+           (uint32_t)(255 * paint.blue + 0.5);
+}
+
+static void paint_image(cairo_t *pen, cairo_surface_t *image, box area)
+{
+    cairo_save(pen);
+    cairo_rectangle(pen, area.left, area.top, area.width, area.height);
+    cairo_translate(pen, area.left, area.top);
+    cairo_scale(pen, area.width / cairo_image_surface_get_width(image),
+                area.height / cairo_image_surface_get_height(image));
+    cairo_set_source_surface(pen, image, 0, 0);
+    cairo_pattern_set_filter(cairo_get_source(pen), CAIRO_FILTER_NEAREST);
+    cairo_fill(pen);
+    cairo_restore(pen);
+}
+
+outcome draw_image(cairo_t *pen, box area, int columns, int rows,
+                   colour (*pixel)(const void *subject, int x, int y), const void *subject)
+{
+    if (columns == 0)
+        return DONE;
+    cairo_surface_t *image = cairo_image_surface_create(CAIRO_FORMAT_RGB24, columns, rows);
+    uint32_t *pixels = (uint32_t *)cairo_image_surface_get_data(image);
+    if (!pixels)
+        return fail("out of memory for the picture; try a smaller --width or --height");
+    const int64_t stride = cairo_image_surface_get_stride(image) / (int)sizeof *pixels;
+    for (int y = 0; y < rows; y++)
+        for (int x = 0; x < columns; x++)
+            pixels[y * stride + x] = pixel_of(pixel(subject, x, y));
+    cairo_surface_mark_dirty(image);
+    paint_image(pen, image, area);
+    cairo_surface_destroy(image);
+    return DONE;
 }

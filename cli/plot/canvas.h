@@ -22,7 +22,7 @@ typedef struct colour {
     double red, green, blue;
 } colour;
 
-extern const colour ink, faint_ink, rule_colour, grid_colour, gap_colour;
+extern const colour paper, ink, faint_ink, rule_colour, grid_colour, gap_colour;
 
 enum {
     TITLE_FONT = 16,
@@ -64,5 +64,9 @@ void draw_text(cairo_t *pen, phrase words, double x, double y, text_style style)
 
 /* Text that reads upwards. */
 void draw_upright_text(cairo_t *pen, phrase words, double x, double y, text_style style);
+
+/* Stretches an image of `columns` by `rows` over the area, with sharp pixels. */
+outcome draw_image(cairo_t *pen, box area, int columns, int rows,
+                   colour (*pixel)(const void *subject, int x, int y), const void *subject);
 
 #endif

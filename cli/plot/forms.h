@@ -3,6 +3,7 @@
 #define CLI_FORMS_H
 
 #include "plot/levels.h"
+#include "plot/names.h"
 
 typedef struct plot_form {
     double least_lane;  /* the pixels that a channel needs */
@@ -17,10 +18,7 @@ extern const plot_form panels_form; /* each channel has an axis of its own */
 extern const plot_form stack_form;  /* traces that share a scale bar */
 extern const plot_form map_form;    /* a row of colours for each channel */
 
-/* A unit as it is printed: "uV" becomes "µV". */
+/* As unit_name(). */
 phrase unit_label(const traces *plot, const char *unit);
-
-/* The strip of `area` that belongs to one of `channels`. */
-box lane_area(box area, int64_t channel, int64_t channels);
 
 #endif

@@ -37,21 +37,23 @@ static colour colour_of(double value)
                     a.blue + share * (b.blue - a.blue)};
 }
 
-static uint32_t pixel_of(colour paint)
-{
-    return (uint32_t)(255 * paint.red + 0.5) << 16 | (uint32_t)(255 * paint.green + 0.5) << 8 |
-           (uint32_t)(255 * paint.blue + 0.5);
-}
-
 static double furthest(double a, double b)
 {
     return isnan(a) || fabs(b) > fabs(a) ? b : a;
 }
 
-/* Pixel (x, y) of `columns` by `rows`, from -1 to 1 over the palette. */
-static double pixel_value(const traces *plot, const levels *found, int x, int y, int columns,
-                          int rows)
+typedef struct map {
+    const traces *plot;
+    const levels *found;
+    int columns, rows;
+} map;
+
+static colour pixel_colour(const void *subject, int x, int y)
 {
+    const traces *plot = ((const map *)subject)->plot;
+    const levels *found = ((const map *)subject)->found;
+    const int columns = ((const map *)subject)->columns;
+    const int rows = ((const map *)subject)->rows;
     const int64_t channels = sgm_signal_channels(plot->signal);
     double value = NAN;
     for (int64_t channel = y * channels / rows; channel < (y + 1) * channels / rows; channel++) {
@@ -62,41 +64,14 @@ static double pixel_value(const traces *plot, const levels *found, int x, int y,
         value = furthest(value, relative(part.low, own->centre, reach));
         value = furthest(value, relative(part.high, own->centre, reach));
     }
-    return value;
-}
-
-static void paint_image(cairo_t *pen, cairo_surface_t *image, box area)
-{
-    cairo_save(pen);
-    cairo_rectangle(pen, area.left, area.top, area.width, area.height);
-    cairo_translate(pen, area.left, area.top);
-    cairo_scale(pen, area.width / cairo_image_surface_get_width(image),
-                area.height / cairo_image_surface_get_height(image));
-    cairo_set_source_surface(pen, image, 0, 0);
-    cairo_pattern_set_filter(cairo_get_source(pen), CAIRO_FILTER_NEAREST);
-    cairo_fill(pen);
-    cairo_restore(pen);
+    return colour_of(value);
 }
 
 static outcome draw_pixels(cairo_t *pen, const traces *plot, const levels *found, box area)
 {
-    const int columns = (int)fmin(area.width, (double)plot->envelope.size[1]);
-    const int rows = (int)fmin(area.height, (double)sgm_signal_channels(plot->signal));
-    if (columns == 0)
-        return DONE;
-    cairo_surface_t *image = cairo_image_surface_create(CAIRO_FORMAT_RGB24, columns, rows);
-    uint32_t *pixels = (uint32_t *)cairo_image_surface_get_data(image);
-    if (!pixels)
-        return fail("out of memory for the picture; try a smaller --width or --height");
-    const int64_t stride = cairo_image_surface_get_stride(image) / (int)sizeof *pixels;
-    for (int y = 0; y < rows; y++)
-        for (int x = 0; x < columns; x++)
-            pixels[y * stride + x] =
-                pixel_of(colour_of(pixel_value(plot, found, x, y, columns, rows)));
-    cairo_surface_mark_dirty(image);
-    paint_image(pen, image, area);
-    cairo_surface_destroy(image);
-    return DONE;
+    const map own = {plot, found, (int)fmin(area.width, (double)plot->envelope.size[1]),
+                     (int)fmin(area.height, (double)sgm_signal_channels(plot->signal))};
+    return draw_image(pen, area, own.columns, own.rows, pixel_colour, &own);
 }
 
 static ticks bar_ticks(const levels *found)

@@ -3,12 +3,13 @@
 #include <string.h>
 
 /* Each is defined in the file of its name under commands/. */
-extern const command info_command, run_command, plot_command, envelope_command, synth_command,
-    devices_command, kernels_command, tune_command, bench_command;
+extern const command info_command, run_command, plot_command, envelope_command, psd_command,
+    synth_command, devices_command, kernels_command, tune_command, bench_command;
 
 const command *const commands[] = {
-    &info_command,    &run_command,     &plot_command, &envelope_command, &synth_command,
-    &devices_command, &kernels_command, &tune_command, &bench_command,    NULL,
+    &info_command,  &run_command,     &plot_command,    &envelope_command, &psd_command,
+    &synth_command, &devices_command, &kernels_command, &tune_command,     &bench_command,
+    NULL,
 };
 
 const command *find_command(const char *name)
@@ -26,4 +27,19 @@ const command_option *option_at(const command *owner, int index)
             if (index-- == 0)
                 return option;
     return NULL;
+}
+
+bool was_given(const settings *asked, const char *name)
+{
+    for (int i = 0; i < asked->given_count; i++)
+        if (strcmp(asked->given[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+const char *first_given(const settings *asked, const command_option *list)
+{
+    while (list->name && !was_given(asked, list->name))
+        list++;
+    return list->name;
 }

@@ -5,10 +5,17 @@
 #include "shell/report.h"
 #include "sigmill/array.h"
 
+typedef struct given_option {
+    const char *name;
+    const char *value;
+} given_option;
+
 /* What was asked for. An option that has no default and was not given leaves its field zero. */
 typedef struct settings {
     const char **operands; /* the words after the command's name that are no options */
     int operand_count;
+    const given_option *given;
+    int given_count;
 
     const char *device;
     int64_t threads;
@@ -36,6 +43,18 @@ typedef struct settings {
     const char *title;
     int64_t width;
     int64_t height;
+    const char *frequency_axis;
+    double frequencies[2];
+    double decibels[2];
+
+    int64_t segment;
+    int64_t overlap;
+    int64_t fft_length;
+    const char *window;
+    const char *detrend;
+    const char *scaling;
+    const char *average;
+    double centre;
 
     double seconds;
     double mains;
@@ -62,6 +81,7 @@ typedef enum option_kind {
     OPTION_INTEGER,  /* int64_t, from `least` to `most` */
     OPTION_NUMBER,   /* double, 0 or more */
     OPTION_POSITIVE, /* double, more than 0 */
+    OPTION_RANGE,    /* double[2], rising */
     OPTION_TYPE,     /* sgm_type */
 } option_kind;
 
@@ -109,5 +129,11 @@ const command *find_command(const char *name);
 
 /* The options of a command, counted through all its lists; NULL past the last. */
 const command_option *option_at(const command *owner, int index);
+
+/* Whether the command line has the option of that name. */
+bool was_given(const settings *asked, const char *name);
+
+/* The name of the first option in a list that it has; NULL for none. */
+const char *first_given(const settings *asked, const command_option *list);
 
 #endif

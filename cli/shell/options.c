@@ -41,6 +41,18 @@ static outcome set_number(const command_option *option, const char *text, double
     return DONE;
 }
 
+static outcome set_range(const command_option *option, const char *text, double *ends)
+{
+    const char *comma = strchr(text, ',');
+    if (!comma ||
+        sgm_parse_number(phrase_of("%.*s", (int)(comma - text), text).text, &ends[0]) != SGM_OK ||
+        sgm_parse_number(comma + 1, &ends[1]) != SGM_OK || !isnormal(ends[1] - ends[0]) ||
+        ends[0] > ends[1])
+        return misuse("--%s is '%s'; it must be two numbers, the lower first, as in -20,40",
+                      option->name, text);
+    return DONE;
+}
+
 outcome set_option(const command_option *option, const char *text, settings *asked)
 {
     void *field = (char *)asked + option->field;
@@ -58,6 +70,8 @@ outcome set_option(const command_option *option, const char *text, settings *ask
     case OPTION_NUMBER:
     case OPTION_POSITIVE:
         return set_number(option, text, field);
+    case OPTION_RANGE:
+        return set_range(option, text, field);
     case OPTION_TYPE:
         return check_about(phrase_of("--%s", option->name).text, sgm_type_parse(text, field));
     }

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 bool is_continuation(char byte)
 {
@@ -91,6 +92,12 @@ phrase rate_phrase(double rate)
 phrase count_phrase(int64_t count, const char *noun)
 {
     return phrase_of("%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
 }
 
 int text_length(const char *text)

@@ -26,6 +26,9 @@ phrase rate_phrase(double rate);
 /* "1 channel", "4 channels". */
 phrase count_phrase(int64_t count, const char *noun);
 
+/* Whether the path ends in `extension`, such as ".npy", in either case. */
+bool has_extension(const char *path, const char *extension);
+
 /* Whether a byte of UTF-8 lies inside a character, and not at its start. */
 bool is_continuation(char byte);
 

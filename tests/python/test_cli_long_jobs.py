@@ -23,6 +23,7 @@ ENDLESS = {
     "run": ["run", "in.dat", "out.flac", "--channels", "0-7", HEAVY, *PROBE],
     "plot": ["plot", "in.dat", "out.png", *PROBE],
     "envelope": ["envelope", "in.dat", "out.npy", "--width", 9, *PROBE],
+    "psd": ["psd", "in.dat", "out.csv", *PROBE],
     "info": ["info", "in.dat", "--stats", *PROBE],
     "synth": ["synth", "out.flac", "--channel-count", 1, "--seconds", "100k"],
 }
@@ -88,6 +89,8 @@ def test_no_progress_off_a_terminal():
         "plot in.npy out.png",
         "plot in.npy out.svg",
         "envelope in.npy out.npy --width 9k",
+        "psd in.npy out.csv --segment 4096",
+        "plot in.npy out.pdf --kind spectrogram",
         "synth out.dat",
     ],
 )
@@ -100,7 +103,7 @@ def test_a_full_disk_leaves_nothing(words):
 
 
 @pytest.mark.parametrize(
-    "words", ["run in.dat out.dat", "run in.dat out.npy", "plot in.dat out.png"]
+    "words", ["run in.dat out.dat", "run in.dat out.npy", "plot in.dat out.png", "psd in.dat out.csv", "plot --kind spectrogram in.dat out.png"]
 )
 def test_memory_does_not_grow_with_the_length(words):
     peaks = []

@@ -1,0 +1,121 @@
+#include "files/samples.h"
+#include "files/spectra.h"
+#include "shell/csv.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+/* A table is written in pieces of about this many numbers. */
+enum {
+    NUMBERS_A_WRITE = 1 << 14
+};
+
+static void print_heading(FILE *file, const sgm_signal *signal)
+{
+    fputs("frequency", file);
+    for (int64_t channel = 0; channel < sgm_signal_channels(signal); channel++) {
+        fputc(',', file);
+        print_csv_text(file, sgm_signal_channel(signal, channel)->name);
+    }
+    fputc('\n', file);
+}
+
+static void print_row(FILE *file, const spectra *found, int64_t bin)
+{
+    const int digits = found->power.type == SGM_F32 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
+    print_csv_number(file, frequency_of_bin(found, (double)bin), DBL_DIG);
+    for (int64_t channel = 0; channel < found->power.size[0]; channel++) {
+        fputc(',', file);
+        print_csv_number(file, power_at(found, channel, 0, bin), digits);
+    }
+    fputc('\n', file);
+}
+
+static outcome write_rows(const input *source, const spectra *found, int64_t first, int64_t count,
+                          sgm_output *output)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&text, &size);
+    if (!file)
+        return fail("out of memory for the table");
+    if (first == 0)
+        print_heading(file, source->signal);
+    for (int64_t bin = first; bin < first + count && bin < found->bins; bin++)
+        print_row(file, found, bin);
+    const bool spoilt = ferror(file);
+    const outcome result = fclose(file) != 0 || spoilt
+                               ? fail("out of memory for the table")
+                               : check(sgm_output_write(output, text, size));
+    free(text);
+    return result;
+}
+
+static outcome write_table(input *source, const spectra *found, sgm_output *output)
+{
+    const int64_t rows = 1 + NUMBERS_A_WRITE / found->power.size[0];
+    for (int64_t first = 0; first < found->bins; first += rows) {
+        if (!update_progress(&source->meter, 1))
+            return check(SGM_ERROR_CANCELLED);
+        TRY(write_rows(source, found, first, rows, output));
+    }
+    return DONE;
+}
+
+static outcome write_array(const settings *asked, input *source, spectra *found, sgm_output *output)
+{
+    sgm_array *power = &found->power;
+    *power = sgm_planar(power->data, power->type, power->size[0], found->bins);
+    TRY(encode_array(asked, source->device, power));
+    return check(sgm_output_write_npy(output, power));
+}
+
+static outcome fill(const settings *asked, input *source, spectra *found, sgm_output *output)
+{
+    TRY(compute_spectra(asked, source, 1, found));
+    TRY(has_extension(asked->operands[1], ".csv") ? write_table(source, found, output)
+                                                  : write_array(asked, source, found, output));
+    return finish_output(asked, source, output);
+}
+
+static outcome write_spectra(const settings *asked, input *source)
+{
+    spectra found;
+    TRY(start_spectra(asked, source, &found));
+    TRY(frame_spectra(source, asked_framing(asked), &found));
+    sgm_output *output = NULL;
+    TRY(check(sgm_output_open(asked->operands[1], source->recording, asked->force, &output)));
+    const outcome result = fill(asked, source, &found, output);
+    free(found.power.data);
+    sgm_output_close(output);
+    return result;
+}
+
+static outcome run(const settings *asked)
+{
+    const char *path = asked->operands[1];
+    const char *encoding = first_given(asked, sample_options);
+    if (!has_extension(path, ".csv") && !has_extension(path, ".npy"))
+        return misuse("%s: a spectrum is a table or a NumPy array; end its name in .csv or .npy",
+                      path);
+    if (has_extension(path, ".csv") && encoding)
+        return misuse("--%s is for a .npy output, and %s is text; leave it out", encoding, path);
+    TRY(check_spectrum_usage(asked));
+    return with_pipeline(asked, write_spectra);
+}
+
+const command psd_command = {
+    .name = "psd",
+    .usage = "IN OUT.csv|npy [STAGE...]",
+    .summary = "write each channel's power spectrum",
+    .details = "Passes a recording of any length through the stages, and averages the power of its "
+               "segments as scipy.signal.welch does. A .csv file has a row for each frequency and "
+               "a column for each channel; a .npy file holds [channels, frequencies]. Frequencies "
+               "rise from 0, or for a complex signal from minus half the rate.",
+    .example = "sigmill psd in.wav spectrum.csv --segment 4096",
+    .operands = 2,
+    .takes_more = true,
+    .takes_stages = true,
+    .options = {spectrum_options, sample_options, input_options},
+    .run = run,
+};

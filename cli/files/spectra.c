@@ -1,0 +1,177 @@
+#include "files/spectra.h"
+
+#include "sigmill/design.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+const command_option spectrum_options[] = {
+    {"segment", "SAMPLES",
+     "the length of each segment; longer ones resolve finer frequencies (default 256, or in a "
+     "picture to suit the signal)",
+     INTO(segment, OPTION_INTEGER), .least = 1, .most = SGM_MAX_FFT_LENGTH},
+    {"overlap", "SAMPLES", "what a segment shares with the next (default half of it)",
+     INTO(overlap, OPTION_INTEGER), .most = SGM_MAX_FFT_LENGTH - 1},
+    {"fft-length", "SAMPLES", "fill each segment up to this with zeros",
+     INTO(fft_length, OPTION_INTEGER), .least = 1, .most = SGM_MAX_FFT_LENGTH},
+    {"window", "NAME[:PARAMETER]", "a window by SciPy's name, as in blackman or kaiser:8",
+     INTO(window, OPTION_TEXT), .fallback = "hann"},
+    {"detrend", "none|constant|linear", "what is taken out of each segment",
+     INTO(detrend, OPTION_CHOICE), .fallback = "constant"},
+    {"scaling", "density|spectrum", "units squared a hertz, or units squared",
+     INTO(scaling, OPTION_CHOICE), .fallback = "density"},
+    {"average", "mean|median", "of the segments; a median resists artefacts, but holds them all",
+     INTO(average, OPTION_CHOICE), .fallback = "mean"},
+    {"centre", "HZ", "the frequency that a complex signal was tuned to",
+     INTO(centre, OPTION_NUMBER)},
+    {0},
+};
+
+framing asked_framing(const settings *asked)
+{
+    const sgm_spectrum_options usual = SGM_SPECTRUM_DEFAULTS;
+    const int64_t segment = asked->segment ? asked->segment : usual.segment;
+    return (framing){segment, was_given(asked, "overlap") ? asked->overlap : segment / 2,
+                     asked->fft_length ? asked->fft_length : segment};
+}
+
+outcome check_spectrum_usage(const settings *asked)
+{
+    const framing frames = asked_framing(asked);
+    if (frames.overlap >= frames.segment)
+        return misuse("--overlap is %" PRId64 " and the segment %" PRId64
+                      " samples; give less overlap or a longer --segment",
+                      frames.overlap, frames.segment);
+    if (frames.fft_length < frames.segment)
+        return misuse("--fft-length is %" PRId64 " and the segment %" PRId64
+                      " samples; give at least that, or a shorter --segment",
+                      frames.fft_length, frames.segment);
+    sgm_window_kind kind = SGM_WINDOW_HANN;
+    double parameter = 0;
+    return check_about("--window", sgm_window_parse(asked->window, &kind, &parameter));
+}
+
+outcome start_spectra(const settings *asked, const input *source, spectra *found)
+{
+    const double rate = sgm_signal_rate(source->signal);
+    *found = (spectra){.two_sided = sgm_type_is_complex(sgm_signal_type(source->signal)),
+                       .rate = rate > 0 ? rate : 1,
+                       .centre = asked->centre};
+    if (asked->centre > 0 && !found->two_sided)
+        return fail("--centre is for complex signals, and %s is real; leave it out", source->path);
+    if (asked->centre > 0 && rate == 0)
+        return fail("--centre is in Hz, and %s states no sample rate; give --rate HZ",
+                    source->path);
+    return DONE;
+}
+
+static sgm_spectrum_options options_of(framing frames)
+{
+    sgm_spectrum_options options = SGM_SPECTRUM_DEFAULTS;
+    options.segment = frames.segment;
+    options.overlap = frames.overlap;
+    options.fft_length = frames.fft_length;
+    return options;
+}
+
+outcome frame_spectra(const input *source, framing frames, spectra *found)
+{
+    const int64_t length = source->job.count;
+    if (length == 0)
+        return fail("%s: there are no samples to take a spectrum of; check the file, --from and "
+                    "--to",
+                    source->path);
+    if (frames.segment > length)
+        return fail("%s: a segment of %" PRId64 " samples is longer than the signal; give "
+                    "--segment %" PRId64 " or less",
+                    source->path, frames.segment, length);
+    found->frames = frames;
+    const sgm_spectrum_options options = options_of(frames);
+    const sgm_array shape = sgm_planar(NULL, sgm_signal_type(source->signal), 1, length);
+    return check(sgm_spectrum_shape(&shape, &options, &found->segments, &found->bins));
+}
+
+static sgm_detrend detrend_of(const char *name)
+{
+    if (strcmp(name, "none") == 0)
+        return SGM_DETREND_NONE;
+    return strcmp(name, "linear") == 0 ? SGM_DETREND_LINEAR : SGM_DETREND_CONSTANT;
+}
+
+static outcome run_job(const settings *asked, input *source, double *window, spectra *found)
+{
+    sgm_window_kind kind = SGM_WINDOW_HANN;
+    double parameter = 0;
+    TRY(check(sgm_window_parse(asked->window, &kind, &parameter)));
+    TRY(check_about("--window", sgm_window(kind, parameter, true, found->frames.segment, window)));
+    sgm_spectrum_options options = options_of(found->frames);
+    options.window = window;
+    options.detrend = detrend_of(asked->detrend);
+    if (strcmp(asked->scaling, "spectrum") == 0)
+        options.scaling = SGM_SCALING_SPECTRUM;
+    if (strcmp(asked->average, "median") == 0)
+        options.average = SGM_AVERAGE_MEDIAN;
+    return check(sgm_job_spectrogram(source->recording, source->pipeline, &source->job, &options,
+                                     &found->power));
+}
+
+static int64_t negative_bins(const spectra *found)
+{
+    return found->two_sided ? found->bins / 2 : 0;
+}
+
+/* The FFT leaves the negative frequencies at the end of each spectrum. */
+static outcome put_in_rising_order(const spectra *found)
+{
+    const size_t size = sgm_type_size(found->power.type);
+    const size_t negative = (size_t)negative_bins(found) * size;
+    const size_t others = (size_t)found->bins * size - negative;
+    char *spare = allocate(negative_bins(found) + 1, size);
+    if (!spare)
+        return FAILED;
+    char *row = found->power.data;
+    for (int64_t i = 0; i < found->power.size[0] * found->power.size[1]; i++) {
+        memcpy(spare, row + others, negative);
+        memmove(row + negative, row, others);
+        memcpy(row, spare, negative);
+        row += negative + others;
+    }
+    free(spare);
+    return DONE;
+}
+
+outcome compute_spectra(const settings *asked, input *source, int64_t columns, spectra *found)
+{
+    const sgm_type signal_type = sgm_signal_type(source->signal);
+    const sgm_type type = signal_type == SGM_F32 || signal_type == SGM_C64 ? SGM_F32 : SGM_F64;
+    const int64_t size[] = {sgm_signal_channels(source->signal),
+                            columns < found->segments ? columns : found->segments, found->bins};
+    found->power =
+        sgm_dense(allocate(size[0] * size[1] * size[2], sgm_type_size(type)), type, 3, size);
+    double *window = found->power.data ? allocate(found->frames.segment, sizeof *window) : NULL;
+    const outcome result = window ? run_job(asked, source, window, found) : FAILED;
+    free(window);
+    return result == DONE && found->two_sided ? put_in_rising_order(found) : result;
+}
+
+double frequency_of_bin(const spectra *found, double bin)
+{
+    const double steps = bin - (double)negative_bins(found);
+    return found->centre + steps / (double)found->frames.fft_length * found->rate;
+}
+
+double bin_of_frequency(const spectra *found, double frequency)
+{
+    const double steps =
+        (frequency - found->centre) / found->rate * (double)found->frames.fft_length;
+    return steps + (double)negative_bins(found);
+}
+
+double power_at(const spectra *found, int64_t channel, int64_t column, int64_t bin)
+{
+    const sgm_array *power = &found->power;
+    const int64_t at = channel * power->stride[0] + column * power->stride[1] + bin;
+    return power->type == SGM_F64 ? ((const double *)power->data)[at]
+                                  : ((const float *)power->data)[at];
+}

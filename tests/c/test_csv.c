@@ -1,0 +1,50 @@
+/* The program's CSV fields. No format that it reads has names of its own to test them with. */
+#include "shell/csv.h"
+#include "support/unit.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static void assert_field(const char *name, double value, const char *wanted)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&text, &size);
+    assert_non_null(file);
+    if (name)
+        print_csv_text(file, name);
+    else
+        print_csv_number(file, value, 9);
+    assert_int_equal(fclose(file), 0);
+    assert_string_equal(text, wanted);
+    free(text);
+}
+
+static void names_stay_text(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"Fp1-A2", "Fp1-A2"},  {"", ""},
+        {"a,b", "\"a,b\""},    {"5\" x", "\"5\"\" x\""},
+        {"a\nb", "\"a\nb\""},  {"a;=1", "\"a;=1\""},
+        {"=1+1", "'=1+1"},     {"+5V", "'+5V"},
+        {" -x", "' -x"},       {"@SUM(A1,A2)", "\"'@SUM(A1,A2)\""},
+        {"\t=1", "\"'\t=1\""},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++)
+        assert_field(cases[i][0], 0, cases[i][1]);
+}
+
+static void numbers_stay_numbers(void **state)
+{
+    (void)state;
+    assert_field(NULL, -0.1F, "-0.100000001");
+    assert_field(NULL, -NAN, "nan");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(names_stay_text),
+                                       cmocka_unit_test(numbers_stay_numbers)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "sigmill/complex.h"
 #include "sigmill/convert.h"
+#include "sigmill/density.h"
 #include "sigmill/envelope.h"
 #include "sigmill/fir.h"
 #include "sigmill/matmul.h"
@@ -114,6 +115,28 @@ static const sgm_kernel_options envelope_problems[] = {
     {0},
 };
 
+static sgm_status plan_density(sgm_device *device, const sgm_kernel_options *problem, int variant,
+                               sgm_example_call *call)
+{
+    (void)variant;
+    sgm_density_options options = SGM_DENSITY_DEFAULTS;
+    options.candidate = problem->candidate;
+    options.tune = SGM_TUNE_OFF;
+    options.segment = problem->sizes[0];
+    options.peak_room = 8;
+    int64_t shape[] = {problem->channels, sgm_divide_up(problem->samples, options.segment),
+                       SGM_DENSITY_FIELDS, SGM_DENSITY_PEAK_FIELDS};
+    *call = one_to_one(problem, sgm_dense(NULL, problem->type, 3, shape));
+    shape[2] = options.points;
+    call->arrays[++call->outputs] = sgm_dense(NULL, problem->type, 3, shape);
+    shape[2] = options.peak_room;
+    call->arrays[++call->outputs] = sgm_dense(NULL, problem->type, 4, shape);
+    return sgm_density_plan(device, &call->arrays[0], &options, &call->plan);
+}
+
+static const sgm_kernel_options density_problems[] = {
+    {.type = SGM_F32, .sizes = {5000}}, {.type = SGM_F64, .sizes = {5000}}, {0}};
+
 /* A variant is an sgm_complex_function, with these flags. */
 enum {
     FUNCTION_BITS = 0xff,
@@ -209,6 +232,9 @@ const sgm_examples sgm_all_examples[] = {
     {"fir-centred-odd", SGM_EDGE_ODD, FILTER, .problems = one_fir_problem},
     {"envelope", .sizes_are = "samples a column", RECORDING, .plan = plan_envelope,
      .problems = envelope_problems},
+    {"density", .sizes_are = "samples a set",
+     .table_is = "the options and constants, in the order of the source's #defines", .channels = 15,
+     .samples = 1 << 20, .plan = plan_density, .problems = density_problems},
     {"convert", .table_is = "each channel's gain, and then each one's offset", .converts = true,
      RECORDING, .plan = plan_convert, .problems = convert_problems},
     {"multiply", SGM_COMPLEX_MULTIPLY, RECORDING, .plan = plan_complex,

@@ -1,217 +1,7 @@
-#include "device/device.h"
-#include "support/reference_density.h"
+#include "support/density_case.h"
 
 #include <float.h>
 #include <stdlib.h>
-#include <string.h>
-
-/* The span of white noise's grid, in bandwidths. Rounding a value's place on the grid costs as much
- * more as the span is longer, until the Gaussian is narrower than a step. */
-#define USUAL_SPAN 40
-
-typedef struct density_case {
-    sgm_device *device;
-    sgm_type type;
-    int64_t channels, samples;
-    sgm_density_options options;
-    placement from, to;
-    int64_t position, first_set, sets;
-    exact *x;
-    guarded input;
-    exact *summaries, *curves, *peaks; /* the last candidate's */
-} density_case;
-
-static density_case plain_case(sgm_device *device, int64_t channels, int64_t samples)
-{
-    density_case own = {device, device->info.has_float64 ? SGM_F64 : SGM_F32, channels, samples,
-                        SGM_DENSITY_DEFAULTS, .sets = 1};
-    own.options.peak_room = 4;
-    return own;
-}
-
-static void free_results(density_case *own)
-{
-    free(own->summaries);
-    free(own->curves);
-    free(own->peaks);
-    own->summaries = own->curves = own->peaks = NULL;
-}
-
-static void check_summary(const density_case *own, const exact *got, const exact *wanted)
-{
-    check_equal(got, wanted, 2);
-    check_equal(got + SGM_DENSITY_MAXIMUM, wanted + SGM_DENSITY_MAXIMUM, 1);
-    const double rounding = own->type == SGM_F32 ? FLT_EPSILON : DBL_EPSILON;
-    const exact quartiles =
-        fmaxl(fabsl(wanted[SGM_DENSITY_LOWER_QUARTILE]), fabsl(wanted[SGM_DENSITY_UPPER_QUARTILE]));
-    const exact largest =
-        fmaxl(fabsl(wanted[SGM_DENSITY_MINIMUM]), fabsl(wanted[SGM_DENSITY_MAXIMUM]));
-    const exact spread = fmaxl(wanted[SGM_DENSITY_DEVIATION], 0);
-    for (int i = SGM_DENSITY_LOWER_QUARTILE; i <= SGM_DENSITY_TO; i++) {
-        exact bound = accuracy_of(own->type) * fabsl(wanted[i]);
-        if (i <= SGM_DENSITY_MAXIMUM)
-            bound = 2 * rounding * (wanted[SGM_DENSITY_COUNT] < 9 ? largest : quartiles);
-        if (i == SGM_DENSITY_MEAN)
-            bound += accuracy_of(own->type) * spread;
-        /* The quartiles are rounded before they are subtracted. */
-        if (i >= SGM_DENSITY_BANDWIDTH)
-            bound += 2 * rounding * own->options.adjust * quartiles;
-        if (i >= SGM_DENSITY_FROM)
-            bound += accuracy_of(own->type) * (largest + fmaxl(wanted[SGM_DENSITY_BANDWIDTH], 0));
-        check(isnan(wanted[i]) ? isnan(got[i]) : fabsl(got[i] - wanted[i]) <= bound,
-              "field %d is %.17Lg; it should be %.17Lg", i, got[i], wanted[i]);
-    }
-}
-
-static void check_curve(const density_case *own, const exact *summary, const exact *got,
-                        exact *wanted)
-{
-    const int64_t points = own->options.points;
-    const exact bandwidth = summary[SGM_DENSITY_BANDWIDTH];
-    const double span = (double)((summary[SGM_DENSITY_TO] - summary[SGM_DENSITY_FROM]) / bandwidth);
-    const double harder = fmin(fmax(span / USUAL_SPAN, 1), (double)sgm_max(points, 512) / 4);
-    /* In bandwidths, so that no square overflows. */
-    exact *scaled = noise_values(points, 0);
-    for (int64_t i = 0; i < points; i++) {
-        check(!(got[i] < 0), "point %ld is negative", (long)i);
-        scaled[i] = got[i] * bandwidth;
-        wanted[i] *= bandwidth;
-    }
-    const bool sees_all = points >= 512 && isnan(own->options.from) && isnan(own->options.to);
-    check_close(scaled, wanted, points, accuracy_of(own->type) * harder,
-                sees_all ? 0 : sqrt((double)points) / USUAL_SPAN);
-    free(scaled);
-}
-
-/* They must be exactly those of the curve that came with them. */
-static void check_peaks(const density_case *own, const exact *summary, const exact *curve,
-                        const exact *got)
-{
-    const int64_t points = own->options.points;
-    int64_t *wanted = test_calloc((size_t)points, sizeof *wanted);
-    const int64_t count = reference_peaks(
-        curve, points, fmax(own->options.peak_threshold, accuracy_of(own->type)), wanted);
-    check(summary[SGM_DENSITY_PEAKS] == count, "there are %Lg peaks, not %ld",
-          summary[SGM_DENSITY_PEAKS], (long)count);
-    const exact from = summary[SGM_DENSITY_FROM];
-    const exact length = summary[SGM_DENSITY_TO] - from;
-    for (int64_t i = 0; i < own->options.peak_room; i++, got += SGM_DENSITY_PEAK_FIELDS) {
-        if (i >= count) {
-            check_equal(got, (const exact[]){NAN, NAN, NAN}, 3);
-            continue;
-        }
-        check_equal(got + 1, (const exact[]){curve[wanted[i]], wanted[i]}, 2);
-        check(fabsl(got[0] - (from + wanted[i] * length / (points - 1))) <=
-                  accuracy_of(own->type) * (fabsl(from) + length),
-              "peak %ld is at %Lg", (long)i, got[0]);
-    }
-    test_free(wanted);
-}
-
-static void check_set(const density_case *own, int64_t index)
-{
-    const sgm_density_options *options = &own->options;
-    const int64_t hop = options->hop ? options->hop : options->segment;
-    const int64_t start = hop ? (own->first_set + index % own->sets) * hop - own->position : 0;
-    const int64_t begin = sgm_clamp(start, 0, own->samples);
-    const int64_t end = hop ? sgm_clamp(start + options->segment, 0, own->samples) : own->samples;
-    exact *sorted = noise_values(end - begin + options->points, 0);
-    exact *curve = sorted + (end - begin);
-    const int64_t count = reference_sorted(own->x + index / own->sets * own->samples + begin,
-                                           end - begin, options->skip_zeros, sorted);
-    exact wanted[SGM_DENSITY_FIELDS];
-    reference_summary(sorted, count, options, wanted);
-    const exact *summary = own->summaries + index * SGM_DENSITY_FIELDS;
-    check_summary(own, summary, wanted);
-
-    for (int64_t i = 0; i < options->points; i++)
-        curve[i] = NAN;
-    if (summary[SGM_DENSITY_TO] >= summary[SGM_DENSITY_FROM] && summary[SGM_DENSITY_BANDWIDTH] > 0)
-        reference_curve(sorted, count, summary, options->points, curve);
-    const exact *got = own->curves + index * options->points;
-    if (isnan(curve[0]))
-        check_equal(got, curve, options->points);
-    else
-        check_curve(own, summary, got, curve);
-    check_peaks(own, summary, got,
-                own->peaks + index * options->peak_room * SGM_DENSITY_PEAK_FIELDS);
-    free(sorted);
-}
-
-static sgm_status make_plan(void *data, const char *candidate, sgm_plan **plan)
-{
-    density_case *own = data;
-    own->options.candidate = candidate;
-    return sgm_density_plan(own->device, &own->input.array, &own->options, plan);
-}
-
-/* A guarded array with the axes that the interface has. */
-static sgm_array as_output(const density_case *own, sgm_array array, bool is_peaks)
-{
-    if (own->options.segment == 0) {
-        array.size[1] = array.size[2];
-        array.stride[1] = 1;
-        array.axes--;
-    }
-    if (is_peaks) {
-        array.size[array.axes - 1] = own->options.peak_room;
-        array.size[array.axes] = array.stride[array.axes - 1] = SGM_DENSITY_PEAK_FIELDS;
-        array.stride[array.axes++] = 1;
-    }
-    return array;
-}
-
-static void run_plan(density_case *own, const sgm_plan *plan)
-{
-    const int64_t widths[] = {SGM_DENSITY_FIELDS, own->options.curves ? own->options.points : 0,
-                              own->options.peak_room * SGM_DENSITY_PEAK_FIELDS};
-    exact **results[] = {&own->summaries, &own->curves, &own->peaks};
-    guarded outputs[3];
-    sgm_array arrays[3];
-    sgm_call call = SGM_CALL_DEFAULTS;
-    call.inputs = &own->input.array;
-    call.outputs = arrays;
-    call.output_count = 0;
-    call.input_position = own->position;
-    call.output_position = own->first_set;
-    for (int i = 0; i < 3; i++) {
-        outputs[i] =
-            guarded_make(own->device, own->type, own->channels, own->sets, widths[i], own->to);
-        if (widths[i] > 0)
-            arrays[call.output_count++] = as_output(own, outputs[i].array, i == 2);
-    }
-    assert_ok(sgm_submit(plan, &call));
-    free_results(own);
-    for (int i = 0; i < 3; i++)
-        *results[i] = guarded_take(&outputs[i]);
-}
-
-static void try_plan(void *data, const sgm_plan *plan)
-{
-    density_case *own = data;
-    run_plan(own, plan);
-    for (int64_t i = 0; own->options.curves && i < own->channels * own->sets; i++)
-        check_set(own, i);
-}
-
-/* Leaves the results in the case. */
-static void run_case(density_case *own, exact *x)
-{
-    const sgm_density_options *options = &own->options;
-    describe_case("%s %ld x %ld at %ld, sets %ld+%ld of %ld every %ld, %ld points from %g to %g, "
-                  "bandwidth %g x %g, cut %g, from %d/%d to %d/%d",
-                  sgm_type_name(own->type), (long)own->channels, (long)own->samples,
-                  (long)own->position, (long)own->first_set, (long)own->sets,
-                  (long)options->segment, (long)options->hop, (long)options->points, options->from,
-                  options->to, options->bandwidth, options->adjust, options->cut,
-                  own->from.arrangement, own->from.on_device, own->to.arrangement,
-                  own->to.on_device);
-    own->x = x;
-    own->input = guarded_make(own->device, own->type, own->channels, own->samples, 1, own->from);
-    guarded_put(&own->input, x);
-    for_each_candidate(own, make_plan, try_plan);
-    guarded_free(&own->input);
-}
 
 typedef enum distribution {
     WHITE,
@@ -254,8 +44,8 @@ static exact *values_of(const density_case *own, distribution kind, bool with_od
 static void run_on(density_case own, distribution kind, bool with_oddities)
 {
     exact *x = values_of(&own, kind, with_oddities);
-    run_case(&own, x);
-    free_results(&own);
+    run_density(&own, x);
+    free_densities(&own);
     free(x);
 }
 
@@ -277,7 +67,7 @@ static void random_sets_match_the_reference(void **state)
 {
     static const int64_t samples[] = {0, 1, 2, 3, 4, 5, 6, 7, 33, 257, 1000, 4000, 5003};
     for (int i = 0; i < case_count(80); i++) {
-        density_case own = plain_case(*state, random_between(1, 3), random_of(samples));
+        density_case own = plain_density(*state, random_between(1, 3), random_of(samples));
         own.type = random_precision(own.device);
         own.from = random_placement();
         own.to = random_placement();
@@ -299,26 +89,26 @@ static void random_sets_match_the_reference(void **state)
 static void long_sets_match_the_reference(void **state)
 {
     for (distribution kind = WHITE; kind < (is_emulated() ? 1 : DISTRIBUTIONS); kind++) {
-        density_case own = plain_case(*state, 1 + kind % 2, is_full_run() ? 2000003 : 70001);
+        density_case own = plain_density(*state, 1 + kind % 2, is_full_run() ? 2000003 : 70001);
         own.type = kind % 3 ? own.type : SGM_F32;
         own.from = (placement){INTERLEAVED, true};
         exact *x = values_of(&own, kind, true);
         x[5] = kind == TWO_BELLS ? 1e15 : x[5];
         x[6] = kind == TWO_BELLS ? -1e9 : x[6];
-        run_case(&own, x);
-        free_results(&own);
+        run_density(&own, x);
+        free_densities(&own);
         free(x);
     }
 }
 
 static void the_summaries_need_no_curves(void **state)
 {
-    density_case own = plain_case(*state, 2, 2000);
+    density_case own = plain_density(*state, 2, 2000);
     own.options.segment = 20;
     own.options.hop = 10;
     own.sets = 200;
     exact *x = values_of(&own, TWO_BELLS, false);
-    run_case(&own, x);
+    run_density(&own, x);
     /* The small limits also cut the sets into batches. */
     set_cramped(own.device, true);
     for (int room = 0; room <= 4; room += 4) {
@@ -327,57 +117,75 @@ static void the_summaries_need_no_curves(void **state)
         other.options.curves = false;
         other.options.peak_room = room;
         other.from.on_device = other.to.on_device = true;
-        run_case(&other, x);
+        run_density_unchecked(&other, x);
         check_equal(other.summaries, own.summaries, 400 * SGM_DENSITY_FIELDS);
         check_equal(other.peaks, own.peaks, 400 * room * SGM_DENSITY_PEAK_FIELDS);
-        free_results(&other);
+        free_densities(&other);
     }
-    free_results(&own);
+    free_densities(&own);
     free(x);
 }
 
 static void constant_sets_take_their_size_for_a_spread(void **state)
 {
-    density_case own = plain_case(*state, 2, 32);
+    density_case own = plain_density(*state, 2, 32);
     exact x[64] = {0};
     for (int i = 0; i < 32; i++)
         x[i] = -0.1;
-    run_case(&own, x);
+    run_density(&own, x);
     for (int i = 0; i < 2; i++) {
         const exact *summary = own.summaries + i * SGM_DENSITY_FIELDS;
         check_close(summary + SGM_DENSITY_BANDWIDTH, &(exact){i ? 0.45 : 0.045}, 1, 1e-6, 0);
         /* Points 255 and 256 are equally high, or differ by rounding. */
         assert_true(summary[SGM_DENSITY_DEVIATION] == 0 && summary[SGM_DENSITY_PEAKS] == 1);
     }
-    free_results(&own);
+    free_densities(&own);
 }
 
 static void a_flat_curve_has_its_first_point_for_a_peak(void **state)
 {
-    density_case own = plain_case(*state, 2, 2);
+    density_case own = plain_density(*state, 2, 2);
     own.options.from = own.options.to = 1;
-    run_case(&own, (exact[]){0, 2, 500, 501});
+    run_density(&own, (exact[]){0, 2, 500, 501});
     assert_true(own.summaries[SGM_DENSITY_PEAKS] == 1 && own.peaks[SGM_DENSITY_PEAK_POINT] == 0);
     assert_true(own.summaries[SGM_DENSITY_FIELDS + SGM_DENSITY_PEAKS] == 0);
-    free_results(&own);
+    free_densities(&own);
 }
 
 static void peaks_past_the_room_are_counted(void **state)
 {
-    density_case own = plain_case(*state, 1, 7);
+    density_case own = plain_density(*state, 1, 7);
     own.options.bandwidth = 0.125;
-    run_case(&own, (exact[]){6, 5, 4, 3, 2, 1, 0});
+    run_density(&own, (exact[]){6, 5, 4, 3, 2, 1, 0});
     assert_true(own.summaries[SGM_DENSITY_PEAKS] == 7);
     for (int i = 0; i < 4; i++)
         assert_true(fabsl(own.peaks[i * SGM_DENSITY_PEAK_FIELDS] - i) < 0.02);
-    free_results(&own);
+    free_densities(&own);
+}
+
+/* The values grow geometrically, so that it takes many passes to corner a quartile, and their
+ * range is more than the type holds. */
+static void quartiles_are_exact_over_the_whole_range_of_a_type(void **state)
+{
+    density_case own = plain_density(*state, 1, 20001);
+    const int most = own.type == SGM_F32 ? FLT_MAX_EXP - 1 : DBL_MAX_EXP - 1;
+    exact *x = noise_values(own.samples, 0);
+    for (int i = 1; i <= 10000; i++) {
+        x[10000 + i] = exp2(most * (i / 5000.0 - 1)) * 1.5;
+        x[10000 - i] = -x[10000 + i];
+    }
+    run_density_unchecked(&own, x);
+    check_equal(own.summaries, (const exact[]){20001, x[0], -1.5, 0, 1.5, x[20000]}, 6);
+    assert_true(isnan(own.curves[0]) && own.summaries[SGM_DENSITY_PEAKS] == 0);
+    free_densities(&own);
+    free(x);
 }
 
 /* Also at sizes whose squares the type cannot hold. */
 static void curves_integrate_to_one_and_follow_shift_and_scale(void **state)
 {
     for (int i = 0; i < case_count(8); i++) {
-        density_case own = plain_case(*state, 2, random_between(2, 600));
+        density_case own = plain_density(*state, 2, random_between(2, 600));
         own.type = random_precision(own.device);
         own.options.cut = 6;
         const int most = own.type == SGM_F32 ? 100 : 900;
@@ -388,7 +196,7 @@ static void curves_integrate_to_one_and_follow_shift_and_scale(void **state)
             x[t] = roundl(x[t] * 4096) / 4096;
             x[2 * own.samples - 1 - t] = (x[t] + shift) * scale;
         }
-        run_case(&own, x);
+        run_density(&own, x);
         exact area = 0;
         exact moved[512];
         for (int k = 0; k < 512; k++) {
@@ -398,7 +206,7 @@ static void curves_integrate_to_one_and_follow_shift_and_scale(void **state)
         area *= (own.summaries[SGM_DENSITY_TO] - own.summaries[SGM_DENSITY_FROM]) / 511;
         check(fabsl(area - 1) < 1e-3, "the area is %Lg", area);
         check_close(moved, own.curves, 512, 4 * accuracy_of(own.type), 0);
-        free_results(&own);
+        free_densities(&own);
         free(x);
     }
 }
@@ -492,6 +300,7 @@ int main(void)
         cmocka_unit_test(constant_sets_take_their_size_for_a_spread),
         cmocka_unit_test(a_flat_curve_has_its_first_point_for_a_peak),
         cmocka_unit_test(peaks_past_the_room_are_counted),
+        cmocka_unit_test(quartiles_are_exact_over_the_whole_range_of_a_type),
         cmocka_unit_test(curves_integrate_to_one_and_follow_shift_and_scale),
         cmocka_unit_test(overlapping_sets_cross_once),
         cmocka_unit_test(bad_options_are_refused),

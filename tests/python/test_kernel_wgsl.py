@@ -32,6 +32,8 @@ def gpu():
 
 def has_atomics(name, options):
     """Integers are counted as they clip, and those of 8 or 16 bits share their words."""
+    if name in ("density_ranks", "density_bins"):
+        return True
     if name == "convert":
         return "int" in options["output-type"]
     return name == "repack" and options["type"] in ("int8", "uint8", "int16", "uint16")

@@ -13,6 +13,10 @@
 #define OPERATIONS_A_VALUE 200
 #define OPERATIONS_A_POINT 600
 
+/* Enough to fill a GPU, and a few hundredths of a second on one core. */
+#define TRIAL_SETS 2048
+#define TRIAL_VALUES (1 << 22)
+
 sgm_range sgm_density_set(const sgm_density *density, const sgm_piece *piece, int64_t set)
 {
     const sgm_density_options *options = &density->options;
@@ -185,6 +189,16 @@ static void describe_outputs(const sgm_density *density, sgm_problem *problem)
     sgm_problem_set_cost(problem, sgm_density_operations(density, &problem->shape), x->type);
 }
 
+/* The tuner tries the shape as it is. */
+static void shrink_for_trial(sgm_problem *problem)
+{
+    sgm_view *operands = problem->shape.operands;
+    const int64_t rows = sgm_max(operands[0].rows, 1);
+    for (int i = 0; i < sgm_operand_count(problem); i++)
+        operands[i].samples =
+            sgm_min(operands[i].samples, sgm_divide_up(i == 0 ? TRIAL_VALUES : TRIAL_SETS, rows));
+}
+
 sgm_status sgm_density_plan(sgm_device *device, const sgm_array *input,
                             const sgm_density_options *options, sgm_plan **plan)
 {
@@ -207,5 +221,6 @@ sgm_status sgm_density_plan(sgm_device *device, const sgm_array *input,
     sgm_problem problem = {.operation = &operation, .parameters = density};
     sgm_problem_add(&problem, input, false);
     describe_outputs(density, &problem);
+    shrink_for_trial(&problem);
     return sgm_plan_create(device, &problem, chosen.candidate, chosen.tune, plan);
 }

@@ -47,9 +47,8 @@ static void find_quartiles(sgm_set *set, int64_t count, sgm_select_scratch *scra
     double values[SGM_SET_RANKS];
     sgm_set_select(set, low, high, ranks, used, scratch, values);
     for (int i = 0; i < SGM_SET_RANKS; i += 2)
-        summary[SGM_DENSITY_LOWER_QUARTILE + i / 2] =
-            between(values[places[i]], values[places[i + 1]],
-                    (double)((count - 1) * (i / 2 + 1) % 4) / 4);
+        summary[SGM_DENSITY_LOWER_QUARTILE + i / 2] = between(
+            values[places[i]], values[places[i + 1]], (double)((count - 1) * (i / 2 + 1) % 4) / 4);
 }
 
 void sgm_set_describe(sgm_set *set, sgm_select_scratch *scratch, double *summary)

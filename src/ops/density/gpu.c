@@ -82,8 +82,8 @@ static density_args args_of(const sgm_density *density, const sgm_piece *piece)
     const int64_t start = piece->output_position * options->hop - piece->input_position;
     const bool whole = options->segment == 0;
     return (density_args){
-        .begins = whole ? ramp_from(0, 1, sets, samples)
-                        : ramp_from(start, options->hop, sets, samples),
+        .begins =
+            whole ? ramp_from(0, 1, sets, samples) : ramp_from(start, options->hop, sets, samples),
         .ends = whole ? ramp_from(samples, 1, sets, samples)
                       : ramp_from(start + options->segment, options->hop, sets, samples),
         .grid = (uint32_t)density->grid,

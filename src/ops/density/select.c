@@ -64,12 +64,19 @@ static void put(bucket *own, double value)
 static void fill_buckets(sgm_set *set, selection *own)
 {
     sgm_strip strip;
+    int hits[SGM_SET_STRIP];
     for (int64_t block = 0; sgm_set_read(set, block); block++) {
         for (int64_t first = 0; first < set->count; first += SGM_SET_STRIP) {
             const int64_t count = sgm_set_locate(set, first, &own->ruler, &strip);
-            for (int64_t i = 0; i < count; i++)
-                if (own->bucket_of[strip.cells[i]])
-                    put(&own->buckets[own->bucket_of[strip.cells[i]] - 1], set->block[first + i]);
+            /* A branch here would be mispredicted for every hit. */
+            int64_t found = 0;
+            for (int i = 0; i < count; i++) {
+                hits[found] = i;
+                found += own->bucket_of[strip.cells[i]] != 0;
+            }
+            for (int64_t i = 0; i < found; i++)
+                put(&own->buckets[own->bucket_of[strip.cells[hits[i]]] - 1],
+                    set->block[first + hits[i]]);
         }
     }
 }
@@ -88,6 +95,7 @@ static int64_t partition(double *list, int64_t count, double limit, bool ties)
     return front;
 }
 
+/* Leaves no greater value before the rank, and no lesser one after it. */
 static double quickselect(double *list, int64_t count, int64_t rank)
 {
     for (;;) {
@@ -106,6 +114,17 @@ static double quickselect(double *list, int64_t count, int64_t rank)
     }
 }
 
+/* Of a bucket whose values are all listed. A rank is sought only past the one before it. */
+static void select_in(const bucket *own, const int64_t *ranks, int count, double *values)
+{
+    int64_t done = 0;
+    for (int i = 0; i < count; i++) {
+        const int64_t rank = ranks[i] - own->below;
+        values[i] = quickselect(own->list + done, own->count - done, rank - done);
+        done = rank + 1;
+    }
+}
+
 void sgm_set_select(sgm_set *set, double low, double high, const int64_t *ranks, int count,
                     sgm_select_scratch *scratch, double *values)
 {
@@ -119,12 +138,12 @@ void sgm_set_select(sgm_set *set, double low, double high, const int64_t *ranks,
     bool unsettled[SGM_SET_RANKS] = {false};
     for (int b = 0, i = 0; b < own.used; firsts[++b] = i) {
         const bucket *one = &own.buckets[b];
+        for (; i < count && ranks[i] < one->below + one->count; i++)
+            values[i] = one->least;
         const bool varies = one->most - one->least > 0;
         unsettled[b] = varies && one->count > SGM_SELECT_ROOM;
-        for (; i < count && ranks[i] < one->below + one->count; i++)
-            values[i] = varies && !unsettled[b]
-                            ? quickselect(one->list, one->count, ranks[i] - one->below)
-                            : one->least;
+        if (varies && !unsettled[b])
+            select_in(one, ranks + firsts[b], i - firsts[b], values + firsts[b]);
     }
     for (int b = 0; b < own.used; b++)
         if (unsettled[b])

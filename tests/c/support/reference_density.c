@@ -90,8 +90,8 @@ void reference_curve(const exact *sorted, int64_t count, const exact *summary, i
     for (int64_t i = 0; i < points; i++) {
         const exact place = (4 * bandwidth + i * length / (points - 1)) / step;
         const int64_t left = sgm_min((int64_t)place, grid - 2);
-        curve[i] = (smoothed[left] + (place - left) * (smoothed[left + 1] - smoothed[left])) /
-                   bandwidth;
+        curve[i] =
+            (smoothed[left] + (place - left) * (smoothed[left + 1] - smoothed[left])) / bandwidth;
     }
     free(sums);
     test_free(masses);

@@ -43,7 +43,8 @@ const command envelope_command = {
     .summary = "write the least and greatest value in each of N columns",
     .details = "Passes a recording through the stages, splits it into even columns, and writes "
                "each column's least and greatest value as an array of [channels, N, 2]. NaN is "
-               "skipped; a column without a value is [NaN, NaN].",
+               "skipped; a column without a value is [NaN, NaN]. A complex channel takes two rows, "
+               "the real part's first.",
     .example = "sigmill envelope in.wav columns.npy --width 2000",
     .operands = 2,
     .takes_more = true,

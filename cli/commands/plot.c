@@ -1,4 +1,5 @@
 #include "files/columns.h"
+#include "files/values.h"
 #include "plot/gather.h"
 #include "plot/traces.h"
 
@@ -80,21 +81,25 @@ static box page_of(const settings *asked, int64_t usual)
 static outcome plot_traces(const settings *asked, input *source, picture_format format,
                            sgm_output *output)
 {
-    const int64_t channels = sgm_signal_channels(source->signal);
+    const int64_t channels = value_rows(source->signal);
     const double most = fmin((double)asked->width * COLUMNS_A_PIXEL, MOST_CELLS / (double)channels);
     const int64_t columns = (int64_t)fmin(most, (double)source->job.count);
+    sgm_signal *rows = NULL;
+    outcome result = describe_rows(source->signal, &rows);
     traces plot = {
-        .signal = source->signal,
+        .signal = rows,
         .span = span_of(source),
         .in_counts = is_in_counts(source),
         .title = title_of(asked, source),
         .subtitle = subtitle_of(asked, source),
     };
-    outcome result = columns > 0 ? compute_columns(source, columns, &plot.envelope) : DONE;
+    if (result == DONE && columns > 0)
+        result = compute_columns(source, columns, &plot.envelope);
     if (result == DONE)
         result = draw_picture(output, format, page_of(asked, usual_height(channels)), draw_traces,
                               &plot);
     free(plot.envelope.data);
+    sgm_signal_free(rows);
     return result;
 }
 

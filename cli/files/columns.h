@@ -8,7 +8,8 @@ enum {
     MAX_COLUMNS = 1 << 20
 };
 
-/* Makes `envelope` a new array of [channels, columns, 2]. Free its data, also after a failure. */
+/* Makes `envelope` a new array of [value_rows(), columns, 2]. Free its data, also after a
+ * failure. */
 outcome compute_columns(input *source, int64_t columns, sgm_array *envelope);
 
 #endif

@@ -1,5 +1,6 @@
 #include "files/spectra.h"
 
+#include "files/values.h"
 #include "sigmill/design.h"
 
 #include <inttypes.h>
@@ -143,8 +144,7 @@ static outcome put_in_rising_order(const spectra *found)
 
 outcome compute_spectra(const settings *asked, input *source, int64_t columns, spectra *found)
 {
-    const sgm_type signal_type = sgm_signal_type(source->signal);
-    const sgm_type type = signal_type == SGM_F32 || signal_type == SGM_C64 ? SGM_F32 : SGM_F64;
+    const sgm_type type = value_type(source->signal);
     const int64_t size[] = {sgm_signal_channels(source->signal),
                             columns < found->segments ? columns : found->segments, found->bins};
     found->power =

@@ -1,5 +1,6 @@
 #include "files/values.h"
 
+#include "shell/text.h"
 #include "sigmill/convert.h"
 
 #include <stdlib.h>
@@ -20,6 +21,30 @@ typedef struct reader {
 int64_t value_rows(const sgm_signal *signal)
 {
     return sgm_signal_channels(signal) * (sgm_type_is_complex(sgm_signal_type(signal)) ? 2 : 1);
+}
+
+sgm_type value_type(const sgm_signal *signal)
+{
+    const sgm_type type = sgm_signal_type(signal);
+    if (!sgm_type_is_complex(type))
+        return type;
+    return type == SGM_C64 ? SGM_F32 : SGM_F64;
+}
+
+outcome describe_rows(const sgm_signal *signal, sgm_signal **rows)
+{
+    if (!sgm_type_is_complex(sgm_signal_type(signal)))
+        return check(sgm_signal_select(signal, NULL, 0, rows));
+    TRY(check_about("the real and imaginary parts",
+                    sgm_signal_create(value_type(signal), value_rows(signal),
+                                      sgm_signal_length(signal), sgm_signal_rate(signal), rows)));
+    for (int64_t row = 0; row < value_rows(signal); row++) {
+        sgm_channel part = *sgm_signal_channel(signal, row / 2);
+        const phrase name = phrase_of("%s %s", part.name, row % 2 ? "imag" : "real");
+        part.name = name.text;
+        TRY(check(sgm_signal_set_channel(*rows, row, &part)));
+    }
+    return DONE;
 }
 
 static outcome plan_conversion(sgm_device *device, const sgm_signal *signal, reader *blocks)
@@ -58,9 +83,8 @@ static outcome prepare(sgm_device *device, const sgm_recording *recording, int64
                          : sgm_planar(stored, type, channels, length);
     if (!stored)
         return FAILED;
-    blocks->parts = is_complex
-                        ? sgm_interleaved(stored, type == SGM_C64 ? SGM_F32 : SGM_F64, rows, length)
-                        : blocks->stored;
+    blocks->parts =
+        is_complex ? sgm_interleaved(stored, value_type(signal), rows, length) : blocks->stored;
     blocks->values = sgm_planar(allocate(rows * length, sizeof(double)), SGM_F64, rows, length);
     return blocks->values.data ? plan_conversion(device, signal, blocks) : FAILED;
 }

@@ -91,7 +91,7 @@ static phrase reference_of(const settings *asked, const power_plot *plot, bool i
     for (int64_t i = 1; i < sgm_signal_channels(plot->signal); i++)
         if (strcmp(sgm_signal_channel(plot->signal, i)->unit, first) != 0)
             unit = (phrase){""};
-    const char *width = plot->span.rate > 0 ? "/Hz" : " a cycle a sample";
+    const char *width = plot->span.rate > 0 ? "/Hz" : "/(cycle/sample)";
     return phrase_of("%s²%s", *unit.text ? unit.text : "unit",
                      strcmp(asked->scaling, "density") == 0 ? width : "");
 }

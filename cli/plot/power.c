@@ -50,11 +50,12 @@ double peak_decibels(const power_plot *plot, int64_t channel, cells columns, cel
     return 10 * log10(peak);
 }
 
-/* The powers above 0 that are shown: the greatest, and an even sample. */
+/* The powers above 0 that are shown: the extremes, and an even sample. The bin at 0 Hz counts only
+ * for the greatest, since detrending leaves next to nothing there. */
 typedef struct survey {
     double *sample;
     int64_t count;
-    double peak;
+    double least, peak;
     bool has_zero;
 } survey;
 
@@ -65,6 +66,7 @@ static void survey_powers(const power_plot *plot, survey *seen)
     const int64_t rows = power->size[0] * power->size[1];
     /* A step that is no whole number does not keep to the same bins of each row. */
     const double step = 1 + M_SQRT2 * (double)(rows * (bins.end - bins.first)) / SAMPLE_SIZE;
+    const int64_t zero_bin = llround(bin_of_frequency(&plot->found, plot->found.centre));
     double due = 0;
     for (int64_t row = 0; row < rows; row++) {
         const int64_t channel = row / power->size[1];
@@ -74,6 +76,9 @@ static void survey_powers(const power_plot *plot, survey *seen)
             if (!isfinite(value) || value == 0)
                 continue;
             seen->peak = fmax(seen->peak, value);
+            if (bin == zero_bin)
+                continue;
+            seen->least = fmin(seen->least, value);
             if (due < 1 && seen->count < SAMPLE_SIZE) {
                 seen->sample[seen->count++] = value;
                 due += step;
@@ -85,21 +90,22 @@ static void survey_powers(const power_plot *plot, survey *seen)
 
 outcome measure_power(const power_plot *plot, double share, double depth, power_levels *levels)
 {
-    survey seen = {.sample = allocate(SAMPLE_SIZE, sizeof(double))};
+    survey seen = {.sample = allocate(SAMPLE_SIZE, sizeof(double)), .least = INFINITY};
     if (!seen.sample)
         return FAILED;
     if (plot->found.segments > 0)
         survey_powers(plot, &seen);
     *levels = (power_levels){.scale = {-depth, 0, 1, false}};
-    if (seen.count > 0) {
+    if (seen.peak > 0) {
         const double high = 10 * log10(seen.peak);
-        const double low = 10 * log10(quantile(seen.sample, seen.count, share));
+        const double low =
+            10 * log10(share > 0 ? quantile(seen.sample, seen.count, share) : seen.least);
         levels->scale.high = high;
         levels->scale.low = fmin(high - LEAST_DEPTH, fmax(high - depth, low));
     } else if (plot->found.segments == 0) {
         levels->absent = "No samples";
     } else {
-        levels->absent = seen.has_zero ? "Silence" : "NaN or infinity throughout";
+        levels->absent = seen.has_zero ? "Silent or constant" : "NaN or infinity throughout";
     }
     if (plot->decibels.high > plot->decibels.low)
         levels->scale = plot->decibels;
@@ -119,6 +125,11 @@ void draw_absence(cairo_t *pen, box area, const power_levels *levels)
     draw_text(pen, words, x, y, (text_style){TITLE_FONT, faint_ink, ALIGN_CENTRE, width});
 }
 
+box heading_area(box page)
+{
+    return (box){RULER_ROOM, 0, page.width - RULER_ROOM - SIDE_MARGIN, TOP_MARGIN};
+}
+
 box power_area(box page, bool has_bar)
 {
     const double right = SIDE_MARGIN + (has_bar ? HEAT_BAR_ROOM : LABEL_ROOM);
@@ -130,7 +141,7 @@ phrase frequency_title(const power_plot *plot)
 {
     static const char *const units[] = {"Hz", "kHz", "MHz", "GHz"};
     if (plot->span.rate == 0)
-        return phrase_of("Frequency (cycles a sample)");
+        return phrase_of("Frequency (cycles/sample)");
     return phrase_of("Frequency (%s)", units[lround(log10(plot->frequencies.unit) / 3)]);
 }
 

@@ -49,6 +49,8 @@ outcome measure_power(const power_plot *plot, double share, double depth, power_
 /* Writes the reason for an empty picture, if there is one, on a label in the area's middle. */
 void draw_absence(cairo_t *pen, box area, const power_levels *levels);
 
+box heading_area(box page);
+
 /* What the heading, the rulers and a colour bar leave of the page. */
 box power_area(box page, bool has_bar);
 

@@ -118,7 +118,7 @@ void draw_ruler(cairo_t *pen, box area, ruler_side side, ruler scale, double ove
     marks found;
     find_marks(area, side, scale, &found);
     const double last = (side == RULER_BELOW ? area.width : area.height) + overhang;
-    double free_from = -overhang;
+    double free_from = -INFINITY;
     for (int i = 0; i < found.count; i++) {
         const phrase label = phrase_of("%s", found.list[i].label);
         const double distance = distance_of(area, side, scale, found.list[i].value);

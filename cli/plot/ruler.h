@@ -20,7 +20,8 @@ typedef enum ruler_side {
 double along_ruler(ruler scale, double value);
 double ruler_value(ruler scale, double along);
 
-/* Draws the ticks and their labels, of which none reaches further than `overhang` past the ends. */
+/* Draws the ticks and their labels, of which none reaches further than `overhang` past the high
+ * end. */
 void draw_ruler(cairo_t *pen, box area, ruler_side side, ruler scale, double overhang);
 
 /* Lines across the area, at the same ticks. */

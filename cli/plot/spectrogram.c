@@ -113,22 +113,22 @@ static void label_tile(cairo_t *pen, const grid *tiles, const painter *own)
     const double font = tiles->name_room >= NAME_ROOM ? LABEL_FONT : SMALL_FONT;
     if (named)
         draw_text(pen, phrase_of("%s", sgm_signal_channel(own->plot->signal, own->channel)->name),
-                  tile.left, tile.top - font / 2 - 1,
+                  tile.left, tile.top - tiles->name_room / 2 + 0.5,
                   (text_style){font, ink, ALIGN_LEFT, tile.width});
     if (is_left && (named || is_bottom))
         draw_ruler(pen, tile, RULER_LEFT, own->plot->frequencies, LABEL_FONT / 2.0);
     if (is_bottom && (named || is_left || tiles->across == 1))
         draw_ruler(pen, tile, RULER_BELOW, time_ruler(own->plot->span),
-                   tiles->across == 1 ? 2.5 * LABEL_FONT : TILE_GAP - 1);
+                   tiles->across == 1 ? 2.5 * LABEL_FONT : -TILE_GAP);
 }
 
-static phrase time_title(const power_plot *plot, const grid *tiles)
+/* The rulers of a grid's tiles may be too short to show their ends. */
+static phrase tile_title(phrase title, ruler scale, const grid *tiles)
 {
-    const char *name = plot->span.rate > 0 ? "Time (s)" : "Sample";
-    const ruler time = time_ruler(plot->span);
     if (tiles->across == 1)
-        return phrase_of("%s", name);
-    return phrase_of("%s, %g to %g in each tile", name, time.low, time.high);
+        return title;
+    return phrase_of("%s, %g to %g in each tile", title.text, scale.low / scale.unit,
+                     scale.high / scale.unit);
 }
 
 outcome draw_spectrogram(cairo_t *pen, box page, const void *subject)
@@ -140,7 +140,7 @@ outcome draw_spectrogram(cairo_t *pen, box page, const void *subject)
     power_levels levels;
     TRY(measure_power(plot, floor_share, DEPTH, &levels));
     make_heat_map(levels.scale, &own.heat);
-    draw_heading(pen, tiles.area, plot->title, plot->subtitle);
+    draw_heading(pen, heading_area(page), plot->title, plot->subtitle);
     for (; own.channel < channels; own.channel++) {
         own.tile = tile_of(&tiles, own.channel);
         label_tile(pen, &tiles, &own);
@@ -150,8 +150,11 @@ outcome draw_spectrogram(cairo_t *pen, box page, const void *subject)
             TRY(draw_image(pen, own.tile, (int)own.tile.width, (int)own.tile.height, tile_pixel,
                            &own));
     }
-    draw_ruler_title(pen, tiles.area, RULER_BELOW, time_title(plot, &tiles));
-    draw_ruler_title(pen, tiles.area, RULER_LEFT, frequency_title(plot));
+    const phrase time_title = phrase_of(plot->span.rate > 0 ? "Time (s)" : "Sample");
+    draw_ruler_title(pen, tiles.area, RULER_BELOW,
+                     tile_title(time_title, time_ruler(plot->span), &tiles));
+    draw_ruler_title(pen, tiles.area, RULER_LEFT,
+                     tile_title(frequency_title(plot), plot->frequencies, &tiles));
     draw_absence(pen, tiles.area, &levels);
     box beside = tiles.area;
     beside.top = tile_of(&tiles, 0).top;

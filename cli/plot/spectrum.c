@@ -121,7 +121,9 @@ static void open_chart(chart *own, const power_levels *levels)
     draw_grid(own->pen, area, RULER_BELOW, own->plot->frequencies);
     draw_grid(own->pen, area, RULER_LEFT, own->scale);
     draw_ruler(own->pen, area, RULER_LEFT, own->scale, LABEL_FONT / 2.0);
-    draw_ruler_title(own->pen, area, RULER_LEFT, power_title(own->plot));
+    const phrase title = power_title(own->plot);
+    const bool fits = text_width(own->pen, title, LABEL_FONT) <= area.height;
+    draw_ruler_title(own->pen, area, RULER_LEFT, fits ? title : phrase_of("dB"));
     draw_vertical(own->pen, area.left, area.top, area.top + area.height, rule_colour);
     draw_horizontal(own->pen, area.left, area.left + area.width, area.top + area.height - 1,
                     rule_colour);
@@ -205,12 +207,10 @@ static bool measure_spread(const chart *own, point at, double *values, spread *f
         values[count] = peak_decibels(own->plot, channel, only_column, at.bins);
         count += isfinite(values[count]) != 0;
     }
-    const double median = quantile(values, count, 0.5);
     found->x = at.x;
+    sort_values(values, count);
     for (int i = 0; count > 0 && i < COUNT_OF(spread_shares); i++)
-        found->y[i] = y_of(own, spread_shares[i] == 0.5
-                                    ? median
-                                    : values[lround(spread_shares[i] * (double)(count - 1))]);
+        found->y[i] = y_of(own, values[lround(spread_shares[i] * (double)(count - 1))]);
     return count > 0;
 }
 
@@ -312,7 +312,7 @@ outcome draw_spectrum(cairo_t *pen, box page, const void *subject)
     const box area = power_area(page, many);
     power_levels levels;
     TRY(measure_power(plot, 0, LINE_DEPTH, &levels));
-    draw_heading(pen, area, plot->title, plot->subtitle);
+    draw_heading(pen, heading_area(page), plot->title, plot->subtitle);
     if (many)
         TRY(draw_many(pen, plot, &levels, area));
     else

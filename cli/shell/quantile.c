@@ -9,8 +9,13 @@ static int compare(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-double quantile(double *values, int64_t count, double share)
+void sort_values(double *values, int64_t count)
 {
     qsort(values, (size_t)count, sizeof *values, compare);
+}
+
+double quantile(double *values, int64_t count, double share)
+{
+    sort_values(values, count);
     return count > 0 ? values[(int64_t)(share * (double)count)] : 0;
 }

@@ -33,7 +33,8 @@ SGM_API sgm_status sgm_job_write(sgm_recording *recording, sgm_pipeline *pipelin
                                  int64_t *clipped, int64_t *nans);
 
 /* Fills `output` with the result's envelope in even columns. It is a row-major host array of
- * [channels, columns, 2], in the type of the pipeline's output, which must be real. */
+ * [channels, columns, 2], real and of the result's precision. A complex channel takes two rows, of
+ * which the first is its real part's. */
 SGM_API sgm_status sgm_job_envelope(sgm_recording *recording, sgm_pipeline *pipeline,
                                     const sgm_job_options *options, const sgm_array *output);
 

@@ -2,6 +2,7 @@
 
 #include "job/relay.h"
 #include "pipeline/flow.h"
+#include "pipeline/parts.h"
 #include "pipeline/spectrum_sink.h"
 #include "plan/call.h"
 
@@ -200,22 +201,19 @@ static sgm_status run_into_sink(job *own, sgm_sink *sink)
 
 static sgm_status envelope_view(const sgm_signal *signal, const sgm_array *output, sgm_view *view)
 {
-    if (sgm_type_is_complex(signal->type))
-        return sgm_fail(SGM_ERROR_UNSUPPORTED,
-                        "the signal is %s, whose values have no least or greatest; take its "
-                        "spectrum instead (psd, or plot with --kind psd or spectrogram)",
-                        sgm_type_name(signal->type));
+    const int64_t rows = signal->channel_count * sgm_part_count(signal->type);
+    const sgm_type type = sgm_real_type(signal->type);
     SGM_TRY(sgm_check_shape(output, "the output"));
-    if (output->axes != 3 || output->size[0] != signal->channel_count || output->size[1] < 1 ||
+    if (output->axes != 3 || output->size[0] != rows || output->size[1] < 1 ||
         output->size[2] != 2 || output->stride[1] != 2 || output->stride[2] != 1 ||
-        output->type != signal->type || output->buffer || !output->data)
+        output->type != type || output->buffer || !output->data)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "the output must be a row-major host array of [%" PRId64
                         ", columns, 2] in %s, with a column or more",
-                        signal->channel_count, sgm_type_name(signal->type));
+                        rows, sgm_type_name(type));
     sgm_array pairs = *output;
     pairs.axes = 2;
-    SGM_TRY(sgm_block_view(&pairs, "the output", signal->type, signal->channel_count, view));
+    SGM_TRY(sgm_block_view(&pairs, "the output", type, rows, view));
     view->width = 2;
     return SGM_OK;
 }

@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "pipeline/parts.h"
 #include "pipeline/sink.h"
 
 #include <math.h>
@@ -34,7 +35,7 @@ static sgm_status fold(sgm_sink *sink, sgm_queue *queue, const sgm_view *chunk, 
 {
     sgm_envelope_sink *own = (sgm_envelope_sink *)sink;
     const sgm_envelope_options *options = &own->options;
-    const sgm_array input = sgm_view_array(chunk);
+    const sgm_array input = sgm_view_parts(chunk);
     if (!own->plan)
         SGM_TRY(sgm_envelope_plan(queue->device, &input, options, &own->plan));
     const sgm_range touched =
@@ -43,8 +44,9 @@ static sgm_status fold(sgm_sink *sink, sgm_queue *queue, const sgm_view *chunk, 
     const int64_t columns = sgm_range_size(touched);
     SGM_TRY(make_room(own, columns));
 
-    const sgm_array output =
-        sgm_dense(own->partial, chunk->type, 3, (const int64_t[]){chunk->rows, columns, 2});
+    const int64_t parts = sgm_part_count(chunk->type);
+    const int64_t size[] = {parts, chunk->rows, columns, 2};
+    const sgm_array output = sgm_dense(own->partial, input.type, 4, size);
     sgm_call call = SGM_CALL_DEFAULTS;
     call.inputs = &input;
     call.outputs = &output;
@@ -54,9 +56,10 @@ static sgm_status fold(sgm_sink *sink, sgm_queue *queue, const sgm_view *chunk, 
     SGM_TRY(sgm_submit(own->plan, &call));
 
     const int64_t row_bytes = columns * sgm_view_sample_bytes(&own->result);
-    for (int64_t row = 0; row < chunk->rows; row++)
-        merge_row(sgm_view_at(&own->result, row, touched.begin),
-                  (const char *)own->partial + row * row_bytes, columns, chunk->type);
+    for (int64_t row = 0; row < own->result.rows; row++)
+        merge_row(
+            sgm_view_at(&own->result, row % chunk->rows * parts + row / chunk->rows, touched.begin),
+            (const char *)own->partial + row * row_bytes, columns, input.type);
     return SGM_OK;
 }
 

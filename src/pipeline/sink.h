@@ -16,7 +16,7 @@ struct sgm_sink {
 typedef struct sgm_envelope_sink {
     sgm_sink sink;
     sgm_envelope_options options;
-    sgm_view result; /* a column is one sample of width 2 */
+    sgm_view result; /* a column is one sample of width 2; a complex channel has two rows */
     sgm_plan *plan;
     void *partial; /* one chunk's columns */
     int64_t partial_columns;

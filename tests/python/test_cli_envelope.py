@@ -65,3 +65,13 @@ def test_the_most_columns():
     samples = noise(1, 2**21)
     pairs = np.sort(samples.reshape(1, -1, 2))
     np.testing.assert_array_equal(envelope(samples, 2**20), pairs)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_complex_channel_takes_two_rows(device, channels):
+    samples = noise(channels, 1000, np.complex64)
+    np.save("in.npy", samples)
+    sigmill("envelope", "in.npy", "out.npy", "--width", 10, "--chunk", 333, "--device", device)
+    columns = np.stack([samples.real, samples.imag], axis=1).reshape(2 * channels, 10, 100)
+    wanted = np.stack([columns.min(axis=-1), columns.max(axis=-1)], axis=-1)
+    np.testing.assert_array_equal(np.load("out.npy"), wanted, strict=True)

@@ -52,6 +52,10 @@ def test_each_channel_has_a_trace(channels):
     assert drawn.any(axis=0).mean() > 0.8
 
 
+def test_a_complex_channel_has_two_traces():
+    assert runs(blue(plot(np.exp(1j * np.linspace(0, 60, 5000))[None])).any(axis=1)) == 2
+
+
 def test_one_sample_in_a_million_is_seen_in_its_place(device):
     samples = np.zeros((1, 1_000_000), np.float32)
     samples[0, 700_000] = 1

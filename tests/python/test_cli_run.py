@@ -218,7 +218,6 @@ def test_raw_complex_files_keep_or_change_their_type(channels):
     [
         ("run in.npy out.wav --rate 8k", "write .npy"),
         ("run in.npy out.npy --dtype float32", "complex --dtype"),
-        ("envelope in.npy out.npy --width 4", "spectrum"),
     ],
 )
 def test_what_cannot_take_a_complex_signal_says_so(words, naming):

@@ -273,8 +273,10 @@ static colour map_pixel(const void *subject, int x, int y)
     const channel_map *map = subject;
     const int64_t channels = sgm_signal_channels(map->plot->signal);
     const cells bins = bins_in_part(map->plot, x, map->columns);
+    const double each = (double)channels / map->rows;
+    const cells shown = cells_between(y * each - 0.5, (y + 1) * each - 0.5, channels);
     double peak = NAN;
-    for (int64_t i = y * channels / map->rows; i < (y + 1) * channels / map->rows; i++)
+    for (int64_t i = shown.first; i < shown.end; i++)
         peak = fmax(peak, peak_decibels(map->plot, i, only_column, bins));
     return heat_colour(&map->heat, peak);
 }
@@ -286,7 +288,7 @@ static outcome draw_map(cairo_t *pen, const power_plot *plot, box area)
     channel_map map = {
         .plot = plot,
         .columns = plot->found.segments > 0 ? (int)area.width : 0,
-        .rows = (int)fmin(area.height, (double)sgm_signal_channels(plot->signal)),
+        .rows = (int)area.height, /* not one a channel, which an SVG's viewer would blur */
     };
     make_heat_map(levels.scale, &map.heat);
     draw_names(pen, plot->signal, area);

@@ -103,7 +103,14 @@ def test_a_full_disk_leaves_nothing(words):
 
 
 @pytest.mark.parametrize(
-    "words", ["run in.dat out.dat", "run in.dat out.npy", "plot in.dat out.png", "psd in.dat out.csv", "plot --kind spectrogram in.dat out.png"]
+    "words",
+    [
+        "run in.dat out.dat",
+        "run in.dat out.npy",
+        "plot in.dat out.png",
+        "psd in.dat out.csv",
+        "plot --kind spectrogram in.dat out.png",
+    ],
 )
 def test_memory_does_not_grow_with_the_length(words):
     peaks = []

@@ -92,7 +92,9 @@ def test_a_complex_tone_lies_on_its_own_side_of_the_centre(segment):
     np.save("in.npy", tone)
     sigmill("psd", "in.npy", "out.csv", "--rate", "2M", "--centre", "1090M", "--segment", segment)
     _, frequencies, powers = table()
-    np.testing.assert_allclose(frequencies - 1090e6, welch(tone, 2e6, nperseg=segment)[0], atol=1e-5)
+    np.testing.assert_allclose(
+        frequencies - 1090e6, welch(tone, 2e6, nperseg=segment)[0], atol=1e-5
+    )
     assert frequencies[powers[0].argmax()] == pytest.approx(1089.5e6, abs=1e6 / segment)
 
 

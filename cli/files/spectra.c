@@ -105,9 +105,12 @@ static outcome run_job(const settings *asked, input *source, double *window, spe
     sgm_window_kind kind = SGM_WINDOW_HANN;
     double parameter = 0;
     TRY(check(sgm_window_parse(asked->window, &kind, &parameter)));
-    TRY(check_about("--window", sgm_window(kind, parameter, true, found->frames.segment, window)));
     sgm_spectrum_options options = options_of(found->frames);
-    options.window = window;
+    /* The job makes the usual window itself, once it knows that the segment fits in memory. */
+    if (kind != SGM_WINDOW_HANN) {
+        TRY(check_about("--window", sgm_window(kind, parameter, true, options.segment, window)));
+        options.window = window;
+    }
     options.detrend = detrend_of(asked->detrend);
     if (strcmp(asked->scaling, "spectrum") == 0)
         options.scaling = SGM_SCALING_SPECTRUM;

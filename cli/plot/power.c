@@ -14,6 +14,9 @@ enum {
     SAMPLE_SIZE = 1 << 15
 };
 
+/* A scale reaches this much below the noise, which then does not look like silence. */
+static const double footroom_share = 0.08;
+
 cells cells_between(double low, double high, int64_t count)
 {
     double first = ceil(low);
@@ -100,8 +103,9 @@ outcome measure_power(const power_plot *plot, double share, double depth, power_
         const double high = 10 * log10(seen.peak);
         const double low =
             10 * log10(share > 0 ? quantile(seen.sample, seen.count, share) : seen.least);
+        const double footroom = share > 0 ? footroom_share * fmin(depth, high - low) : 0;
         levels->scale.high = high;
-        levels->scale.low = fmin(high - LEAST_DEPTH, fmax(high - depth, low));
+        levels->scale.low = fmin(high - LEAST_DEPTH, fmax(high - depth, low - footroom));
     } else if (plot->found.segments == 0) {
         levels->absent = "No samples";
     } else {

@@ -42,8 +42,8 @@ typedef struct power_levels {
     const char *absent; /* why there is nothing to see, or NULL */
 } power_levels;
 
-/* Unless the user chose it, the scale goes down from the greatest power to the one that `share` of
- * them lie below, but by no more than `depth` dB. */
+/* Unless the user chose it, the scale goes down from the greatest power to just past the one that
+ * `share` of them lie below, but by no more than `depth` dB. */
 outcome measure_power(const power_plot *plot, double share, double depth, power_levels *levels);
 
 /* Writes the reason for an empty picture, if there is one, on a label in the area's middle. */

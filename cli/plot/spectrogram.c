@@ -14,7 +14,7 @@ enum {
     DEPTH = 100 /* in dB */
 };
 
-/* The darkest colour goes to this share of the powers: the deep dips of noise say nothing. */
+/* The noise is taken to begin above this share of the powers: its deep dips say nothing. */
 static const double floor_share = 0.1;
 
 /* Tiles in a grid are about this much wider than high. */

@@ -18,7 +18,7 @@ enum {
     MAP_DEPTH = 100
 };
 
-/* The map's darkest colour goes to this share of the powers, so that a dead channel wastes none. */
+/* A map's scale leaves out this share of the powers, so that a dead channel wastes no colours. */
 static const double map_floor = 0.02;
 static const double summary_share = 0.3;
 

@@ -9,8 +9,10 @@
 #define CPU_BATCH (2 * SGM_MIB)
 #define GPU_BATCH (32 * SGM_MIB)
 
-/* With fewer segments in a batch, adding its average to the sums costs as much as making it. */
+/* With fewer segments in a batch, adding its average to the sums costs as much as making it. Long
+ * segments of many channels may make a batch so many times larger for that, and no more. */
 #define LEAST_BATCH 32
+#define MOST_GROWTH 16
 
 /* Keeps the products in first_segment() within 64 bits. */
 #define MOST_COLUMNS INT32_MAX
@@ -191,7 +193,9 @@ static sgm_status size_batch(sgm_spectrum_sink *own, const sgm_pipeline *pipelin
 {
     const double limit = (double)pipeline->memory_limit;
     const int64_t values = pipeline->device->info.is_gpu ? GPU_BATCH : CPU_BATCH;
-    own->batch = sgm_min(sgm_max(values / (own->room.rows * fft_length), LEAST_BATCH),
+    const int64_t each = own->room.rows * fft_length;
+    const int64_t least = sgm_clamp(MOST_GROWTH * values / each, 1, LEAST_BATCH);
+    own->batch = sgm_min(sgm_max(values / each, least),
                          keeps_each_segment(own) ? own->segments : widest_column(own));
     while (own->batch > 1 && (total_bytes(own, 1) > limit ||
                               room_bytes(own) > (double)pipeline->device->limits.buffer_bytes))

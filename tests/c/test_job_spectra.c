@@ -176,7 +176,7 @@ static void only_the_average_comes_back(void **state)
     own.spectrum.segment = 16;
     own.spectrum.overlap = 12;
     own.job.chunk = 1000;
-    float powers[2][9];
+    float powers[2][9] = {{0}};
     const sgm_array output = sgm_planar(powers, SGM_F32, 2, 9);
     int64_t before[2];
     int64_t after[2];

@@ -1,0 +1,238 @@
+"""Spectra against scipy.signal in float64."""
+
+import ctypes
+import itertools
+import os
+from contextlib import ExitStack
+from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+
+import numpy as np
+import pytest
+from libsigmill import SigmillError, check, lib, pointer
+from scipy import signal
+
+TYPES = {"float32": 10, "float64": 11, "complex64": 12, "complex128": 13}
+DETRENDS = [False, "constant", "linear"]
+SCALINGS = {"density": 0, "psd": 0, "spectrum": 1}
+EDGES = {None: 0, "zeros": 0, "constant": 1, "even": 3, "odd": 4}
+
+# Even and odd segments, overlaps and transforms, among them a prime length.
+SIZES = [
+    {"nperseg": 256, "noverlap": None, "nfft": None},
+    {"nperseg": 101, "noverlap": None, "nfft": None},
+    {"nperseg": 100, "noverlap": 73, "nfft": 135},
+    {"nperseg": 33, "noverlap": 20, "nfft": 64},
+]
+
+
+class Array(ctypes.Structure):
+    _fields_ = (
+        ("type", c_int),
+        ("axes", c_int),
+        ("size", c_int64 * 8),
+        ("stride", c_int64 * 8),
+        ("data", c_void_p),
+        ("buffer", c_void_p),
+        ("offset", c_int64),
+    )
+
+
+class Call(ctypes.Structure):
+    """The start of an sgm_call, which is all that the library reads at this size."""
+
+    _fields_ = (
+        ("size", c_size_t),
+        ("inputs", ctypes.POINTER(Array)),
+        ("outputs", ctypes.POINTER(Array)),
+        ("input_count", c_int),
+        ("output_count", c_int),
+    )
+
+
+class Options(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("candidate", c_char_p),
+        ("tune", c_int),
+        *[(name, c_int64) for name in ("segment", "overlap", "fft_length")],
+        ("window", c_void_p),
+        ("rate", c_double),
+        *[(name, c_int) for name in ("detrend", "scaling", "average")],
+        *[(name, c_bool) for name in ("two_sided", "centred", "padded")],
+        ("edge", c_int),
+    )
+
+
+def view(values):
+    strides = tuple(stride // values.itemsize for stride in values.strides)
+    return Array(TYPES[values.dtype.name], values.ndim, values.shape, strides, pointer(values))
+
+
+def options_for(scipy):
+    """The options that mean what these keywords of SciPy do."""
+    window = signal.get_window(scipy["window"], scipy["nperseg"])
+    options = Options(
+        size=ctypes.sizeof(Options),
+        segment=scipy["nperseg"],
+        overlap=-1 if scipy["noverlap"] is None else scipy["noverlap"],
+        fft_length=scipy["nfft"] or 0,
+        window=None if scipy["window"] == "hann" else pointer(window),
+        rate=scipy["fs"],
+        detrend=DETRENDS.index(scipy.get("detrend", False)),
+        scaling=SCALINGS[scipy.get("scaling", "density")],
+        average=scipy.get("average") == "median",
+        two_sided=not scipy.get("return_onesided", True),
+        centred=bool(scipy.get("boundary")),
+        padded=scipy.get("padded", False),
+        edge=EDGES[scipy.get("boundary")],
+    )
+    options.keeps_alive = window
+    return options
+
+
+def run(device, kind, options, inputs, output):
+    """Without options, the plan takes its defaults."""
+    opened, plan = c_void_p(), c_void_p()
+    with ExitStack() as stack:
+        check(lib.sgm_device_open(device.encode(), byref(opened)))
+        stack.callback(lib.sgm_device_close, opened)
+        like = view(output if kind == "istft" else inputs[0])
+        make = getattr(lib, f"sgm_{kind}_plan")
+        check(make(opened, byref(like), options and byref(options), byref(plan)))
+        stack.callback(lib.sgm_plan_free, plan)
+        arrays = (Array * len(inputs))(*map(view, inputs))
+        call = Call(ctypes.sizeof(Call), arrays, ctypes.pointer(view(output)), len(inputs), 1)
+        check(lib.sgm_submit(plan, byref(call)))
+    return output
+
+
+def compute(device, kind, options, *inputs):
+    x = inputs[0]
+    segments, bins = c_int64(), c_int64()
+    check(lib.sgm_spectrum_shape(byref(view(x)), byref(options), byref(segments), byref(bins)))
+    shape = (segments.value, bins.value) if kind in ("stft", "spectrogram") else (bins.value,)
+    dtype = np.result_type(x, np.complex64) if kind in ("stft", "csd") else x.real.dtype
+    return run(device, kind, options, inputs, np.empty(x.shape[:-1] + shape, dtype))
+
+
+def noise(shape, dtype, seed=0):
+    generator = np.random.default_rng(seed)
+    values = generator.normal(size=shape)
+    if np.dtype(dtype).kind == "c":
+        values = values + 1j * generator.normal(size=shape)
+    return values.astype(dtype)
+
+
+def widened(values):
+    return values.astype(np.result_type(values, np.float64))
+
+
+def assert_close(got, wanted, case):
+    assert got.shape == wanted.shape, case
+    bound = 2e-6 if got.real.dtype == np.float32 else 1e-13
+    assert np.linalg.norm(got - wanted) <= bound * np.linalg.norm(wanted), case
+
+
+def cases(device, **choices):
+    """Signals with SciPy's keywords: every mixture of the choices on the CPU, with each size and
+    type. A GPU compiles kernels for each, so it takes a seeded few, in single precision."""
+    generator = np.random.default_rng(sum(map(len, choices.values())))
+    types = list(TYPES) if device == "cpu" else ["float32", "complex64"]
+    mixtures = list(itertools.product(SIZES, types, *choices.values()))
+    if device != "cpu":
+        count = 12 if os.environ.get("SIGMILL_TEST_FULL") else 1
+        mixtures = [mixtures[i] for i in generator.choice(len(mixtures), count)]
+    for seed, (sizes, dtype, *chosen) in enumerate(mixtures):
+        x = noise((2, 3, 1000 + generator.integers(300)), dtype, seed)
+        window = ["hann", "hamming", ("kaiser", 5)][generator.integers(3)]
+        keywords = {**sizes, "fs": 250.0, "window": window, **dict(zip(choices, chosen))}
+        if "scaling" in choices:
+            keywords["return_onesided"] = x.dtype.kind == "f" and generator.integers(4) > 0
+        yield x, keywords
+
+
+def test_stft(device):
+    choices = {"boundary": EDGES, "padded": [False, True], "scaling": ["spectrum", "psd"]}
+    for x, scipy in cases(device, detrend=DETRENDS, **choices):
+        wanted = signal.stft(widened(x), **scipy)[2].swapaxes(-1, -2)
+        assert_close(compute(device, "stft", options_for(scipy), x), wanted, scipy)
+
+
+def test_spectrogram(device):
+    for x, scipy in cases(device, detrend=DETRENDS, scaling=["density", "spectrum"]):
+        scipy["noverlap"] = scipy["noverlap"] or scipy["nperseg"] // 8
+        wanted = signal.spectrogram(widened(x), **scipy)[2].swapaxes(-1, -2)
+        assert_close(compute(device, "spectrogram", options_for(scipy), x), wanted, scipy)
+
+
+def test_istft_of_spectra_that_no_signal_has(device):
+    for x, scipy in cases(device, boundary=[None, "zeros"], scaling=["spectrum", "psd"]):
+        if not scipy["boundary"]:
+            scipy["window"] = "hamming"
+        options = options_for(scipy)
+        shape = signal.stft(x, **scipy)[2].swapaxes(-1, -2).shape
+        spectra = noise(shape, np.result_type(x, np.complex64))
+        scipy["input_onesided"] = scipy.pop("return_onesided")
+        wanted = signal.istft(widened(spectra), time_axis=-2, freq_axis=-1, **scipy)[1]
+        wanted = wanted.real if x.dtype.kind == "f" else wanted
+        got = run(device, "istft", options, [spectra], np.empty(wanted.shape, x.dtype))
+        assert_close(got, wanted, scipy)
+
+
+@pytest.mark.parametrize("average", ["mean", "median"])
+def test_welch(device, average):
+    for x, scipy in cases(device, detrend=DETRENDS, scaling=["density", "spectrum"]):
+        scipy["average"] = average
+        wanted = signal.welch(widened(x), **scipy)[1]
+        assert_close(compute(device, "welch", options_for(scipy), x), wanted, scipy)
+
+
+def echo_of(x):
+    return np.roll(x, 3, axis=-1) + noise(x.shape, x.dtype, seed=2**20)
+
+
+def test_csd(device):
+    choices = {"scaling": ["density", "spectrum"], "average": ["mean", "median"]}
+    for x, scipy in cases(device, detrend=DETRENDS, **choices):
+        wanted = signal.csd(widened(x), widened(echo_of(x)), **scipy)[1]
+        assert_close(compute(device, "csd", options_for(scipy), x, echo_of(x)), wanted, scipy)
+
+
+def test_coherence(device):
+    for x, scipy in cases(device, detrend=DETRENDS):
+        wanted = signal.coherence(widened(x), widened(echo_of(x)), **scipy)[1]
+        assert_close(compute(device, "coherence", options_for(scipy), x, echo_of(x)), wanted, scipy)
+
+
+def test_no_options_are_the_defaults_of_scipy():
+    x = noise((3, 2001), "float64")
+    spectra = signal.stft(x)[2].swapaxes(-1, -2).copy()
+    power = signal.welch(x)[1]
+    assert_close(run("cpu", "stft", None, [x], np.empty_like(spectra)), spectra, "STFT")
+    assert_close(run("cpu", "istft", None, [spectra], np.empty_like(x)), x, "inverse")
+    assert_close(run("cpu", "welch", None, [x], np.empty_like(power)), power, "Welch")
+
+
+@pytest.mark.parametrize("segment", [4096, 30000, 65537])
+def test_long_segments_of_a_strided_signal(segment):
+    x = noise((400_000, 3), "float32").T[::-1]
+    for average in ("mean", "median"):
+        scipy = {**SIZES[0], "nperseg": segment, "fs": 1, "window": "hann", "average": average}
+        wanted = signal.welch(widened(x), detrend="linear", **scipy)[1]
+        options = options_for({**scipy, "detrend": "linear"})
+        assert_close(compute("cpu", "welch", options, x), wanted, scipy)
+
+
+def test_an_uncentred_inverse_loses_the_samples_that_scipy_does():
+    scipy = {**SIZES[0], "nperseg": 2048, "fs": 1, "window": "hann", "scaling": "spectrum"}
+    spectra = signal.stft(noise(8192, "float64"), boundary=None, **scipy)[2]
+    with pytest.warns(UserWarning, match="NOLA"):
+        wanted = signal.istft(spectra, boundary=False, **scipy)[1]
+    got = run("cpu", "istft", options_for(scipy), [spectra.T.copy()], np.empty(8192))
+    assert np.abs(got[:3]).max() < 1e-9
+    assert np.abs(got - wanted).max() < 1e-9
+
+
+def test_a_window_longer_than_the_signal_is_not_shortened():
+    with pytest.raises(SigmillError, match="256 samples is longer than the signal, which has 255"):
+        run("cpu", "welch", None, [noise(255, "float32")], np.empty(129, "float32"))

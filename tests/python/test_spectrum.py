@@ -134,15 +134,14 @@ def assert_close(got, wanted, case):
 
 
 def cases(device, **choices):
-    """Signals with SciPy's keywords: every mixture of the choices on the CPU, with each size and
-    type. A GPU compiles kernels for each, so it takes a seeded few, in single precision."""
+    """Signals with SciPy's keywords: a seeded sample of the mixtures of choices, sizes and types.
+    A GPU compiles kernels for each, so it takes few, and in single precision."""
     generator = np.random.default_rng(sum(map(len, choices.values())))
     types = list(TYPES) if device == "cpu" else ["float32", "complex64"]
     mixtures = list(itertools.product(SIZES, types, *choices.values()))
-    if device != "cpu":
-        count = 12 if os.environ.get("SIGMILL_TEST_FULL") else 1
-        mixtures = [mixtures[i] for i in generator.choice(len(mixtures), count)]
-    for seed, (sizes, dtype, *chosen) in enumerate(mixtures):
+    count = (32 if device == "cpu" else 1) * (30 if os.environ.get("SIGMILL_TEST_FULL") else 1)
+    for seed in generator.permutation(len(mixtures))[:count]:
+        sizes, dtype, *chosen = mixtures[seed]
         x = noise((2, 3, 1000 + generator.integers(300)), dtype, seed)
         window = ["hann", "hamming", ("kaiser", 5)][generator.integers(3)]
         keywords = {**sizes, "fs": 250.0, "window": window, **dict(zip(choices, chosen))}

@@ -21,6 +21,16 @@
 /* A candidate must beat the rule of thumb's by more than the noise of a short trial. */
 #define WINNING_SHARE 0.98
 
+/* A candidate that is estimated to be this many times slower than the best is not tried. A piece
+ * that suits the best could take it minutes. */
+#define HOPELESS 25.0
+
+static double estimate_of(const sgm_plan *plan, int index)
+{
+    const sgm_solver solver = sgm_solver_for(plan, index);
+    return solver.candidate->estimate ? solver.candidate->estimate(&solver) : 1;
+}
+
 static int rule_of_thumb(const sgm_plan *plan)
 {
     int best = 0;
@@ -28,9 +38,7 @@ static int rule_of_thumb(const sgm_plan *plan)
     for (int i = 0; i < plan->candidate_count; i++) {
         if (plan->candidates[i].declined)
             continue;
-        const sgm_solver solver = sgm_solver_for(plan, i);
-        const double estimate =
-            solver.candidate->estimate ? solver.candidate->estimate(&solver) : 1;
+        const double estimate = estimate_of(plan, i);
         if (estimate < least || plan->candidates[best].declined) {
             best = i;
             least = estimate;
@@ -96,10 +104,12 @@ static sgm_status measure_one(sgm_plan *plan, sgm_trial *trial, int index)
 /* On entry *index is the rule of thumb's choice. */
 static sgm_status measure(sgm_plan *plan, sgm_trial *trial, double deadline, int *index)
 {
+    const double hopeless = HOPELESS * estimate_of(plan, *index);
     bool has_reference = false;
     for (int i = 0; i < plan->candidate_count; i++) {
         sgm_candidate_info *info = &plan->candidates[i];
-        if (info->declined || (has_reference && i != *index && sgm_now() > deadline))
+        if (info->declined || estimate_of(plan, i) > hopeless ||
+            (has_reference && i != *index && sgm_now() > deadline))
             continue;
         const sgm_status status = measure_one(plan, trial, i);
         if (status != SGM_OK && !has_reference)

@@ -97,7 +97,9 @@ sgm_status sgm_fir_problem(const sgm_array *input, const sgm_fir_options *option
     *problem = (sgm_problem){.operation = &operation, .parameters = fir};
     sgm_problem_add(problem, input, false);
     sgm_problem_add(problem, input, true);
-    sgm_problem_set_cost(problem, 2.0 * (double)count, input->type);
+    /* Long filters go by FFT, whose operations count for more, as few of them are fused. */
+    const double by_fft = 20.0 * sgm_log2_up(4 * count);
+    sgm_problem_set_cost(problem, fmin(2.0 * (double)count, by_fft), input->type);
     snprintf(problem->key, sizeof problem->key, "2^%d taps", sgm_log2_up(count));
     return SGM_OK;
 }

@@ -1,8 +1,6 @@
 /* The FIR candidates of a GPU. */
 #include "ops/fir/fir.h"
 
-#include <math.h>
-
 #define DIRECT_THREADS 256
 
 typedef struct fir_args {
@@ -98,7 +96,7 @@ static tiling direct_tiling(const sgm_solver *solver)
 static double estimate_direct(const sgm_solver *solver)
 {
     (void)solver;
-    return INFINITY; /* it is there for the tiles that do not fit, and to check the others */
+    return 10; /* it is there for the tiles that do not fit, and to check the others */
 }
 
 static sgm_status prepare_direct(sgm_solver *solver)

@@ -16,8 +16,8 @@
 /* Blocks begin at whole cache lines. */
 #define HOP_GRAIN 32
 
-/* The taps at which the tiled sums take as long as a transform of this cost for each output. */
-#define TAPS_AT_EQUAL_COST 0.9
+/* What a tap of the tiled sums costs, in a route's units. That makes them equal near 85 taps. */
+#define COST_A_TAP 0.9
 
 #define REPAIR_THREADS 256
 
@@ -51,7 +51,7 @@ static sgm_route route_with(const sgm_solver *solver, int64_t block)
         .sink_layout = problem->layouts[1],
     };
     return sgm_filter_route_for(solver->device, &recipe,
-                                (sgm_style){solver->candidate->variant, 1});
+                                (sgm_style){solver->candidate->variant, false});
 }
 
 static double cost_an_output(const sgm_solver *solver, const sgm_route *route)
@@ -93,7 +93,7 @@ static double estimate(const sgm_solver *solver)
 {
     const sgm_fir *fir = solver->problem->parameters;
     const sgm_route route = best_route(solver);
-    return TAPS_AT_EQUAL_COST * cost_an_output(solver, &route) / (double)fir->tap_count;
+    return cost_an_output(solver, &route) / (COST_A_TAP * (double)fir->tap_count);
 }
 
 static void free_route(void *route)

@@ -12,9 +12,9 @@ enum {
 };
 
 static const sgm_style styles[] = {
-    [RADIX_16] = {16, 1},
-    [RADIX_32] = {32, 1},
-    [SEVERAL_TRIPS] = {16, 2},
+    [RADIX_16] = {16, false},
+    [RADIX_32] = {32, false},
+    [SEVERAL_TRIPS] = {16, true},
 };
 
 /* One trip is always the fastest below this length. */

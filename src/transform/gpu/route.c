@@ -6,12 +6,20 @@
 /* The longest side of a box is at most this many times a cube's or a square's. */
 #define LOPSIDED 4.0
 
-/* With fewer rows than this, it does not matter that they are interleaved. */
-#define FEWEST_ROWS_ACROSS 2
+/* Two trips do for shorter frames, even with the least shared memory. */
+#define LEAST_FOR_THREE_TRIPS (1 << 17)
 
 /* A sum has as many frames as still leave a GPU this many lines, and at most that many frames. */
 #define LINES_THAT_FILL 8192
 #define MOST_FRAMES_A_SUM 32
+
+/* In instructions a thread: finding its line, and summing a frame with the other threads. */
+#define THREAD_COST 130.0
+#define DETREND_COST 150.0
+
+/* Threads that hold more values than this are fewer, and hide less of their waiting. */
+#define FEW_VALUES 20
+#define MANY_VALUES_COST 1.05
 
 typedef struct search {
     const sgm_device *device;
@@ -26,39 +34,54 @@ static bool convolves(const sgm_route *route)
 
 static bool is_interleaved(const sgm_recipe *recipe, sgm_layout layout)
 {
-    return layout == SGM_INTERLEAVED && recipe->rows >= FEWEST_ROWS_ACROSS;
+    return layout == SGM_INTERLEAVED && recipe->rows > 1;
 }
 
 static sgm_access access_to(const sgm_route *route, sgm_form form, sgm_layout layout,
-                            const sgm_lines *lines)
+                            const sgm_lines *lines, int64_t values)
 {
-    const int parts = form == SGM_FORM_COMPLEX ? 2 : 1;
-    const bool across = route->rows_first ? is_interleaved(&route->recipe, layout) ||
-                                                (lines->stride > 1 && route->sides > 1)
-                                          : lines->stride > 1;
-    return (sgm_access){across, parts * (int)sgm_type_size(route->recipe.precision)};
+    const int bytes = (int)sgm_type_size(route->recipe.precision);
+    const bool is_whole = form == SGM_FORM_COMPLEX || form == SGM_FORM_SPLIT || route->paired;
+    return (sgm_access){
+        .across = lines->stride > 1 || (route->rows_first && is_interleaved(&route->recipe, layout)),
+        .bytes = form == SGM_FORM_COMPLEX ? 2 * bytes : bytes,
+        .share = (is_whole ? 1 : 0.5) * (double)values / (double)route->length,
+    };
+}
+
+/* Between trips, values lie in scratch, whose rows are interleaved if they come first. */
+static void describe_accesses(sgm_route *route, int index)
+{
+    const sgm_recipe *recipe = &route->recipe;
+    sgm_trip *trip = &route->trips[index];
+    trip->loads = access_to(route, SGM_FORM_COMPLEX, SGM_INTERLEAVED, &trip->source, route->length);
+    trip->stores = access_to(route, SGM_FORM_COMPLEX, SGM_INTERLEAVED, &trip->sink, route->length);
+    if (index == 0)
+        trip->loads = access_to(route, recipe->source, recipe->source_layout, &trip->source,
+                                recipe->hop > 0 ? sgm_min(recipe->hop, recipe->inputs) : recipe->inputs);
+    if (index == route->trip_count - 1)
+        trip->stores = access_to(route, recipe->sink, recipe->sink_layout, &trip->sink,
+                                 recipe->outputs / route->frames_a_sum);
 }
 
 static void schedule_trip(const search *from, sgm_route *route, int index, int64_t length)
 {
     const sgm_recipe *recipe = &route->recipe;
     sgm_trip *trip = &route->trips[index];
-    const bool is_first = index == 0;
-    const bool is_last = index == route->trip_count - 1;
-    trip->loads = access_to(route, is_first ? recipe->source : SGM_FORM_COMPLEX,
-                            is_first ? recipe->source_layout : SGM_INTERLEAVED, &trip->source);
-    trip->stores = access_to(route, is_last ? recipe->sink : SGM_FORM_COMPLEX,
-                             is_last ? recipe->sink_layout : SGM_INTERLEAVED, &trip->sink);
+    const bool detrends = index == 0 && recipe->detrend != SGM_DETREND_NONE;
+    describe_accesses(route, index);
     const sgm_demands demands = {
         .limits = &from->device->limits,
         .precision = recipe->precision,
         .each = from->style.each,
         .convolves = trip->convolves,
+        .thread_cost = THREAD_COST + (detrends ? DETREND_COST : 0),
         .source = trip->loads,
         .sink = trip->stores,
     };
     trip->schedule = sgm_schedule_for(length, &demands);
-    route->cost += trip->schedule.cost * (double)route->length;
+    route->cost += trip->schedule.cost * (double)route->length *
+                   (trip->schedule.each > FEW_VALUES ? MANY_VALUES_COST : 1);
 }
 
 static void lay_lines(sgm_route *route, const int64_t *sides)
@@ -120,21 +143,17 @@ static void try_box(search *from, int count, const int64_t *sides)
 static void try_length(search *from, int64_t length)
 {
     from->blank.length = length;
-    if (from->style.least_sides <= 1)
+    if (!from->style.needs_several_trips)
         try_box(from, 1, &length);
-    if (from->style.least_sides <= 1 && length <= SGM_MAX_RADIX * SGM_MAX_RADIX &&
-        from->best.length == length)
-        return;
     const int64_t square = sgm_min((int64_t)(LOPSIDED * sqrt((double)length)), SGM_MAX_LINE);
     const int64_t cube = (int64_t)(LOPSIDED * cbrt((double)length));
     for (int64_t first = 2; first <= sgm_max(square, cube) && first < length; first++) {
         const int64_t rest = length / first;
         if (length % first != 0)
             continue;
-        if (rest <= square && from->style.least_sides <= 2)
+        if (rest <= square)
             try_box(from, 2, (const int64_t[]){first, rest});
-        /* Three trips cannot win while two have lines enough in each group. */
-        if (first > cube || (length <= 256 * SGM_KIB && from->best.length == length))
+        if (first > cube || length < LEAST_FOR_THREE_TRIPS)
             continue;
         for (int64_t second = 2; second <= cube && second < rest; second++)
             if (rest % second == 0 && rest / second <= cube)

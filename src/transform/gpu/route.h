@@ -17,7 +17,7 @@
 /* What the candidates differ in. */
 typedef struct sgm_style {
     int each; /* as in sgm_demands */
-    int least_sides;
+    bool needs_several_trips;
 } sgm_style;
 
 /* The kernel's Lines. */

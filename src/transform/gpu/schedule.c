@@ -4,14 +4,18 @@
 #include <math.h>
 
 /* A GPU can do about this many instructions while it reads and writes a complex value. */
-#define MEMORY_COST 160.0
+#define MEMORY_COST 110.0
 
-/* Of passing a value through shared memory, with its twiddle; and of finding a thread's line. */
+/* Of passing a value through shared memory, with its twiddle. */
 #define EXCHANGE_COST 14.0
-#define THREAD_COST 100.0
 
-/* How much of the lesser of the memory's and the arithmetic's time the other fails to hide. */
+/* How much of the lesser of the memory's and the arithmetic's time the other fails to hide. It grows
+ * with the tile, since a multiprocessor then holds fewer groups that can take turns. */
 #define UNHIDDEN 0.25
+#define TILE_THAT_HIDES_NOTHING (256.0 * SGM_KIB)
+
+/* Large butterflies take registers and instruction cache, beyond their arithmetic. */
+#define COST_A_LEG 0.15
 
 #define WARP 32
 #define BANKS 16 /* as complex values see them */
@@ -22,9 +26,8 @@
 #define REGISTERS 65536
 #define SPARE_REGISTERS 28
 
-/* The fewer groups a multiprocessor holds, the less one's loads overlap another's arithmetic. */
-#define CROWDING_BYTES (800.0 * SGM_KIB)
-#define FEWEST_THREADS 128
+/* A multiprocessor holds only so many groups, however small. */
+#define FEWEST_THREADS 64
 
 static int64_t value_bytes(const sgm_demands *demands)
 {
@@ -33,7 +36,7 @@ static int64_t value_bytes(const sgm_demands *demands)
 
 static double butterfly_cost(int radix)
 {
-    double cost = 0;
+    double cost = COST_A_LEG * radix;
     for (int factor = 2; factor <= radix; factor++)
         for (; radix % factor == 0; radix /= factor)
             cost += factor == 2 ? 2.5 : factor + 3;
@@ -53,7 +56,7 @@ static double arithmetic_cost(const sgm_schedule *schedule, const sgm_demands *d
     for (int pass = 0; pass < schedule->passes; pass++)
         cost += held(schedule, pass) *
                 (butterfly_cost(schedule->radices[pass]) + (pass > 0 ? EXCHANGE_COST : 0));
-    cost = cost * (demands->convolves ? 2 : 1) + THREAD_COST;
+    cost = cost * (demands->convolves ? 2 : 1) + demands->thread_cost;
     const int64_t threads = sgm_round_up((int64_t)schedule->lanes * schedule->slots, WARP);
     return cost * (double)threads / (double)(schedule->lanes * schedule->length);
 }
@@ -63,9 +66,9 @@ static double arithmetic_cost(const sgm_schedule *schedule, const sgm_demands *d
 static double access_share(const sgm_schedule *schedule, sgm_access access)
 {
     if (!access.across)
-        return 1 + 8.0 / (schedule->slots * access.bytes);
+        return access.share * (1 + 4.0 / (schedule->slots * access.bytes));
     const double run = schedule->lanes * access.bytes;
-    return run < 32 ? 48 / run : run < 64 ? 1.5 : run < 128 ? 1.12 : 1;
+    return access.share * (run < 32 ? 36 / run : run < 64 ? 1.2 : run < 128 ? 1.05 : 1);
 }
 
 static double cost_of(const sgm_schedule *schedule, const sgm_demands *demands)
@@ -78,8 +81,9 @@ static double cost_of(const sgm_schedule *schedule, const sgm_demands *demands)
     const int threads = schedule->lanes * schedule->slots;
     const double too_many = fmax(0, (double)(schedule->each - demands->each) / demands->each);
     const double too_few = fmax(0, (double)(FEWEST_THREADS - threads) / FEWEST_THREADS);
-    return (fmax(memory, arithmetic) + UNHIDDEN * fmin(memory, arithmetic)) *
-           (1 + (double)tile_bytes / CROWDING_BYTES + 0.3 * too_many + 0.1 * too_few);
+    const double unhidden = UNHIDDEN + (double)tile_bytes / TILE_THAT_HIDES_NOTHING;
+    return (fmax(memory, arithmetic) + unhidden * fmin(memory, arithmetic)) *
+           (1 + 0.15 * too_many + 0.2 * too_few);
 }
 
 /* The room for a line, with the gaps of passes.fragment, if its passes go in this direction. */

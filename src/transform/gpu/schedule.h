@@ -15,6 +15,7 @@
 typedef struct sgm_access {
     bool across; /* neighbours in memory belong to neighbouring lines */
     int bytes;   /* of one element */
+    double share; /* what is moved, over a complex value for each of the line's */
 } sgm_access;
 
 typedef struct sgm_demands {
@@ -22,6 +23,7 @@ typedef struct sgm_demands {
     sgm_type precision;
     int each; /* values that a thread should hold at most, if the length allows */
     bool convolves;
+    double thread_cost; /* of what a thread does once, such as finding its line */
     sgm_access source, sink;
 } sgm_demands;
 

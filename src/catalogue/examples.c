@@ -5,6 +5,7 @@
 #include "sigmill/convert.h"
 #include "sigmill/density.h"
 #include "sigmill/envelope.h"
+#include "sigmill/fft.h"
 #include "sigmill/fir.h"
 #include "sigmill/matmul.h"
 
@@ -92,6 +93,36 @@ static const sgm_kernel_options fir_problems[] = {
 };
 
 static const sgm_kernel_options one_fir_problem[] = {{.type = SGM_F32, .sizes = {33}}, {0}};
+
+/* A variant is an sgm_fft_kind. For a complex one, real types are separate arrays of parts. */
+static sgm_status plan_fft(sgm_device *device, const sgm_kernel_options *problem, int variant,
+                           sgm_example_call *call)
+{
+    sgm_fft_options options = SGM_FFT_DEFAULTS;
+    options.candidate = problem->candidate;
+    options.tune = SGM_TUNE_OFF;
+    options.kind = variant;
+    options.inverse = variant == SGM_FFT_TO_REAL;
+    sgm_kernel_options shape = *problem;
+    shape.samples = problem->sizes[0];
+    const sgm_type output_type = options.inverse ? sgm_real_type(problem->type) : problem->type;
+    const sgm_array output = samples_of(&shape, output_type, problem->layout);
+    shape.samples = options.inverse ? shape.samples / 2 + 1 : shape.samples;
+    const sgm_array input = samples_of(&shape, problem->type, problem->layout);
+    call->inputs = sgm_type_is_complex(problem->type) ? 1 : 2;
+    call->outputs = options.inverse ? 1 : call->inputs;
+    for (int i = 0; i < call->inputs + call->outputs; i++)
+        call->arrays[i] = i < call->inputs ? input : output;
+    return sgm_fft_plan(device, &input, &output, &options, &call->plan);
+}
+
+static const sgm_kernel_options fft_problems[] = {
+    {.type = SGM_C64, .sizes = {4096}},
+    {.type = SGM_F64, .sizes = {37}, .layout = SGM_INTERLEAVED},
+    {0},
+};
+
+static const sgm_kernel_options irfft_problems[] = {{.type = SGM_C64, .sizes = {15}}, {0}};
 
 static sgm_status plan_envelope(sgm_device *device, const sgm_kernel_options *problem, int variant,
                                 sgm_example_call *call)
@@ -222,6 +253,7 @@ static const sgm_kernel_options adjoint_b_problems[] = {
 };
 
 #define BATCH .sizes_are = "M x N x K", .channels = 256, .plan = plan_matmul
+#define TRANSFORMS .sizes_are = "length", .channels = 4096, .plan = plan_fft
 #define RECORDING .channels = 64, .samples = 1 << 20
 #define FILTER                                                                              \
     RECORDING, .sizes_are = "taps", .table_is = "the taps, the last first, and then zeros", \
@@ -230,6 +262,8 @@ static const sgm_kernel_options adjoint_b_problems[] = {
 const sgm_examples sgm_all_examples[] = {
     {"fir", SGM_EDGE_ZEROS, FILTER, .problems = fir_problems},
     {"fir-centred-odd", SGM_EDGE_ODD, FILTER, .problems = one_fir_problem},
+    {"fft", SGM_FFT_COMPLEX, TRANSFORMS, .problems = fft_problems},
+    {"irfft", SGM_FFT_TO_REAL, TRANSFORMS, .problems = irfft_problems},
     {"envelope", .sizes_are = "samples a column", RECORDING, .plan = plan_envelope,
      .problems = envelope_problems},
     {"density", .sizes_are = "samples a set",

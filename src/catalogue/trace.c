@@ -51,7 +51,10 @@ static const char *other_contents(const tracing *job, const sgm_queue *queue,
             return job->examples->table_is ? job->examples->table_is : "constants";
     if (queue->scratch[SGM_SLOT_TALLY] == buffer)
         return "32-bit counters that it adds to";
-    return "values on their way between launches";
+    for (int slot = 0; slot < SGM_SLOTS; slot++)
+        if (queue->scratch[slot] == buffer)
+            return "values on their way between launches";
+    return "constants of the plan, as the source's opening comment lists them";
 }
 
 static sgm_kernel_buffer describe_binding(const tracing *job, const sgm_queue *queue,

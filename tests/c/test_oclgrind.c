@@ -69,6 +69,10 @@ static sgm_kernel_options made_small(sgm_kernel_options problem)
         problem.samples = samples / problem.channels | 1;
         return problem;
     }
+    if (strstr(problem.operation, "fft")) {
+        problem.channels = problem.sizes[0] > 1000 ? 1 : 5;
+        return problem;
+    }
     int64_t products = 1;
     for (int i = 0, size = 1; i < SGM_KERNEL_SIZES; i++) {
         size = problem.sizes[i] ? (int)problem.sizes[i] : size;

@@ -23,6 +23,7 @@ enum {
     LAZY,
     BROKEN,
     FUSSY,
+    HOPELESS,
 };
 
 static int runs;
@@ -46,18 +47,23 @@ static const char *declines_copy(const sgm_solver *solver)
     return solver->candidate->variant == FUSSY ? "it is fussy" : NULL;
 }
 
-#define COPY(name, variant)                                \
-    &(const sgm_candidate)                                 \
-    {                                                      \
-        name, variant, declines_copy, NULL, NULL, run_copy \
+static double estimate_copy(const sgm_solver *solver)
+{
+    return solver->candidate->variant == HOPELESS ? 1000 : 1;
+}
+
+#define COPY(name, variant)                                         \
+    &(const sgm_candidate)                                          \
+    {                                                               \
+        name, variant, declines_copy, estimate_copy, NULL, run_copy \
     }
 
 static const sgm_operation copy_operation = {
     .name = "test copy",
-    .cpu_candidates =
-        (const sgm_candidate *const[]){COPY("fussy", FUSSY), COPY("slow", SLOW),
-                                       COPY("quick", QUICK), COPY("lazy", LAZY),
-                                       COPY("wrong", WRONG), COPY("broken", BROKEN), NULL},
+    .cpu_candidates = (const sgm_candidate *const[]){COPY("fussy", FUSSY), COPY("slow", SLOW),
+                                                     COPY("quick", QUICK), COPY("lazy", LAZY),
+                                                     COPY("wrong", WRONG), COPY("broken", BROKEN),
+                                                     COPY("hopeless", HOPELESS), NULL},
     .kernels = (const char *const[]){NULL},
 };
 
@@ -124,7 +130,9 @@ static void the_fastest_right_candidate_wins(void **state)
     assert_non_null(strstr(sgm_plan_candidate(plan, 3)->declined, "differ"));
     assert_non_null(strstr(sgm_plan_candidate(plan, 4)->declined, "differ"));
     assert_non_null(strstr(sgm_plan_candidate(plan, 5)->declined, "failed"));
-    assert_null(sgm_plan_candidate(plan, 6));
+    assert_null(sgm_plan_candidate(plan, 6)->declined);
+    assert_true(sgm_plan_candidate(plan, 6)->seconds == 0);
+    assert_null(sgm_plan_candidate(plan, 7));
     check_choice(plan, "quick", true);
 }
 
@@ -263,7 +271,7 @@ static void bad_devices_are_refused(void **state)
 
 static void every_real_candidate_passes_the_trial(void **state)
 {
-    sgm_plan *plans[3] = {0};
+    sgm_plan *plans[5] = {0};
     const sgm_array x = sgm_interleaved(NULL, SGM_F32, 5, 30000);
     const sgm_array counts = sgm_planar(NULL, SGM_I16, 5, 30000);
     sgm_fir_options fir = {sizeof fir, NULL, SGM_TUNE_NOW, (const double[]){1, 2, 3},
@@ -274,11 +282,21 @@ static void every_real_candidate_passes_the_trial(void **state)
     assert_ok(sgm_fir_plan(*state, &x, &fir, &plans[0]));
     assert_ok(sgm_envelope_plan(*state, &x, &envelope, &plans[1]));
     assert_ok(sgm_convert_plan(*state, &x, &counts, &convert, &plans[2]));
+    double taps[101];
+    for (int k = 0; k < SGM_COUNT_OF(taps); k++)
+        taps[k] = k % 7 - 3;
+    fir.taps = taps;
+    fir.tap_count = SGM_COUNT_OF(taps);
+    assert_ok(sgm_fir_plan(*state, &x, &fir, &plans[3]));
+    const sgm_array z = sgm_planar(NULL, SGM_C64, 5, 4096);
+    const sgm_fft_options fft = {sizeof fft, .tune = SGM_TUNE_NOW};
+    assert_ok(sgm_fft_plan(*state, &z, &z, &fft, &plans[4]));
     for (int i = 0; i < SGM_COUNT_OF(plans); i++) {
         for (int j = 0; sgm_plan_candidate(plans[i], j); j++) {
             const sgm_candidate_info *info = sgm_plan_candidate(plans[i], j);
-            check(info->seconds > 0 || strstr(info->declined, "fit"), "%s: %s", info->name,
-                  info->declined);
+            const char *why = info->declined ? info->declined : "it was not tried";
+            check(info->seconds > 0 || strstr(why, "fit") || strstr(why, "short"), "%s: %s",
+                  info->name, why);
         }
         sgm_plan_free(plans[i]);
     }

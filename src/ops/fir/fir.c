@@ -6,6 +6,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static sgm_status check_call(const sgm_problem *problem, const sgm_piece *call)
 {
@@ -74,6 +75,15 @@ static sgm_status check_taps(const sgm_fir_options *options, sgm_type type)
     return SGM_OK;
 }
 
+/* Long filters go by FFT, whose operations count for more, as few of them are fused. */
+static double operations_an_output(const sgm_fir_options *options)
+{
+    const double directly = 2.0 * (double)options->tap_count;
+    if (options->candidate && !strstr(options->candidate, "fft"))
+        return directly;
+    return fmin(directly, 20.0 * sgm_log2_up(4 * options->tap_count));
+}
+
 sgm_status sgm_fir_problem(const sgm_array *input, const sgm_fir_options *options,
                            sgm_problem *problem)
 {
@@ -97,9 +107,7 @@ sgm_status sgm_fir_problem(const sgm_array *input, const sgm_fir_options *option
     *problem = (sgm_problem){.operation = &operation, .parameters = fir};
     sgm_problem_add(problem, input, false);
     sgm_problem_add(problem, input, true);
-    /* Long filters go by FFT, whose operations count for more, as few of them are fused. */
-    const double by_fft = 20.0 * sgm_log2_up(4 * count);
-    sgm_problem_set_cost(problem, fmin(2.0 * (double)count, by_fft), input->type);
+    sgm_problem_set_cost(problem, operations_an_output(options), input->type);
     snprintf(problem->key, sizeof problem->key, "2^%d taps", sgm_log2_up(count));
     return SGM_OK;
 }

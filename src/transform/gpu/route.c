@@ -43,7 +43,8 @@ static sgm_access access_to(const sgm_route *route, sgm_form form, sgm_layout la
     const int bytes = (int)sgm_type_size(route->recipe.precision);
     const bool is_whole = form == SGM_FORM_COMPLEX || form == SGM_FORM_SPLIT || route->paired;
     return (sgm_access){
-        .across = lines->stride > 1 || (route->rows_first && is_interleaved(&route->recipe, layout)),
+        .across =
+            lines->stride > 1 || (route->rows_first && is_interleaved(&route->recipe, layout)),
         .bytes = form == SGM_FORM_COMPLEX ? 2 * bytes : bytes,
         .share = (is_whole ? 1 : 0.5) * (double)values / (double)route->length,
     };
@@ -57,8 +58,9 @@ static void describe_accesses(sgm_route *route, int index)
     trip->loads = access_to(route, SGM_FORM_COMPLEX, SGM_INTERLEAVED, &trip->source, route->length);
     trip->stores = access_to(route, SGM_FORM_COMPLEX, SGM_INTERLEAVED, &trip->sink, route->length);
     if (index == 0)
-        trip->loads = access_to(route, recipe->source, recipe->source_layout, &trip->source,
-                                recipe->hop > 0 ? sgm_min(recipe->hop, recipe->inputs) : recipe->inputs);
+        trip->loads =
+            access_to(route, recipe->source, recipe->source_layout, &trip->source,
+                      recipe->hop > 0 ? sgm_min(recipe->hop, recipe->inputs) : recipe->inputs);
     if (index == route->trip_count - 1)
         trip->stores = access_to(route, recipe->sink, recipe->sink_layout, &trip->sink,
                                  recipe->outputs / route->frames_a_sum);

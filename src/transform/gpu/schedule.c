@@ -9,8 +9,8 @@
 /* Of passing a value through shared memory, with its twiddle. */
 #define EXCHANGE_COST 14.0
 
-/* How much of the lesser of the memory's and the arithmetic's time the other fails to hide. It grows
- * with the tile, since a multiprocessor then holds fewer groups that can take turns. */
+/* How much of the lesser of the memory's and the arithmetic's time the other fails to hide. It
+ * grows with the tile, since a multiprocessor then holds fewer groups that can take turns. */
 #define UNHIDDEN 0.25
 #define TILE_THAT_HIDES_NOTHING (256.0 * SGM_KIB)
 

@@ -13,8 +13,8 @@
 
 /* How a trip reads or writes memory. */
 typedef struct sgm_access {
-    bool across; /* neighbours in memory belong to neighbouring lines */
-    int bytes;   /* of one element */
+    bool across;  /* neighbours in memory belong to neighbouring lines */
+    int bytes;    /* of one element */
     double share; /* what is moved, over a complex value for each of the line's */
 } sgm_access;
 

@@ -61,13 +61,25 @@ static void print_form(const sgm_kernel_form *form)
            sizes_phrase(problem).text, form->group_size, form->shared_bytes, bound_name(form));
 }
 
+/* Operations that share a kernel may mean different things by a size. */
+static void print_size_meanings(const sgm_kernel_info *info)
+{
+    const char *last = NULL;
+    for (int i = 0; i < info->form_count; i++) {
+        const char *meaning = info->forms[i].sizes_are;
+        if (meaning && (!last || strcmp(meaning, last) != 0)) {
+            printf(last ? ", or %s" : "\n  size: %s", meaning);
+            last = meaning;
+        }
+    }
+}
+
 static void print_kernel(const sgm_kernel_info *info)
 {
     printf("%s: %s\n  types:", info->name, info->summary);
     for (int i = 0; i < info->type_count; i++)
         printf(" %s", sgm_type_name(info->types[i]));
-    if (info->forms[0].sizes_are)
-        printf("\n  size: %s", info->forms[0].sizes_are);
+    print_size_meanings(info);
     printf("\n  %-18s %-12s %-17s %-11s %-11s %7s %6s  %s\n", "operation", "candidate", "type",
            "layout", "size", "threads", "shared", "bound by");
     for (int i = 0; i < info->form_count; i++)

@@ -118,7 +118,7 @@ static sgm_status plan_fft(sgm_device *device, const sgm_kernel_options *problem
 
 static const sgm_kernel_options fft_problems[] = {
     {.type = SGM_C64, .sizes = {4096}},
-    {.type = SGM_F64, .sizes = {37}, .layout = SGM_INTERLEAVED},
+    {.type = SGM_F64, .sizes = {37}},
     {0},
 };
 
@@ -260,10 +260,10 @@ static const sgm_kernel_options adjoint_b_problems[] = {
                .plan = plan_fir
 
 const sgm_examples sgm_all_examples[] = {
-    {"fir", SGM_EDGE_ZEROS, FILTER, .problems = fir_problems},
-    {"fir-centred-odd", SGM_EDGE_ODD, FILTER, .problems = one_fir_problem},
     {"fft", SGM_FFT_COMPLEX, TRANSFORMS, .problems = fft_problems},
     {"irfft", SGM_FFT_TO_REAL, TRANSFORMS, .problems = irfft_problems},
+    {"fir", SGM_EDGE_ZEROS, FILTER, .problems = fir_problems},
+    {"fir-centred-odd", SGM_EDGE_ODD, FILTER, .problems = one_fir_problem},
     {"envelope", .sizes_are = "samples a column", RECORDING, .plan = plan_envelope,
      .problems = envelope_problems},
     {"density", .sizes_are = "samples a set",

@@ -38,7 +38,6 @@ static void the_source_is_what_a_device_compiles(void **state)
         absent("opencl", sgm_last_error());
     sgm_kernel_options problem = sgm_example_problem(sgm_all_examples, 0);
     problem.channels = 2;
-    problem.samples = 100;
     sgm_example_call call;
     assert_ok(sgm_example_prepare(device, sgm_all_examples, &problem, &call));
     assert_ok(sgm_example_run(device, &call));
@@ -90,7 +89,7 @@ static void the_figures_follow_the_problem(void **state)
 static void what_cannot_be_exported_is_refused(void **state)
 {
     (void)state;
-    assert_no_export("fir", "cuda", SGM_ERROR_SYNTAX, "there are fir_tiled, fir_direct");
+    assert_no_export("fir", "cuda", SGM_ERROR_SYNTAX, "there are fft, fir_tiled, fir_direct");
     assert_no_export("fir_tiled", "wgsl", SGM_ERROR_SYNTAX, "not a target");
     assert_no_export(NULL, "cuda", SGM_ERROR_ARGUMENT, "`name` is NULL");
     assert_no_export("fir_tiled", "cuda", SGM_ERROR_SYNTAX, "it has fir", .operation = "phase");

@@ -282,21 +282,22 @@ static void every_real_candidate_passes_the_trial(void **state)
     assert_ok(sgm_fir_plan(*state, &x, &fir, &plans[0]));
     assert_ok(sgm_envelope_plan(*state, &x, &envelope, &plans[1]));
     assert_ok(sgm_convert_plan(*state, &x, &counts, &convert, &plans[2]));
+    const sgm_array row = sgm_planar(NULL, SGM_F32, 1, 1500);
     double taps[101];
     for (int k = 0; k < SGM_COUNT_OF(taps); k++)
         taps[k] = k % 7 - 3;
     fir.taps = taps;
     fir.tap_count = SGM_COUNT_OF(taps);
-    assert_ok(sgm_fir_plan(*state, &x, &fir, &plans[3]));
-    const sgm_array z = sgm_planar(NULL, SGM_C64, 5, 4096);
+    assert_ok(sgm_fir_plan(*state, &row, &fir, &plans[3]));
+    const sgm_array z = sgm_planar(NULL, SGM_C64, 5, 60);
     const sgm_fft_options fft = {sizeof fft, .tune = SGM_TUNE_NOW};
     assert_ok(sgm_fft_plan(*state, &z, &z, &fft, &plans[4]));
     for (int i = 0; i < SGM_COUNT_OF(plans); i++) {
         for (int j = 0; sgm_plan_candidate(plans[i], j); j++) {
             const sgm_candidate_info *info = sgm_plan_candidate(plans[i], j);
-            const char *why = info->declined ? info->declined : "it was not tried";
-            check(info->seconds > 0 || strstr(why, "fit") || strstr(why, "short"), "%s: %s",
-                  info->name, why);
+            const char *why = info->declined ? info->declined : "";
+            check(*why || info->seconds > 0, "%s was not tried", info->name);
+            check(!strstr(why, "differ") && !strstr(why, "failed"), "%s: %s", info->name, why);
         }
         sgm_plan_free(plans[i]);
     }

@@ -8,17 +8,17 @@
 enum {
     RADIX_16,
     RADIX_32,
-    SEVERAL_TRIPS,
+    TWO_TRIPS,
 };
 
 static const sgm_style styles[] = {
     [RADIX_16] = {16, false},
     [RADIX_32] = {32, false},
-    [SEVERAL_TRIPS] = {16, true},
+    [TWO_TRIPS] = {16, true},
 };
 
 /* One trip is always the fastest below this length. */
-#define LEAST_FOR_SEVERAL_TRIPS 2048
+#define LEAST_FOR_TWO_TRIPS 2048
 
 typedef struct routed {
     sgm_transform transform;
@@ -28,8 +28,8 @@ typedef struct routed {
 static const char *declines(const sgm_method *method, const sgm_device *device,
                             const sgm_recipe *recipe)
 {
-    if (method->variant == SEVERAL_TRIPS &&
-        (recipe->length < LEAST_FOR_SEVERAL_TRIPS || recipe->length > SGM_MAX_LINE))
+    if (method->variant == TWO_TRIPS &&
+        (recipe->length < LEAST_FOR_TWO_TRIPS || recipe->length > SGM_MAX_LINE))
         return "another candidate takes as many trips through memory as suit this length";
     if (method->variant == RADIX_32 && (recipe->precision == SGM_F64 || recipe->length <= 16))
         return "its threads would hold no more values than those of radix-16";
@@ -69,18 +69,18 @@ static void release(sgm_transform *transform)
 static const sgm_method methods[] = {
     {RADIX_16, declines, estimate, create, run, release},
     {RADIX_32, declines, estimate, create, run, release},
-    {SEVERAL_TRIPS, declines, estimate, create, run, release},
+    {TWO_TRIPS, declines, estimate, create, run, release},
 };
 
 static const sgm_method_candidate candidates[] = {
     SGM_METHOD_CANDIDATE("radix-16", &methods[RADIX_16]),
     SGM_METHOD_CANDIDATE("radix-32", &methods[RADIX_32]),
-    SGM_METHOD_CANDIDATE("several-trips", &methods[SEVERAL_TRIPS]),
+    SGM_METHOD_CANDIDATE("two-trips", &methods[TWO_TRIPS]),
 };
 
 const sgm_candidate *const sgm_transform_gpu_candidates[] = {
     &candidates[RADIX_16].candidate,
     &candidates[RADIX_32].candidate,
-    &candidates[SEVERAL_TRIPS].candidate,
+    &candidates[TWO_TRIPS].candidate,
     NULL,
 };

@@ -145,7 +145,7 @@ static void try_box(search *from, int count, const int64_t *sides)
 static void try_length(search *from, int64_t length)
 {
     from->blank.length = length;
-    if (!from->style.needs_several_trips)
+    if (!from->style.forbids_one_trip)
         try_box(from, 1, &length);
     const int64_t square = sgm_min((int64_t)(LOPSIDED * sqrt((double)length)), SGM_MAX_LINE);
     const int64_t cube = (int64_t)(LOPSIDED * cbrt((double)length));

@@ -17,7 +17,7 @@
 /* What the candidates differ in. */
 typedef struct sgm_style {
     int each; /* as in sgm_demands */
-    bool needs_several_trips;
+    bool forbids_one_trip;
 } sgm_style;
 
 /* The kernel's Lines. */

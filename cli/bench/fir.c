@@ -48,6 +48,9 @@ const row fir_rows[] = {
     {"fir", &fir, 9, 0},
     {"fir", &fir, 33, 0},
     {"fir", &fir, 129, 0},
-    {"host-fir", &fir, 33, HOST_INPUT | HOST_OUTPUT},
+    {"fir", &fir, 513, 0},
+    {"fir", &fir, 2049, 0},
+    {"fir", &fir, 33001, BY_NAME},
+    {"host-fir", &fir, 33, ON_HOST},
     {0},
 };

@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const row *const families[] = {copy_rows,    fir_rows,    envelope_rows, convert_rows,
-                                      complex_rows, matmul_rows, density_rows};
+static const row *const families[] = {copy_rows,    fir_rows,      envelope_rows,
+                                      convert_rows, complex_rows,  matmul_rows,
+                                      fft_rows,     spectrum_rows, density_rows};
 
 /* These two keep every array's size in bytes well inside 64 bits. */
 #define MAX_SAMPLES (INT64_C(1) << 40)
@@ -86,7 +87,7 @@ static int64_t size_in(const char *name, const row *entry)
     return *end || size < 0 || size > MAX_ROW_SIZE ? 0 : size;
 }
 
-/* Appends the rows of that name, or all for NULL, and returns how many they are. */
+/* Appends the rows of that name, or the usual ones for NULL, and returns how many they are. */
 static int add_rows(const char *name, row *chosen)
 {
     int count = 0;
@@ -96,7 +97,7 @@ static int add_rows(const char *name, row *chosen)
             chosen->size = size_in(name, row_at(i));
             return 1;
         }
-        if (!name || begins_with(row_at(i)->name, name))
+        if (name ? begins_with(row_at(i)->name, name) : !(row_at(i)->flags & BY_NAME))
             chosen[count++] = *row_at(i);
     }
     return count;
@@ -145,13 +146,18 @@ int64_t place_of(const sgm_array *array, int64_t channel, int64_t index)
     return at * parts_of(array) + part;
 }
 
-double element(const sgm_array *array, int64_t channel, int64_t index)
+double element_at(const sgm_array *array, int64_t place)
 {
-    const int64_t at = place_of(array, channel, index) % NOISE_PERIOD;
+    const int64_t at = place % NOISE_PERIOD;
     if (array->type == SGM_I16)
         return ((const int16_t *)array->data)[at];
     return part_type(array) == SGM_F32 ? ((const float *)array->data)[at]
                                        : ((const double *)array->data)[at];
+}
+
+double element(const sgm_array *array, int64_t channel, int64_t index)
+{
+    return element_at(array, place_of(array, channel, index));
 }
 
 sgm_type complex_type(const workload *load)

@@ -18,12 +18,16 @@ typedef struct workload {
  * An input's `data` need hold no more than that. */
 #define NOISE_PERIOD 4194301
 
+/* Its deviation: enough to fill int16's middle range, and to survive a gain of 2. */
+#define NOISE_LEVEL 1000.0
+
 /* One row's arrays, as shapes or with their noise, and how its plan is to be made. */
 typedef struct problem {
     int64_t size; /* the row's */
     sgm_array input;
     sgm_array other; /* a second input, if it has axes */
     sgm_array output;
+    double gain; /* the usual size of an output over that of an input; 0 is as 1 */
     const char *candidate;
     sgm_tune tune;
 } problem;
@@ -39,22 +43,24 @@ typedef struct operation {
     bool is_exact;
 } operation;
 
-/* Which arrays stay in host memory. Rows with any are about transfers, which the CPU has not. */
 enum {
+    /* Which arrays stay in host memory. Such rows are about transfers, which the CPU has not. */
     HOST_INPUT = 1,
-    HOST_OUTPUT = 2
+    HOST_OUTPUT = 2,
+    ON_HOST = HOST_INPUT | HOST_OUTPUT,
+    BY_NAME = 4 /* the row runs only if it is asked for */
 };
 
 typedef struct row {
     const char *name; /* a size above 0 is appended, as in "fir-33" */
     const operation *kind;
     int64_t size; /* taps, columns or the like */
-    int on_host;
+    int flags;
 } row;
 
 /* Each list ends with a row that has no name. The first row of all is the copy. */
 extern const row copy_rows[], fir_rows[], envelope_rows[], convert_rows[], complex_rows[],
-    matmul_rows[], density_rows[];
+    matmul_rows[], fft_rows[], spectrum_rows[], density_rows[];
 
 /* The options that describe a workload. */
 extern const command_option workload_options[];
@@ -67,7 +73,7 @@ const char *layout_name(sgm_layout layout);
 phrase workload_phrase(const workload *load);
 phrase row_name(const row *entry);
 
-/* The rows that the operands name, or all without operands, ending with one that has no name.
+/* The rows that the operands name, or the usual ones, ending with one that has no name.
  * "fir" names all that begin so, and "fir-513" any size. Free the list, also after a failure. */
 outcome choose_rows(const settings *asked, row **chosen);
 
@@ -78,7 +84,8 @@ sgm_type part_type(const sgm_array *array);
 /* Where a value lies among an array's real numbers, if it is counted as `expected` counts it. */
 int64_t place_of(const sgm_array *array, int64_t channel, int64_t index);
 
-/* That value of an input. */
+/* The value of an input at such a place, and the two in one. */
+double element_at(const sgm_array *array, int64_t place);
 double element(const sgm_array *array, int64_t channel, int64_t index);
 
 /* The complex type of the workload's precision, and a third of its samples rounded down to a power

@@ -12,13 +12,14 @@
 enum {
     ALIGNMENT = 64,
     SPOTS = 128,
+    FEWEST_SPOTS = 8,
     FEWEST_TIMINGS = 7,
     MOST_TIMINGS = 51,
     MOST_CALLS = 1000
 };
 
-/* Enough to fill int16's middle range, and to survive a gain of 2. */
-static const double noise_level = 1000;
+/* One value of a very long transform takes plain loops a good part of this. */
+static const double check_seconds = 1;
 
 /* Clocks rise during the warm-up. A timing spans enough calls to hide the launch of the first. */
 static const double warm_seconds = 0.05;
@@ -69,7 +70,7 @@ static outcome make_noise(sgm_array *shape, uint64_t random)
     const sgm_type type = part_type(shape);
     shape->data = allocate(period_of(shape), sgm_type_size(type));
     for (int64_t i = 0; shape->data && i < period_of(shape); i++) {
-        const double value = noise_level * random_bell(&random);
+        const double value = NOISE_LEVEL * random_bell(&random);
         if (type == SGM_I16)
             ((int16_t *)shape->data)[i] = (int16_t)value;
         else if (type == SGM_F32)
@@ -114,10 +115,10 @@ outcome open_trial(sgm_device *device, const row *entry, const workload *load, t
     problem *task = &test->task;
     entry->kind->shape(load, task);
     TRY(check(sgm_queue_create(device, &test->queue)));
-    TRY(place_array(test, entry->on_host & HOST_INPUT, 1, &task->input, &test->inputs[0]));
+    TRY(place_array(test, entry->flags & HOST_INPUT, 1, &task->input, &test->inputs[0]));
     if (task->other.axes > 0)
-        TRY(place_array(test, entry->on_host & HOST_INPUT, 2, &task->other, &test->inputs[1]));
-    return place_array(test, entry->on_host & HOST_OUTPUT, 3, &task->output, &test->output);
+        TRY(place_array(test, entry->flags & HOST_INPUT, 2, &task->other, &test->inputs[1]));
+    return place_array(test, entry->flags & HOST_OUTPUT, 3, &task->output, &test->output);
 }
 
 static void free_array(const sgm_array *noise, const sgm_array *array)
@@ -133,6 +134,17 @@ void close_trial(trial *test)
     free_array(&test->task.input, &test->inputs[0]);
     free_array(&test->task.other, &test->inputs[1]);
     free_array(&test->task.output, &test->output);
+}
+
+outcome plan_trial(trial *test, const char *candidate, sgm_plan **plan)
+{
+    if (!test->entry->kind->plan)
+        return DONE;
+    test->task.candidate = candidate;
+    const double start = clock_seconds();
+    TRY(test->entry->kind->plan(test->device, &test->task, plan));
+    test->plan_seconds = clock_seconds() - start;
+    return DONE;
 }
 
 outcome time_calls(const trial *test, const sgm_plan *plan, int calls, double *seconds)
@@ -166,8 +178,9 @@ static double tolerance_of(const trial *test)
     /* Several times the promised accuracy, which is a mean where this bounds each value. */
     const problem *task = &test->task;
     const double terms = task->other.axes > 0 ? (double)task->other.size[task->other.axes - 2] : 1;
-    const double size = noise_level * (task->other.axes > 0 ? noise_level * sqrt(terms) : 1);
-    return size * (part_type(&task->output) == SGM_F64 ? 1e-12 : 2e-5);
+    const double size = NOISE_LEVEL * (task->other.axes > 0 ? NOISE_LEVEL * sqrt(terms) : 1);
+    return size * (task->gain > 0 ? task->gain : 1) *
+           (part_type(&task->output) == SGM_F64 ? 1e-12 : 2e-5);
 }
 
 static outcome fetch_output(const trial *test, int64_t channel, int64_t index, double *value)
@@ -193,7 +206,8 @@ outcome check_result(const trial *test, const sgm_plan *plan)
     TRY(time_calls(test, plan, 1, &seconds));
 
     uint64_t random = 2;
-    for (int spot = 0; spot < SPOTS; spot++) {
+    const double end = clock_seconds() + check_seconds;
+    for (int spot = 0; spot < FEWEST_SPOTS || (spot < SPOTS && clock_seconds() < end); spot++) {
         const int64_t channel = spot_at(spot, output->size[0], &random);
         const int64_t index = spot_at(spot, value_count(output) / output->size[0], &random);
         const double wanted = test->entry->kind->expected(&test->task, channel, index);

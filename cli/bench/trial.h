@@ -12,6 +12,7 @@ typedef struct trial {
     /* What the timed calls read and write, in ordinary host memory or in buffers of the device. */
     sgm_array inputs[2];
     sgm_array output;
+    double plan_seconds; /* of the latest plan */
 } trial;
 
 /* False for the CPU, whose memory is the host's. */
@@ -22,6 +23,9 @@ int64_t array_bytes(const sgm_array *array);
 /* Close the trial also after a failure. */
 outcome open_trial(sgm_device *device, const row *entry, const workload *load, trial *test);
 void close_trial(trial *test);
+
+/* Plans the row with that candidate, or the usual one for NULL. A copy gets no plan. */
+outcome plan_trial(trial *test, const char *candidate, sgm_plan **plan);
 
 /* In these, a NULL plan means a copy. */
 

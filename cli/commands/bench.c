@@ -44,7 +44,7 @@ static outcome measure(benchmark *bench, const trial *test, const sgm_plan *plan
 }
 
 /* `usual` is the plan that is made when no candidate is named. */
-static outcome measure_candidates(benchmark *bench, const trial *test, const sgm_plan *usual)
+static outcome measure_candidates(benchmark *bench, trial *test, const sgm_plan *usual)
 {
     const char *wanted = bench->asked->candidate;
     for (int i = 0; sgm_plan_candidate(usual, i); i++) {
@@ -55,10 +55,8 @@ static outcome measure_candidates(benchmark *bench, const trial *test, const sgm
             warning("%s declines %s: %s", wanted, row_name(test->entry).text, candidate->declined);
         if (candidate->declined)
             continue;
-        problem task = test->task;
-        task.candidate = candidate->name;
         sgm_plan *plan = NULL;
-        TRY(test->entry->kind->plan(bench->device, &task, &plan));
+        TRY(plan_trial(test, candidate->name, &plan));
         const outcome result =
             measure(bench, test, plan, strcmp(candidate->name, sgm_plan_choice(usual)) == 0);
         sgm_plan_free(plan);
@@ -74,8 +72,8 @@ static outcome measure_row(benchmark *bench, const row *entry)
     trial test;
     sgm_plan *plan = NULL;
     outcome result = open_trial(bench->device, entry, &bench->load, &test);
-    if (result == DONE && entry->kind->plan)
-        result = entry->kind->plan(bench->device, &test.task, &plan);
+    if (result == DONE)
+        result = plan_trial(&test, NULL, &plan);
     if (result == DONE)
         result = plan && forcing ? measure_candidates(bench, &test, plan)
                                  : measure(bench, &test, plan, true);
@@ -88,13 +86,13 @@ static outcome measure_row(benchmark *bench, const row *entry)
 static outcome time_first_call(sgm_device *device, double *seconds)
 {
     row entry = fir_rows[0];
-    entry.on_host = HOST_INPUT | HOST_OUTPUT;
+    entry.flags = ON_HOST;
     trial test;
     sgm_plan *plan = NULL;
     outcome result = open_trial(device, &entry, &cold_workload, &test);
     const double start = clock_seconds();
     if (result == DONE)
-        result = entry.kind->plan(device, &test.task, &plan);
+        result = plan_trial(&test, NULL, &plan);
     if (result == DONE)
         result = time_calls(&test, plan, 1, seconds);
     *seconds = clock_seconds() - start;
@@ -129,7 +127,7 @@ static outcome measure_all(benchmark *bench)
     TRY(measure_row(bench, &copy_rows[0]));
     for (const row *entry = bench->rows; entry->name; entry++) {
         const bool is_the_copy = strcmp(entry->name, copy_rows[0].name) == 0;
-        if (!is_the_copy && (!entry->on_host || has_own_memory(bench->device)))
+        if (!is_the_copy && (!(entry->flags & ON_HOST) || has_own_memory(bench->device)))
             TRY(measure_row(bench, entry));
     }
     if (asked->candidate && bench->forced_rows == 0)
@@ -155,7 +153,7 @@ const command bench_command = {
     .details = "Checks each operation's output on noise, warms it up, and prints its median time "
                "against a copy timed in the same run. The workload is 384 x 2^19 float32 samples "
                "on a GPU, and 64 x 2^19 on the CPU. A ROW is a name, the start of one (fir), or "
-               "one with another size (fir-513).",
+               "one with another size (fir-255).",
     .example = "sigmill bench --device cuda fir envelope-2048",
     .takes_more = true,
     .options = {options, workload_options},

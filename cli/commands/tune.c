@@ -39,7 +39,7 @@ static outcome tune_workload(sgm_device *device, const row *rows, const workload
 {
     printf("\n%s\n", workload_phrase(load).text);
     for (const row *entry = rows; entry->name; entry++) {
-        if (!entry->kind->plan || entry->on_host)
+        if (!entry->kind->plan || entry->flags & ON_HOST)
             continue;
         problem task = {.size = entry->size, .tune = SGM_TUNE_NOW};
         entry->kind->shape(load, &task);

@@ -43,6 +43,14 @@ def test_bench_reports_every_row_against_the_copy(device):
     assert envelope["times_copy"] == pytest.approx(envelope["seconds"] / copy["seconds"])
 
 
+def test_bench_has_transforms_of_any_size():
+    names = ["fft-1009", "real-fft-30", "single-fft-97", "stft-63", "welch-64"]
+    _, *rows = sigmill_json("bench", *names, "--device", "cpu", *SMALL)["rows"]
+    assert [row["name"] for row in rows] == names
+    assert [row["bytes"] for row in rows[:3]] == [16 * 4 * 1009, 273 * (120 + 128), 16 * 97]
+    assert min(row["plan_seconds"] for row in rows) > 0
+
+
 def test_bench_times_each_candidate(device):
     words = [
         "bench",
@@ -58,7 +66,7 @@ def test_bench_times_each_candidate(device):
     assert len(set(names)) == len(names) > 1
     assert sum(row["chosen"] for row in rows) == 1
     forced = sigmill(*words, "--candidate", names[-1]).stdout.splitlines()[-1].split()
-    assert (forced[0], forced[5]) == ("fir-17", names[-1])
+    assert (forced[0], forced[6]) == ("fir-17", names[-1])
 
 
 def test_bench_refuses_a_candidate_that_no_row_has():

@@ -1,17 +1,16 @@
 """The peers on one CPU thread."""
 
-import ctypes
 import os
-import subprocess
 import sys
-import tempfile
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from compiled import Compiled
 from operations import (
+    MOST_DIRECT_TAPS,
     AbsentError,
     ArrayPeer,
     Method,
@@ -19,8 +18,12 @@ from operations import (
     Peer,
     Samples,
     complex_operands,
+    fft_operand,
     fir_taps,
 )
+
+# A single transform is repeated until it has covered this many values.
+REPEATED_VALUES = 2**20
 
 
 def blank(*shape: int) -> Samples:
@@ -38,6 +41,7 @@ class SciPy(ArrayPeer):
     def __init__(self, samples: Samples) -> None:
         self.x = samples
         self.signal = import_module("scipy.signal")
+        self.fourier = import_module("scipy.fft")
         self.ndimage = import_module("scipy.ndimage")
         import_module("threadpoolctl").threadpool_limits(1)
 
@@ -54,8 +58,9 @@ class SciPy(ArrayPeer):
             return y
 
         convolve1d = partial(self.ndimage.convolve1d, x, taps, output=y, mode="constant")
-        yield Method("ndimage.convolve1d", convolve1d, centred=True)
-        yield Method("numpy.convolve", partial(each_row, np.convolve), centred=True)
+        if count <= MOST_DIRECT_TAPS:
+            yield Method("ndimage.convolve1d", convolve1d, centred=True)
+            yield Method("numpy.convolve", partial(each_row, np.convolve), centred=True)
         yield Method("oaconvolve", partial(each_row, self.signal.oaconvolve), centred=True)
 
     def envelope(self, columns: int) -> Methods:
@@ -68,6 +73,19 @@ class SciPy(ArrayPeer):
             lambda: [pick.reduceat(self.x, starts, axis=1) for pick in (np.minimum, np.maximum)],
             pairs,
         )
+
+    def fft(self, length: int) -> Methods:
+        yield Method("fft", partial(self.fourier.fft, fft_operand(self.x, length)))
+
+    def single_fft(self, length: int) -> Methods:
+        x, repeats = fft_operand(self.x, length)[:1], max(REPEATED_VALUES // length, 1)
+
+        def run() -> Any:
+            for _ in range(repeats):
+                y = self.fourier.fft(x)
+            return y
+
+        yield Method("fft", run, repeats=repeats)
 
 
 class TsDownsample(Peer):
@@ -88,30 +106,15 @@ class TsDownsample(Peer):
 
 
 class Native(Peer):
-    """A C library, behind a file in native/ that is compiled for the run."""
+    """A C library."""
 
     def __init__(self, samples: Samples, source: str, flags: list[str]) -> None:
         self.x = samples
-        path = Path(__file__).parent / "native" / source
-        with tempfile.TemporaryDirectory() as folder:
-            library = f"{folder}/peer.so"
-            command = [os.environ.get("CC", "cc"), "-O2", "-shared", "-fPIC", str(path), *flags]
-            done = subprocess.run(
-                [*command, "-o", library], capture_output=True, text=True, check=False
-            )
-            if done.returncode != 0:
-                errors = (line for line in done.stderr.splitlines() if "error" in line)
-                raise AbsentError(next(errors, done.stderr).rpartition("error: ")[2])
-            self.library = ctypes.CDLL(library)
+        self.library = Compiled([os.environ.get("CC", "cc"), "-O2", "-fPIC"], source, flags)
 
     def call(self, function: str, y: Samples, *arguments: int | Samples) -> Samples:
-        passed = [
-            ctypes.c_int64(value) if isinstance(value, int) else ctypes.c_void_p(value.ctypes.data)
-            for value in (self.x, y, *arguments)
-        ]
-        status = self.library[function](*passed)
-        if status != 0:
-            raise RuntimeError(f"{function} returned {status}")
+        values = (self.x, y, *arguments)
+        self.library.call(function, *(v if isinstance(v, int) else v.ctypes.data for v in values))
         return y
 
     def filter(self, name: str, function: str, count: int, *settings: int) -> Method:
@@ -130,7 +133,8 @@ class Ipp(Native):
         super().__init__(samples, "ipp.c", [f"-I{prefix}/include", *archives])
 
     def fir(self, count: int) -> Methods:
-        yield self.filter("FIRSR direct", "fir", count, 1)
+        if count <= MOST_DIRECT_TAPS:
+            yield self.filter("FIRSR direct", "fir", count, 1)
         yield self.filter("FIRSR FFT", "fir", count, 2)
 
     def envelope(self, columns: int) -> Methods:
@@ -147,6 +151,8 @@ class Volk(Native):
         super().__init__(samples, "volk.c", ["-lvolk"])
 
     def fir(self, count: int) -> Methods:
+        if count > MOST_DIRECT_TAPS:
+            return
         for multiple in (1, 16, 32):
             yield self.filter(f"dot_prod, taps padded to {multiple}", "fir_dot", count, multiple)
         yield self.filter("multiply and add", "fir_blocks", count, 2048)
@@ -165,9 +171,40 @@ class Liquid(Native):
         super().__init__(samples, "liquid.c", ["-lliquid"])
 
     def fir(self, count: int) -> Methods:
-        yield self.filter("firfilt", "fir_direct", count)
-        for block in (size for size in (128, 512, 2048) if size >= count - 1):
+        if count <= MOST_DIRECT_TAPS:
+            yield self.filter("firfilt", "fir_direct", count)
+        for block in [2**n for n in range(7, 20, 2) if 2**n >= count - 1][:3]:
             yield self.filter(f"fftfilt, blocks of {block}", "fir_fft", count, block)
 
 
-CPU_PEERS = (SciPy, Ipp, Volk, Liquid, TsDownsample)
+class Fftw(Native):
+    name = "FFTW"
+
+    def __init__(self, samples: Samples) -> None:
+        super().__init__(samples, "fftw.c", ["-lfftw3f"])
+
+    def transform(self, name: str, values: Any, rows_a_plan: int, repeats: int = 1) -> Method:
+        rows, length = values.shape
+        x, y = (blank(rows, 2 * length).view(np.complex64) for _ in range(2))
+        call = partial(self.library.call, "run", x.ctypes.data, y.ctypes.data)
+        steps = (repeats, 0) if repeats > 1 else (rows // rows_a_plan, rows_a_plan * length)
+
+        def prepare() -> None:
+            self.library.call("plan", x.ctypes.data, y.ctypes.data, rows_a_plan, length)
+            x[:], y[:] = values, np.nan
+
+        return Method(name, partial(call, *steps), lambda _: y, repeats=repeats, prepare=prepare)
+
+    def fft(self, length: int) -> Methods:
+        values = fft_operand(self.x, length)
+        yield self.transform("measured, all rows", values, len(values))
+        # A plan serves only rows that are aligned as its own was.
+        if len(values) > 1 and length % 2 == 0:
+            yield self.transform("measured, row by row", values, 1)
+
+    def single_fft(self, length: int) -> Methods:
+        repeats = max(REPEATED_VALUES // length, 1)
+        yield self.transform("measured", fft_operand(self.x, length)[:1], 1, repeats)
+
+
+CPU_PEERS = (SciPy, Fftw, Ipp, Volk, Liquid, TsDownsample)

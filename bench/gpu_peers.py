@@ -1,12 +1,17 @@
-"""The peers on a CUDA device. Their input is on the device, and their output stays there."""
+"""The peers on a CUDA device. Their input is on the device, and their output stays there.
+
+A timed call is queued behind another, so that its launch is hidden as those of `sigmill bench` are.
+"""
 
 from functools import partial
 from importlib import import_module
 from typing import Any
 
 import numpy as np
+from compiled import Compiled
 from numpy.typing import NDArray
 from operations import (
+    MOST_DIRECT_TAPS,
     AbsentError,
     ArrayPeer,
     Call,
@@ -15,24 +20,24 @@ from operations import (
     Peer,
     Samples,
     complex_operands,
+    fft_operand,
     fir_taps,
     mixing_operands,
 )
 
 
-class CuPy(ArrayPeer):
-    name = "CuPy"
+class OnCuPy(Peer):
+    """A peer that works on CuPy's arrays."""
 
     def __init__(self, samples: Samples) -> None:
-        self.cupy = self.numpy = import_module("cupy")
+        self.cupy = import_module("cupy")
         if not self.cupy.cuda.is_available():
             raise AbsentError("it finds no CUDA device")
-        self.signal = import_module("cupyx.scipy.signal")
-        self.ndimage = import_module("cupyx.scipy.ndimage")
         self.x = self.cupy.asarray(samples)
 
     def seconds(self, run: Call) -> float:
         start, end = self.cupy.cuda.Event(), self.cupy.cuda.Event()
+        run()
         start.record()
         run()
         end.record()
@@ -42,6 +47,20 @@ class CuPy(ArrayPeer):
     def to_host(self, array: Any) -> NDArray[Any]:
         return np.asarray(array.get())
 
+    def fft_arrays(self, length: int) -> tuple[Any, Any]:
+        x = fft_operand(self.x, length)
+        return x, self.cupy.zeros_like(x)
+
+
+class CuPy(OnCuPy, ArrayPeer):
+    name = "CuPy"
+
+    def __init__(self, samples: Samples) -> None:
+        super().__init__(samples)
+        self.numpy = self.cupy
+        self.signal = import_module("cupyx.scipy.signal")
+        self.ndimage = import_module("cupyx.scipy.ndimage")
+
     def copy(self, _: int) -> Methods:
         y = self.cupy.zeros_like(self.x)
         yield Method("copyto", lambda: self.cupy.copyto(y, self.x), lambda _: y)
@@ -50,14 +69,45 @@ class CuPy(ArrayPeer):
         x, taps = self.x, self.cupy.asarray(fir_taps(count))
         y = self.cupy.zeros_like(x)
         convolve1d = partial(self.ndimage.convolve1d, x, taps, axis=1, output=y, mode="constant")
-        yield Method("ndimage.convolve1d", convolve1d, centred=True)
-        oaconvolve = partial(self.signal.oaconvolve, x, taps[None], mode="same", axes=1)
-        yield Method("oaconvolve", oaconvolve, centred=True)
+        if count <= MOST_DIRECT_TAPS:
+            yield Method("ndimage.convolve1d", convolve1d, centred=True)
+        for name in ("oaconvolve", "fftconvolve"):
+            run = partial(getattr(self.signal, name), x, taps[None], mode="same", axes=1)
+            yield Method(name, run, centred=True)
 
     def envelope(self, columns: int) -> Methods:
         split = self.x.reshape(len(self.x), columns, -1)
         pairs = partial(self.cupy.stack, axis=2)
         yield Method("min, max", lambda: (split.min(axis=2), split.max(axis=2)), pairs)
+
+
+class CuFft(OnCuPy):
+    name = "cuFFT"
+
+    def fft(self, length: int) -> Methods:
+        cufft = import_module("cupy.cuda.cufft")
+        x, y = self.fft_arrays(length)
+        plan = cufft.Plan1d(length, cufft.CUFFT_C2C, len(x))
+        yield Method("C2C", partial(plan.fft, x, y, cufft.CUFFT_FORWARD), lambda _: y)
+
+
+class VkFft(OnCuPy):
+    name = "VkFFT"
+
+    def __init__(self, samples: Samples) -> None:
+        super().__init__(samples)
+        # Its host code only writes kernels, and would take a minute to optimise.
+        compiler = ["nvcc", "-O0", "-Xcompiler", "-fPIC"]
+        self.library = Compiled(compiler, "vkfft.c", ["-lcuda", "-lnvrtc"])
+
+    def transform(self, name: str, length: int, tabled: bool) -> Method:
+        x, y = self.fft_arrays(length)
+        plan = partial(self.library.call, "plan", x.data.ptr, y.data.ptr, *x.shape, tabled)
+        return Method(name, partial(self.library.call, "run"), lambda _: y, prepare=plan)
+
+    def fft(self, length: int) -> Methods:
+        yield self.transform("computed twiddles", length, False)
+        yield self.transform("tabled twiddles", length, True)
 
 
 class PyTorch(Peer):
@@ -75,6 +125,7 @@ class PyTorch(Peer):
 
     def seconds(self, run: Call) -> float:
         start, end = (self.torch.cuda.Event(enable_timing=True) for _ in range(2))
+        run()
         start.record()
         run()
         end.record()
@@ -88,6 +139,23 @@ class PyTorch(Peer):
         yield Method("copy_", partial(self.torch.zeros_like(self.x).copy_, self.x))
 
     def fir(self, count: int) -> Methods:
+        if count <= MOST_DIRECT_TAPS:
+            yield from self.direct_fir(count)
+        for multiple in (2, 4, 8):
+            yield self.overlap_save(count, multiple << max((count - 2).bit_length(), 9))
+
+    def overlap_save(self, count: int, block: int) -> Method:
+        fft, length, step = self.torch.fft, self.x.shape[1], block - count + 1
+        response = fft.rfft(self.torch.from_numpy(fir_taps(count)).cuda(), block)
+
+        def run() -> Any:
+            padded = self.torch.nn.functional.pad(self.x, (count - 1, -length % step))
+            blocks = fft.irfft(fft.rfft(padded.unfold(1, block, step)).mul_(response))
+            return blocks[..., count - 1 :].flatten(1)[:, :length]
+
+        return Method(f"rfft and irfft, blocks of {block}", run)
+
+    def direct_fir(self, count: int) -> Methods:
         # conv1d correlates, so the taps go in backwards.
         x, channels = self.x, len(self.x)
         taps = self.torch.from_numpy(fir_taps(count)).flip(0).reshape(1, 1, count).cuda()
@@ -119,5 +187,23 @@ class PyTorch(Peer):
     def channel_matrix(self, channels: int) -> Methods:
         yield self.product("mm", *mixing_operands(self.samples, channels))
 
+    def stft(self, segment: int) -> Methods:
+        window = self.torch.hann_window(segment).cuda()
+        settings = {"window": window / window.sum(), "pad_mode": "constant", "return_complex": True}
+        run = partial(self.torch.stft, self.x, segment, segment // 2, **settings)
+        yield Method("stft", run, lambda y: y.transpose(1, 2))
 
-GPU_PEERS = (CuPy, PyTorch)
+    def welch(self, segment: int) -> Methods:
+        window = self.torch.hann_window(segment).cuda()
+        frames = self.x.unfold(1, segment, segment // 2)
+        scale = self.torch.ones(segment // 2 + 1).cuda() / window.square().sum() / frames.shape[1]
+        scale[1:-1] *= 2
+
+        def run() -> Any:
+            spectra = self.torch.fft.rfft((frames - frames.mean(2, keepdim=True)).mul_(window))
+            return self.torch.linalg.vector_norm(spectra, dim=1).square_().mul_(scale)
+
+        yield Method("rfft and vector_norm", run)
+
+
+GPU_PEERS = (CuFft, CuPy, PyTorch, VkFft)

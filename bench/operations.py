@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import scipy.signal
 from numpy.typing import NDArray
 
 Samples = NDArray[np.float32]
@@ -14,6 +15,9 @@ Call = Callable[[], Any]
 
 # Looser than Sigmill's own bound, so that no peer loses its fastest method to rounding.
 TOLERANCE = 1e-5
+
+# Past this many taps no direct filter wins, and some take minutes.
+MOST_DIRECT_TAPS = 256
 
 
 class AbsentError(Exception):
@@ -30,6 +34,10 @@ class Method:
     arrange: Callable[[Any], Any] = lambda result: result
     # A FIR may be centred or causal, as the work is the same.
     centred: bool = False
+    # What takes less time than a call from Python is done many times in one `run`.
+    repeats: int = 1
+    # Is called once, before `run`, and is not timed.
+    prepare: Call = lambda: None
 
 
 Methods = Iterator[Method]
@@ -54,6 +62,7 @@ class ArrayPeer(Peer):
 
     x: Any
     numpy: Any
+    signal: Any
 
     def product(self, name: str, a: Any, b: Any) -> Method:
         function = getattr(self.numpy, name)
@@ -67,6 +76,14 @@ class ArrayPeer(Peer):
 
     def channel_matrix(self, channels: int) -> Methods:
         yield self.product("matmul", *mixing_operands(self.x, channels))
+
+    def stft(self, segment: int) -> Methods:
+        run = partial(self.signal.stft, self.x, nperseg=segment)
+        yield Method("stft", run, lambda result: result[2].swapaxes(1, 2))
+
+    def welch(self, segment: int) -> Methods:
+        run = partial(self.signal.welch, self.x, nperseg=segment)
+        yield Method("welch", run, lambda result: result[1])
 
 
 def fir_taps(count: int) -> Samples:
@@ -88,6 +105,12 @@ def complex_operands(samples: Any, side: int = 0) -> tuple[Any, Any]:
     return numbers[:count].reshape(shape), numbers[-count:].reshape(shape)
 
 
+def fft_operand(samples: Any, length: int) -> Any:
+    """The start of a NumPy or CuPy workload, as complex rows of that length."""
+    rows = max(complex_count(samples.size) // length, 1)
+    return samples.reshape(-1).view(np.complex64)[: rows * length].reshape(rows, length)
+
+
 def mixing_operands(samples: Any, channels: int) -> tuple[Any, Any]:
     """A channel matrix, and the workload as that many channels."""
     flat = samples.reshape(-1)
@@ -97,8 +120,8 @@ def mixing_operands(samples: Any, channels: int) -> tuple[Any, Any]:
 
 def fir_reference(samples: Samples, row: int, count: int, method: Method) -> NDArray[Any]:
     first = (count - 1) // 2 if method.centred else 0
-    full = np.convolve(samples[row].astype(np.float64), fir_taps(count))
-    return full[first : first + samples.shape[1]]
+    full = scipy.signal.convolve(samples[row].astype(np.float64), fir_taps(count).astype(float))
+    return np.asarray(full[first : first + samples.shape[1]])
 
 
 def envelope_reference(samples: Samples, row: int, columns: int, _: Method) -> NDArray[Any]:
@@ -121,6 +144,22 @@ def mixing_reference(samples: Samples, row: int, channels: int, _: Method) -> ND
     return np.asarray(np.einsum("k,kt", matrix[row], signals, dtype=np.float64))
 
 
+def fft_reference(samples: Samples, row: int, length: int, _: Method) -> NDArray[Any]:
+    return np.fft.fft(fft_operand(samples, length)[row].astype(np.complex128))
+
+
+def single_fft_reference(samples: Samples, _row: int, length: int, method: Method) -> NDArray[Any]:
+    return fft_reference(samples, 0, length, method)
+
+
+def stft_reference(samples: Samples, row: int, segment: int, _: Method) -> NDArray[Any]:
+    return np.asarray(scipy.signal.stft(samples[row].astype(np.float64), nperseg=segment)[2].T)
+
+
+def welch_reference(samples: Samples, row: int, segment: int, _: Method) -> NDArray[Any]:
+    return np.asarray(scipy.signal.welch(samples[row].astype(np.float64), nperseg=segment)[1])
+
+
 @dataclass(frozen=True)
 class Operation:
     """The right result for one index of the first axis, and the error that is allowed."""
@@ -136,6 +175,10 @@ OPERATIONS = {
     "multiply": Operation(multiply_reference, TOLERANCE),
     "matmul": Operation(matmul_reference, TOLERANCE),
     "channel_matrix": Operation(mixing_reference, TOLERANCE),
+    "fft": Operation(fft_reference, TOLERANCE),
+    "single_fft": Operation(single_fft_reference, TOLERANCE),
+    "stft": Operation(stft_reference, TOLERANCE),
+    "welch": Operation(welch_reference, TOLERANCE),
 }
 
 

@@ -10,6 +10,7 @@ that has it, and its cases below.
 
 import argparse
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -26,6 +27,8 @@ from operations import AbsentError, Method, Peer, Samples, check
 LENGTH = 2**19
 CPU_CHANNELS = 64
 GPU_CHANNELS = 384
+FFT_LENGTHS = [64, 256, 1000, 1009, 1024, 3000, 4096, 4099, 8192, 16384, 30000, 44100, 65536, 65537]
+FFT_LENGTHS += [2**20, 2**24]
 
 # A method whose first timing is this many times the best so far is not timed again.
 HOPELESS = 2
@@ -37,15 +40,27 @@ class Case:
     size: int
     label: str
 
+    @property
+    def row(self) -> str:
+        """Its name in `sigmill bench`."""
+        return f"{self.operation}-{self.size}".removesuffix("-0").replace("_", "-")
+
+    def is_named(self, name: str) -> bool:
+        return f"{self.row}-".startswith(f"{name}-")
+
 
 COPY = Case("copy", 0, "copy")
 CASES = [
     COPY,
-    *(Case("fir", n, f"FIR, {n} taps") for n in (9, 33, 129)),
+    *(Case("fir", n, f"FIR, {n:,} taps") for n in (9, 33, 129, 513, 2049, 33001)),
     *(Case("envelope", n, f"envelope, width {n:,}") for n in (1, 2048, 32768)),
     Case("multiply", 0, "complex multiply"),
     *(Case("matmul", n, f"complex products, n = {n}") for n in (2, 4, 8, 16, 32, 64)),
     Case("channel_matrix", 384, "384 x 384 channel matrix"),
+    *(Case("fft", n, f"FFT, {n:,}") for n in FFT_LENGTHS),
+    *(Case("single_fft", n, f"one FFT, {n:,}") for n in FFT_LENGTHS),
+    Case("stft", 1024, "STFT, 1,024"),
+    Case("welch", 1024, "Welch, 1,024"),
 ]
 
 
@@ -53,33 +68,34 @@ CASES = [
 class Timing:
     seconds: float
     method: str
-    bytes_moved: int = 0  # known for Sigmill's
+    # These are known for Sigmill's.
+    bytes_moved: int = 0
+    plan_seconds: float = 0
 
 
 Timings = dict[Case, Timing]
 
 
 def time_sigmill(program: Path, device: str, channels: int, cases: Sequence[Case]) -> Timings:
-    names = {
-        f"{case.operation}-{case.size}".removesuffix("-0").replace("_", "-"): case for case in cases
-    }
+    names = {case.row: case for case in cases}
     command = [str(program), "bench", "--json", "--device", device, *names]
     command += ["--channel-count", str(channels), "--samples", str(LENGTH)]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if done.returncode != 0:
         sys.exit(f"{program} bench ended with status {done.returncode}")
-    rows = {row["name"]: row for row in json.loads(done.stdout)["rows"]}
     return {
-        case: Timing(rows[name]["seconds"], rows[name]["candidate"] or "", rows[name]["bytes"])
-        for name, case in names.items()
+        names[row["name"]]: Timing(
+            row["seconds"], row["candidate"] or "", row["bytes"], row["plan_seconds"]
+        )
+        for row in json.loads(done.stdout)["rows"]
     }
 
 
 def time_method(peer: Peer, method: Method, repeats: int, best: Timing | None) -> Timing:
     times = [peer.seconds(method.run)]
-    if best is None or times[0] < HOPELESS * best.seconds:
+    if best is None or times[0] / method.repeats < HOPELESS * best.seconds:
         times += [peer.seconds(method.run) for _ in range(repeats - 1)]
-    return Timing(statistics.median(times), method.name)
+    return Timing(statistics.median(times) / method.repeats, method.name)
 
 
 def time_peer(
@@ -89,6 +105,7 @@ def time_peer(
     for case in (case for case in cases if hasattr(peer, case.operation)):
         for method in getattr(peer, case.operation)(case.size):
             try:
+                method.prepare()
                 check(peer, case.operation, case.size, method, samples)  # also the warm-up
             except (ValueError, RuntimeError, MemoryError) as error:
                 notes.append(f"{peer.name}, {case.label}, {method.name} is left out: {error}")
@@ -96,28 +113,36 @@ def time_peer(
             timing = time_method(peer, method, repeats, best.get(case))
             if case not in best or timing.seconds < best[case].seconds:
                 best[case] = timing
+        if case in best:
+            print(
+                f"{peer.name}, {case.label}: {milliseconds(best[case].seconds)} ms", file=sys.stderr
+            )
     return best
 
 
 def time_peers(
-    on_cpu: bool, channels: int, cases: Sequence[Case], repeats: int, notes: list[str]
+    kinds: Sequence[type[Peer]],
+    channels: int,
+    cases: Sequence[Case],
+    repeats: int,
+    notes: list[str],
 ) -> dict[str, Timings]:
     samples = np.random.default_rng(0).standard_normal((channels, LENGTH), np.float32)
     timings = {}
-    for kind in CPU_PEERS if on_cpu else GPU_PEERS:
-        start: Callable[[Samples], Peer] = kind
+    for kind in (kind for kind in kinds if any(hasattr(kind, case.operation) for case in cases)):
+        start: Callable[..., Peer] = kind
         try:
             peer = start(samples)
-        except (AbsentError, ImportError) as error:
+        except (AbsentError, ImportError, OSError) as error:
             notes.append(f"{kind.name} is absent: {error}")
             continue
-        print(f"timing {peer.name}", file=sys.stderr)
         timings[peer.name] = time_peer(peer, samples, cases, repeats, notes)
     return timings
 
 
 def milliseconds(seconds: float) -> str:
-    return f"{1000 * seconds:.{3 if seconds < 1e-3 else 2 if seconds < 1e-2 else 1}f}"
+    """With three digits or more."""
+    return f"{1000 * seconds:.{max(-1 - math.floor(math.log10(seconds)), 1)}f}"
 
 
 def table_row(case: Case, copy: float, ours: Timings, peers: dict[str, Timings]) -> list[str]:
@@ -146,42 +171,76 @@ def print_table(ours: Timings, peers: dict[str, Timings]) -> None:
         print("|", " | ".join(cells), "|")
 
 
+def print_summary(operation: str, ours: Timings, peers: dict[str, Timings]) -> None:
+    """Sigmill's time over each peer's, across an operation's sizes."""
+    for name, theirs in peers.items():
+        cases = [case for case in theirs if case.operation == operation]
+        ratios = {case.size: ours[case].seconds / theirs[case].seconds for case in cases}
+        if len(ratios) > 1:
+            worst = max(ratios, key=ratios.__getitem__)
+            mean = statistics.geometric_mean(ratios.values())
+            print(f"\n{operation}, Sigmill / {name} over {len(ratios)} lengths: ", end="")
+            print(f"geometric mean {mean:.2f}, worst {ratios[worst]:.2f} at {worst:,}")
+    plans = [
+        f"{milliseconds(timing.plan_seconds)} at {case.size:,}"
+        for case, timing in ours.items()
+        if case.operation == operation
+    ]
+    if plans:
+        print(f"\n{operation}, Sigmill's planning in ms:", "; ".join(plans))
+
+
 def parse_arguments() -> argparse.Namespace:
     program = Path(__file__).resolve().parents[1] / "build" / "sigmill"
-    operations = sorted({case.operation for case in CASES})
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--device", default="cpu", help="cpu (the default), or any other")
     parser.add_argument("--sigmill", type=Path, default=program, help="the program to time")
     parser.add_argument("--ipp", help="IPP's prefix; by default $IPPROOT, or this Python's")
     parser.add_argument(
         "--only",
-        choices=operations,
         nargs="+",
-        default=operations,
-        help="these operations, beside the copy",
+        metavar="ROW",
+        help="these rows beside the copy, as fft or fir-513; by default all",
     )
+    parser.add_argument("--peers", nargs="+", metavar="NAME", help="these peers; by default all")
     parser.add_argument("--repeats", type=int, default=7, help="timings for each peer's median")
     arguments = parser.parse_args()
     if arguments.device == "auto":
         parser.error("--device must name a device, since that decides who the peers are")
     if not arguments.sigmill.is_file():
         parser.error(f"there is no {arguments.sigmill}; run make, or give --sigmill")
+    for name in arguments.only or ():
+        if not any(case.is_named(name) for case in CASES):
+            parser.error(f"{name} names no row; there are {', '.join(c.row for c in CASES)}")
+    arguments.on_cpu = arguments.device.startswith("cpu")
+    known = {kind.name: kind for kind in (CPU_PEERS if arguments.on_cpu else GPU_PEERS)}
+    if not set(arguments.peers or ()) <= set(known):
+        parser.error(f"the peers on this device are {', '.join(known)}")
+    arguments.peers = [known[name] for name in arguments.peers or known]
     return arguments
+
+
+def is_wanted(case: Case, names: Sequence[str] | None, on_cpu: bool) -> bool:
+    if names:
+        return case == COPY or any(map(case.is_named, names))
+    return on_cpu or case.operation != "single_fft"  # a GPU would show only its launch
 
 
 def main() -> None:
     arguments = parse_arguments()
     if arguments.ipp:
         os.environ["IPPROOT"] = arguments.ipp
-    on_cpu = arguments.device.startswith("cpu")
+    on_cpu = arguments.on_cpu
     channels = CPU_CHANNELS if on_cpu else GPU_CHANNELS
-    cases = [case for case in CASES if case == COPY or case.operation in arguments.only]
+    cases = [case for case in CASES if is_wanted(case, arguments.only, on_cpu)]
     notes: list[str] = []
     ours = time_sigmill(arguments.sigmill.resolve(), arguments.device, channels, cases)
-    peers = time_peers(on_cpu, channels, cases, arguments.repeats, notes)
+    peers = time_peers(arguments.peers, channels, cases, arguments.repeats, notes)
     where = "one thread" if on_cpu else "on the device"
     print(f"{arguments.device}, {where}: {channels} channels of {LENGTH:,} float32 samples\n")
     print_table(ours, peers)
+    for operation in ("fft", "single_fft"):
+        print_summary(operation, ours, peers)
     for note in notes:
         print(f"\n{note}")
 

@@ -36,10 +36,14 @@ static void the_source_is_what_a_device_compiles(void **state)
     sgm_device *device = NULL;
     if (sgm_device_open("opencl", &device) != SGM_OK)
         absent("opencl", sgm_last_error());
-    sgm_kernel_options problem = sgm_example_problem(sgm_all_examples, 0);
+    const sgm_examples *examples = sgm_all_examples;
+    while (strcmp(examples->operation, "fir") != 0)
+        examples++;
+    sgm_kernel_options problem = sgm_example_problem(examples, 0);
     problem.channels = 2;
+    problem.samples = 100;
     sgm_example_call call;
-    assert_ok(sgm_example_prepare(device, sgm_all_examples, &problem, &call));
+    assert_ok(sgm_example_prepare(device, examples, &problem, &call));
     assert_ok(sgm_example_run(device, &call));
 
     const sgm_kernel *ran = &device->programs->kernel;

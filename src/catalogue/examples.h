@@ -28,7 +28,7 @@ typedef struct sgm_examples {
     const sgm_kernel_options *problems;
 } sgm_examples;
 
-/* Ends with one that has no operation. */
-extern const sgm_examples sgm_all_examples[];
+/* Those of each operation in turn; NULL past the last. */
+const sgm_examples *sgm_examples_at(int index);
 
 #endif

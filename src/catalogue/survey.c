@@ -53,9 +53,11 @@ sgm_status sgm_survey_take(sgm_survey *survey)
 {
     *survey = (sgm_survey){0};
     SGM_TRY(sgm_recorder_open("the catalogue", "any GPU", true, &survey->recorder));
-    for (const sgm_examples *examples = sgm_all_examples; examples->operation; examples++)
+    for (int index = 0; sgm_examples_at(index); index++) {
+        const sgm_examples *examples = sgm_examples_at(index);
         for (int i = 0; examples->problems[i].type != SGM_NO_TYPE; i++)
             SGM_TRY(add_problem(survey, examples, i));
+    }
     return SGM_OK;
 }
 

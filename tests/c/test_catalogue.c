@@ -1,6 +1,7 @@
 /* The catalogue's C interface. tests/python compiles what it exports. */
 #include "catalogue/call.h"
 #include "device/program.h"
+#include "support/examples.h"
 #include "support/harness.h"
 
 #include <stdlib.h>
@@ -36,9 +37,7 @@ static void the_source_is_what_a_device_compiles(void **state)
     sgm_device *device = NULL;
     if (sgm_device_open("opencl", &device) != SGM_OK)
         absent("opencl", sgm_last_error());
-    const sgm_examples *examples = sgm_all_examples;
-    while (strcmp(examples->operation, "fir") != 0)
-        examples++;
+    const sgm_examples *examples = examples_of("fir");
     sgm_kernel_options problem = sgm_example_problem(examples, 0);
     problem.channels = 2;
     problem.samples = 100;

@@ -2,6 +2,7 @@
  * and stray accesses on the standard error. It has to be among the OpenCL drivers. */
 #include "catalogue/call.h"
 #include "device/program.h"
+#include "support/examples.h"
 #include "support/harness.h"
 
 #include <stdio.h>
@@ -82,14 +83,6 @@ static sgm_kernel_options made_small(sgm_kernel_options problem)
     const bool is_tiled = problem.candidate && strncmp(problem.candidate, "tiled", 5) == 0;
     problem.channels = is_tiled ? 1 : sgm_min(MOST_PRODUCTS / products, 301) | 1;
     return problem;
-}
-
-static const sgm_examples *examples_of(const char *operation)
-{
-    const sgm_examples *examples = sgm_all_examples;
-    while (strcmp(examples->operation, operation) != 0)
-        examples++;
-    return examples;
 }
 
 static void simulate(const char *name, const sgm_kernel_options *problem)

@@ -36,7 +36,7 @@ def load_nvrtc():
 def test_every_kernel_in_the_sources_is_listed():
     texts = [path.read_text() for path in (REPOSITORY / "src").rglob("*.kernel")]
     written = {found for text in texts for found in re.findall(r"^KERNEL\((\w+)\)", text, re.M)}
-    assert written == set(kernels()), "src/catalogue/examples.c needs a problem for each kernel"
+    assert written == set(kernels()), "src/catalogue/examples needs a problem for each kernel"
 
 
 def test_cuda_compiles_with_nvrtc(name):

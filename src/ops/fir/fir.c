@@ -34,8 +34,8 @@ static const sgm_operation operation = {
     .name = "FIR",
     .cpu_candidates = sgm_fir_cpu_candidates,
     .gpu_candidates = sgm_fir_gpu_candidates,
-    .kernels =
-        (const char *const[]){sgm_fir_direct_kernel, sgm_fir_tiled_kernel, sgm_fft_kernel, NULL},
+    .kernels = (const char *const[]){sgm_fir_direct_kernel, sgm_fir_tiled_kernel, sgm_fft_kernel,
+                                     sgm_fir_repair_kernel, NULL},
     .check = check_call,
     .needs = needs,
 };

@@ -38,7 +38,8 @@ typedef struct chunk {
 } chunk;
 
 /* Binds the frames of a chunk, or its rows if they are a signal and so have no steps. */
-static bound_frames bind(const chunk *part, const sgm_frames *frames, sgm_form form, bool is_signal)
+static bound_frames bind_frames(const chunk *part, const sgm_frames *frames, sgm_form form,
+                                bool is_signal)
 {
     bound_frames bound = {.parts = form == SGM_FORM_SPLIT ? 2 : 1};
     for (int i = 0; i < bound.parts; i++) {
@@ -65,7 +66,7 @@ static bound_frames bind(const chunk *part, const sgm_frames *frames, sgm_form f
 static bound_frames bind_source(const chunk *part)
 {
     const sgm_recipe *recipe = &part->route->recipe;
-    bound_frames bound = bind(part, &part->batch->source, recipe->source, recipe->hop > 0);
+    bound_frames bound = bind_frames(part, &part->batch->source, recipe->source, recipe->hop > 0);
     if (recipe->hop > 0)
         bound.steps[0] = (uint32_t)recipe->hop;
     return bound;
@@ -80,7 +81,7 @@ static bound_frames bind_sink(const chunk *part)
         const sgm_range rest = {part->sets.begin * 2 * route->recipe.hop, signal->samples};
         sink.views[0] = sgm_view_part(signal, (sgm_range){0, signal->rows}, rest);
     }
-    return bind(part, &sink, route->recipe.sink, route->filters);
+    return bind_frames(part, &sink, route->recipe.sink, route->filters);
 }
 
 static bound_frames bind_scratch(const chunk *part)

@@ -1,4 +1,4 @@
-/* The FIR candidates of the CPU. The middle of a signal is filtered where it lies; its ends, and
+/* The CPU's FIR in the direct form. The middle of a signal is filtered where it lies; its ends, and
  * everything if the filter is very long, go through a padded copy. */
 #include "ops/fir/cpu.h"
 
@@ -13,9 +13,13 @@
 /* At least least_outputs() for any number of channels. */
 #define PADDED_LEAST_INSTANTS 256
 
+/* Cycles for a tap and a vector of outputs, and for each sample of a padded copy. */
+#define TAP_COST 0.6
+#define PADDING_COST 1.0
+
 enum {
-    DIRECT,
     BLOCKED,
+    DIRECT,
 };
 
 typedef struct filtering {
@@ -158,7 +162,7 @@ static void filter_tile(void *context, sgm_range rows, sgm_range outputs, void *
             filter_rows(job, (sgm_range){row, row + 1}, outputs, &pad);
 }
 
-static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
+sgm_status sgm_fir_run_direct(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
 {
     const sgm_fir *fir = solver->problem->parameters;
     const sgm_view *y = &piece->operands[1];
@@ -191,13 +195,27 @@ static sgm_status prepare(sgm_solver *solver)
                                 fir->tap_count, 0);
 }
 
+double sgm_fir_direct_cost(const sgm_solver *solver, int64_t outputs)
+{
+    const sgm_fir *fir = solver->problem->parameters;
+    const sgm_view *x = &solver->problem->shape.operands[0];
+    const int64_t lanes = sgm_fir_kernels_for(solver->device->index, x->type)->lanes;
+    int64_t taps = fir->tap_count;
+    if (fir->reach.edge == SGM_EDGE_ZEROS)
+        taps = sgm_min(taps, sgm_max(x->samples, outputs) + outputs + SGM_FIR_BLOCK_TAPS);
+    const int64_t vectors = sgm_divide_up(sgm_max(outputs, 1), lanes);
+    return (double)taps * (TAP_COST * (double)vectors + PADDING_COST);
+}
+
 static double estimate(const sgm_solver *solver)
 {
-    return solver->candidate->variant == BLOCKED ? 1 : 2;
+    const double cost = sgm_fir_direct_cost(solver, solver->problem->shape.operands[1].samples);
+    return solver->candidate->variant == BLOCKED ? cost : 2 * cost;
 }
 
 const sgm_candidate *const sgm_fir_cpu_candidates[] = {
-    &(const sgm_candidate){"direct", DIRECT, NULL, estimate, prepare, run},
-    &(const sgm_candidate){"blocked", BLOCKED, NULL, estimate, prepare, run},
+    &(const sgm_candidate){"direct", DIRECT, NULL, estimate, prepare, sgm_fir_run_direct},
+    &(const sgm_candidate){"blocked", BLOCKED, NULL, estimate, prepare, sgm_fir_run_direct},
+    &sgm_fir_cpu_fft,
     NULL,
 };

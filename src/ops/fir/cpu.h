@@ -17,6 +17,7 @@ typedef struct sgm_fir_run {
 } sgm_fir_run;
 
 typedef struct sgm_fir_kernels {
+    int64_t lanes;
     /* The fewest outputs that `filter` takes with this run's channels and strides; 0 if it cannot
      * take them at all. It can always take those with no gaps. */
     int64_t (*least_outputs)(const sgm_fir_run *run);
@@ -24,5 +25,24 @@ typedef struct sgm_fir_kernels {
 } sgm_fir_kernels;
 
 SGM_PICK_KERNELS(sgm_fir_kernels)
+
+/* For values that a transform would spread too far, or overflow on. */
+typedef struct sgm_extreme_kernels {
+    bool (*are_ordinary)(const void *values, int64_t count);
+    /* Copies the values, with zeros for those that are not finite. Returns whether it shrank the
+     * rest. */
+    bool (*tame)(const void *values, int64_t count, void *tamed);
+    /* Turns one channel's outputs for its tamed values into those for its true ones. */
+    void (*restore)(const sgm_fir_run *run, bool shrunk);
+} sgm_extreme_kernels;
+
+SGM_PICK_KERNELS(sgm_extreme_kernels)
+
+/* The direct form, for any solver whose first table is the weights, and about the cycles that it
+ * takes for a channel. */
+sgm_status sgm_fir_run_direct(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece);
+double sgm_fir_direct_cost(const sgm_solver *solver, int64_t outputs);
+
+extern const sgm_candidate sgm_fir_cpu_fft;
 
 #endif

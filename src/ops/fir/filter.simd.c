@@ -166,4 +166,4 @@ static void filter(const sgm_fir_run *run)
         finish_streaming();
 }
 
-SGM_KERNELS(sgm_fir_kernels) = {least_outputs, filter};
+SGM_KERNELS(sgm_fir_kernels) = {LANES, least_outputs, filter};

@@ -2,19 +2,14 @@
  * rows, or several frames of one row. Values are used where they lie if they are adjacent and need
  * nothing done to them, and otherwise pass through scratch. */
 #include "base/memory.h"
-#include "device/tiles.h"
 #include "plan/reach.h"
+#include "simd/copy.h"
 #include "transform/cpu/cpu.h"
 
 #include <string.h>
 
 /* Groups of long frames are smaller, so that their scratch stays below this. */
 #define GROUP_BYTES (4 * SGM_MIB)
-
-/* Threads share each transform from this length on if there are too few to go round, and always
- * from the second on, where scratch for each thread would be too much. */
-#define SHARED_IF_FEW ((int64_t)1 << 17)
-#define SHARED_ALWAYS ((int64_t)1 << 22)
 
 /* Scratch for one kind of values: two halves for each frame of a group. */
 typedef struct area {
@@ -152,7 +147,7 @@ static sgm_port fetch(const job *work, const group *some)
     for (int part = 0; !outside && part <= (recipe->source == SGM_FORM_SPLIT); part++) {
         const sgm_view from = view_of(work, &work->source, part, some, recipe->inputs);
         const sgm_view to = view_in(&copy.parts[part], &from);
-        sgm_view_copy(&from, &to);
+        sgm_copy_in_vectors(work->transform->isa, &from, &to);
     }
     return copy;
 }
@@ -296,7 +291,7 @@ static void run_group(const job *work, const group *some)
     for (int part = 0; part <= (recipe->sink == SGM_FORM_SPLIT); part++) {
         const sgm_view to = view_of(work, frames, part, &written, recipe->outputs);
         const sgm_view from = view_in(&sink.parts[part], &to);
-        sgm_view_copy(&from, &to);
+        sgm_copy_in_vectors(work->transform->isa, &from, &to);
     }
 }
 
@@ -367,28 +362,16 @@ sgm_status sgm_cpu_transform_run(const sgm_transform *transform, sgm_queue *queu
     }
     arrange(&work);
 
-    sgm_pool *pool = queue->device->host->pool;
-    const int threads = sgm_pool_threads(pool);
     const int64_t grain = recipe->sink == SGM_FORM_POWER_SUM ? transform->frames_a_sum
                           : work.across_rows                 ? 1
                                                              : work.group_size;
-    const bool few = source->rows * sgm_divide_up(batch->frames, grain) < threads;
-    if (own->dft.length >= (few ? SHARED_IF_FEW : SHARED_ALWAYS)) {
-        sgm_buffer *scratch = NULL;
-        SGM_TRY(sgm_queue_scratch(queue, SGM_SLOT_WORK,
-                                  work.workspace + sgm_dft_scratch(&own->dft, threads), &scratch));
-        work.pool = pool;
-        run_tile(&work, (sgm_range){0, source->rows}, (sgm_range){0, batch->frames},
-                 scratch->handle);
-        return SGM_OK;
-    }
     const sgm_tiling tiling = {
         .rows = source->rows,
         .samples = batch->frames,
         .layout = work.across_rows ? SGM_INTERLEAVED : SGM_PLANAR,
         .grain = grain,
         .cost = 4 * own->cost,
-        .scratch_bytes = work.workspace + sgm_dft_scratch(&own->dft, 1),
+        .scratch_bytes = work.workspace,
     };
-    return sgm_for_tiles(queue, &tiling, run_tile, &work);
+    return sgm_dft_for_tiles(&own->dft, queue, tiling, run_tile, &work, &work.pool);
 }

@@ -14,6 +14,7 @@ typedef enum sgm_halving {
 
 typedef struct sgm_cpu_transform {
     sgm_transform base;
+    int isa;
     const sgm_frame_kernels *kernels;
     sgm_halving halving;
     sgm_dft dft;

@@ -79,11 +79,13 @@ void sgm_dft_release(sgm_dft *dft)
     free(dft->chirp);
 }
 
-int64_t sgm_dft_scratch(const sgm_dft *dft, int threads)
+sgm_status sgm_dft_for_tiles(const sgm_dft *dft, sgm_queue *queue, sgm_tiling tiling,
+                             sgm_tile_function function, void *context, sgm_pool **pool)
 {
-    if (dft->kind == SGM_DFT_LANES)
-        return sgm_round_up(dft->length, dft->lanes) * dft->grid.point_bytes;
-    return sgm_grid_scratch(&dft->grid, threads);
+    if (dft->kind == SGM_DFT_GRID)
+        return sgm_grid_for_tiles(&dft->grid, queue, tiling, function, context, pool);
+    tiling.scratch_bytes += sgm_round_up(dft->length, dft->lanes) * dft->grid.point_bytes;
+    return sgm_for_tiles(queue, &tiling, function, context);
 }
 
 void sgm_dft_run(const sgm_dft *dft, const sgm_port *source, const sgm_port *sink, int64_t frames,

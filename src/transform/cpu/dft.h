@@ -25,8 +25,9 @@ sgm_status sgm_dft_init(sgm_dft *dft, sgm_dft_kind kind, int64_t length, int isa
                         sgm_type precision);
 void sgm_dft_release(sgm_dft *dft);
 
-/* The size of a workspace's memory. */
-int64_t sgm_dft_scratch(const sgm_dft *dft, int threads);
+/* As sgm_grid_for_tiles(). */
+sgm_status sgm_dft_for_tiles(const sgm_dft *dft, sgm_queue *queue, sgm_tiling tiling,
+                             sgm_tile_function function, void *context, sgm_pool **pool);
 
 /* Takes no more frames than there are lanes. Each one's sink may overlap its source. */
 void sgm_dft_run(const sgm_dft *dft, const sgm_port *source, const sgm_port *sink, int64_t frames,

@@ -16,6 +16,11 @@
 /* Shorter transforms are no faster, and from here on both of a grid's sides have a pass. */
 #define LEAST_FAST_LENGTH 64
 
+/* Threads share each transform from this length on if there are too few to go round, and always
+ * from the second on, where scratch for each thread would be too much. */
+#define SHARED_IF_FEW ((int64_t)1 << 17)
+#define SHARED_ALWAYS ((int64_t)1 << 22)
+
 static double side_cost(int64_t length, int64_t other, int64_t lanes)
 {
     const double uncached = UNCACHED_COST * fmax(log2((double)length / CACHED_LENGTH), 0);
@@ -145,9 +150,26 @@ static int64_t block_bytes(const sgm_grid *grid)
     return sgm_max(grid->bands, grid->middle_bands) * grid->columns->lanes * grid->point_bytes;
 }
 
-int64_t sgm_grid_scratch(const sgm_grid *grid, int threads)
+static int64_t workspace_bytes(const sgm_grid *grid, int threads)
 {
     return middle_offset(grid, grid->middle_bands) + threads * block_bytes(grid);
+}
+
+sgm_status sgm_grid_for_tiles(const sgm_grid *grid, sgm_queue *queue, sgm_tiling tiling,
+                              sgm_tile_function function, void *context, sgm_pool **pool)
+{
+    const int threads = sgm_pool_threads(queue->device->host->pool);
+    const bool few = tiling.rows * sgm_divide_up(tiling.samples, tiling.grain) < threads;
+    if (grid->down.length * grid->across.length < (few ? SHARED_IF_FEW : SHARED_ALWAYS)) {
+        tiling.scratch_bytes += workspace_bytes(grid, 1);
+        return sgm_for_tiles(queue, &tiling, function, context);
+    }
+    sgm_buffer *scratch = NULL;
+    SGM_TRY(sgm_queue_scratch(queue, SGM_SLOT_WORK,
+                              tiling.scratch_bytes + workspace_bytes(grid, threads), &scratch));
+    *pool = queue->device->host->pool;
+    function(context, (sgm_range){0, tiling.rows}, (sgm_range){0, tiling.samples}, scratch->handle);
+    return SGM_OK;
 }
 
 /* One transform or convolution, whose steps are tasks for each band. */
@@ -219,7 +241,7 @@ static void for_bands(sgm_pool *pool, int64_t bands, sgm_task task, job *work)
 
 static job job_in(const sgm_grid *grid, const sgm_port *source, const sgm_port *sink, char *memory)
 {
-    return (job){grid, source, sink, memory, memory + sgm_grid_scratch(grid, 0)};
+    return (job){grid, source, sink, memory, memory + workspace_bytes(grid, 0)};
 }
 
 void sgm_grid_transform(const sgm_grid *grid, const sgm_port *source, const sgm_port *sink,
@@ -232,7 +254,7 @@ void sgm_grid_transform(const sgm_grid *grid, const sgm_port *source, const sgm_
 
 sgm_status sgm_grid_set_filter(sgm_grid *grid, const sgm_port *filter)
 {
-    grid->spectrum = sgm_allocate_samples(sgm_grid_scratch(grid, 1), 1);
+    grid->spectrum = sgm_allocate_samples(workspace_bytes(grid, 1), 1);
     if (!grid->spectrum)
         return SGM_ERROR_MEMORY;
     sgm_grid_transform(grid, filter, NULL, &(sgm_workspace){grid->spectrum, NULL});

@@ -6,6 +6,7 @@
 #define SGM_TRANSFORM_CPU_GRID_H
 
 #include "base/pool.h"
+#include "device/tiles.h"
 #include "transform/cpu/columns.h"
 #include "transform/cpu/port.h"
 
@@ -60,8 +61,10 @@ int64_t sgm_grid_fast_length(int64_t least, int isa, sgm_type precision);
 sgm_status sgm_grid_init(sgm_grid *grid, int64_t length, int isa, sgm_type precision);
 void sgm_grid_release(sgm_grid *grid);
 
-/* The size of a workspace's memory. */
-int64_t sgm_grid_scratch(const sgm_grid *grid, int threads);
+/* sgm_for_tiles(), with a workspace's memory after the scratch that is asked for. Long transforms
+ * are taken in turn instead, and *pool is then set to the threads that share each one. */
+sgm_status sgm_grid_for_tiles(const sgm_grid *grid, sgm_queue *queue, sgm_tiling tiling,
+                              sgm_tile_function function, void *context, sgm_pool **pool);
 
 /* The forward transform of the ports' first frame. The sink may overlap the source. */
 void sgm_grid_transform(const sgm_grid *grid, const sgm_port *source, const sgm_port *sink,

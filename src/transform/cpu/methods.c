@@ -77,6 +77,7 @@ static sgm_status create(const sgm_method *method, sgm_device *device, const sgm
     *transform = &made->base;
     made->base = (sgm_transform){method, *recipe, FRAMES_A_SUM};
     made->base.recipe.window = NULL;
+    made->isa = device->index;
     made->kernels = sgm_frame_kernels_for(device->index, recipe->precision);
     made->halving = halving_of(recipe);
     made->cost = estimate(method, device, recipe);

@@ -1,0 +1,17 @@
+/* Copies between the planar and the interleaved layout, in vectors. */
+#ifndef SGM_SIMD_COPY_H
+#define SGM_SIMD_COPY_H
+
+#include "base/view.h"
+
+/* As sgm_view_copy(), for views of width 1. */
+void sgm_copy_in_vectors(int isa, const sgm_view *from, const sgm_view *to);
+
+typedef struct sgm_copy_kernels {
+    int64_t lanes;
+    /* to[c][r] = from[r][c], for at least `lanes` of each. The steps are the bytes between rows. */
+    void (*transpose)(const char *from, int64_t from_step, int64_t rows, int64_t columns, char *to,
+                      int64_t to_step);
+} sgm_copy_kernels;
+
+#endif

@@ -1,0 +1,35 @@
+#include "simd/copy.h"
+
+#include "simd/transpose.h"
+
+/* The processor does not foresee reads or writes that are many lines apart. */
+#define SQUARES_AHEAD 2
+
+/* The last squares overlap the ones before. */
+static void transpose_rows(const char *from, int64_t from_step, int64_t rows, int64_t columns,
+                           char *to, int64_t to_step)
+{
+    const bool tall = rows > columns;
+    for (int64_t along = 0; along < (tall ? rows : columns); along += LANES) {
+        for (int64_t across = 0; across < (tall ? columns : rows); across += LANES) {
+            const int64_t row = sgm_min(tall ? along : across, rows - LANES);
+            const int64_t column = sgm_min(tall ? across : along, columns - LANES);
+            const char *source = from + row * from_step + column * (int64_t)sizeof(real);
+            char *target = to + column * to_step + row * (int64_t)sizeof(real);
+            const char *far = tall ? source : target;
+            const int64_t far_step = tall ? from_step : to_step;
+            vector square[LANES];
+            UNROLL
+            for (int i = 0; i < LANES; i++) {
+                memcpy(&square[i], source + i * from_step, sizeof(vector));
+                prefetch(far, (SQUARES_AHEAD * LANES + i) * far_step);
+            }
+            transpose_square(square);
+            UNROLL
+            for (int i = 0; i < LANES; i++)
+                memcpy(target + i * to_step, &square[i], sizeof(vector));
+        }
+    }
+}
+
+SGM_KERNELS(sgm_copy_kernels) = {LANES, transpose_rows};

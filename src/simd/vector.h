@@ -125,6 +125,28 @@ INLINE vector load_int16(const int16_t *from)
     return __builtin_convertvector(widened, vector);
 }
 
+/* float64 in a whole vector, whatever the precision. */
+#define WIDE_LANES (VECTOR_BYTES / 8L)
+typedef double wide_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef real wide_vector_reals __attribute__((vector_size(WIDE_LANES * sizeof(real))));
+
+INLINE wide_vector load_wide(const real *from)
+{
+    wide_vector_reals value;
+    memcpy(&value, from, sizeof value);
+#if defined(__AVX2__) && SGM_REAL_BITS == 32
+    return INTRINSIC(cvtps_pd)(value);
+#else
+    return __builtin_convertvector(value, wide_vector);
+#endif
+}
+
+INLINE void store_wide(real *to, wide_vector value)
+{
+    const wide_vector_reals rounded = __builtin_convertvector(value, wide_vector_reals);
+    memcpy(to, &rounded, sizeof rounded);
+}
+
 /* Stores past the caches, which saves reading the line first. `to` is a multiple of VECTOR_BYTES,
  * and finish_streaming() comes before another thread reads it. */
 INLINE void store_streaming(real *to, vector value)
@@ -155,6 +177,12 @@ INLINE void finish_streaming(void)
 INLINE void prefetch(const void *near, int64_t bytes)
 {
     __builtin_prefetch((const void *)((uintptr_t)near + (uintptr_t)bytes)); // NOLINT(*-int-to-ptr)
+}
+
+/* The same, but only as far as the second cache. */
+INLINE void prefetch_far(const void *near, int64_t bytes)
+{
+    __builtin_prefetch((const void *)((uintptr_t)near + (uintptr_t)bytes), 0, 2);
 }
 
 /* Keeps a loaded vector in a register; GCC otherwise loads it again for each use. */

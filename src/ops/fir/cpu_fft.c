@@ -96,11 +96,12 @@ static void convolve(const filtering *job, const sgm_fir_run *span, const room *
 {
     const int64_t block = job->own->block;
     const int64_t counts[2] = {sgm_min(span->outputs, block), sgm_max(span->outputs - block, 0)};
-    sgm_port source = {.ahead = 2 * block * job->size};
+    sgm_port source = {.ahead = job->interleaved ? job->row_bytes : 2 * block * job->size};
     sgm_port sink = {.scale = job->own->gain, .ahead = source.ahead, .streaming = span->streaming};
     for (int part = 0; part < 2 && counts[part] > 0; part++) {
         const int64_t offset = part * block * job->size;
-        source.parts[part] = (sgm_strip){(char *)span->x + offset, counts[part] + span->taps - 1, 0};
+        source.parts[part] =
+            (sgm_strip){(char *)span->x + offset, counts[part] + span->taps - 1, 0};
         sink.parts[part] = (sgm_strip){(char *)span->y + offset, counts[part], 0};
     }
     sgm_grid_convolve(&job->own->grid, &source, &sink, &scratch->workspace);
@@ -123,8 +124,8 @@ static void filter_span(const filtering *job, const sgm_fir_run *span, const roo
 
 static sgm_view view_in(const filtering *job, char *scratch, int64_t rows, int64_t samples)
 {
-    const sgm_view view = {.type = job->x->type, 1, rows, samples, job->row_bytes / job->size, 1,
-                           .data = scratch};
+    const sgm_view view = {
+        .type = job->x->type, 1, rows, samples, job->row_bytes / job->size, 1, .data = scratch};
     return view;
 }
 
@@ -144,8 +145,9 @@ static sgm_view fetch(const filtering *job, sgm_range rows, sgm_range outputs, c
     sgm_copy_in_vectors(job->isa, &from, &middle);
     const sgm_range ends[2] = {{0, inside.begin}, {inside.end, count}};
     for (int64_t i = 0; i < copy.rows && from.samples < count; i++) {
-        const sgm_view signal = sgm_view_part(job->x, (sgm_range){rows.begin + i, rows.begin + i + 1},
-                                              (sgm_range){0, job->x->samples});
+        const sgm_view signal =
+            sgm_view_part(job->x, (sgm_range){rows.begin + i, rows.begin + i + 1},
+                          (sgm_range){0, job->x->samples});
         for (int end = 0; end < 2; end++) {
             const sgm_view to = sgm_view_part(&copy, (sgm_range){i, i + 1}, ends[end]);
             sgm_read_with_edges(&signal, job->fir->reach.edge, first + ends[end].begin, &to);
@@ -159,7 +161,8 @@ static void filter_group(const filtering *job, sgm_range rows, sgm_range outputs
 {
     const sgm_view x = fetch(job, rows, outputs, scratch);
     const sgm_view y = sgm_view_part(job->y, rows, outputs);
-    const sgm_view results = job->interleaved ? view_in(job, scratch->outputs, y.rows, y.samples) : y;
+    const sgm_view results =
+        job->interleaved ? view_in(job, scratch->outputs, y.rows, y.samples) : y;
     for (int64_t row = 0; row < y.rows; row++) {
         const sgm_fir_run span = {
             .x = sgm_view_at(&x, row, 0),
@@ -197,6 +200,8 @@ static void filter_tile(void *context, sgm_range rows, sgm_range outputs, void *
         filter_group(job, (sgm_range){row, sgm_min(row + job->group, rows.end)},
                      (sgm_range){t, sgm_min(t + span, outputs.end)}, &scratch);
     }
+    if (job->streaming)
+        job->own->grid.blocks->finish();
 }
 
 /* A call that is much shorter than the planned one may not be worth a transform. */

@@ -11,6 +11,9 @@
 /* Groups of long frames are smaller, so that their scratch stays below this. */
 #define GROUP_BYTES (4 * SGM_MIB)
 
+/* Fetching ahead only slows a batch that is smaller. */
+#define CACHED_BYTES (256 * SGM_KIB)
+
 /* Scratch for one kind of values: two halves for each frame of a group. */
 typedef struct area {
     int64_t offset, half; /* in bytes */
@@ -24,6 +27,7 @@ typedef struct job {
     int64_t size;      /* of a real */
     int64_t group_size;
     bool across_rows;
+    bool uncached, streaming; /* the batch is too large for the second cache, or for any */
     area inputs, bins, outputs;
     int64_t workspace; /* its offset, after the areas */
     sgm_pool *pool;    /* if threads share each transform */
@@ -68,6 +72,10 @@ static sgm_port port_of(const job *work, const sgm_frames *frames, sgm_form form
         port.parts[part] = (sgm_strip){sgm_view_at(&view, 0, 0), reals * values,
                                        reals * view.row_stride * work->size};
     }
+    if (work->uncached)
+        port.ahead =
+            port.parts[0].step * (work->transform->dft.kind == SGM_DFT_LANES ? some->count : 1);
+    port.streaming = work->streaming;
     return port;
 }
 
@@ -158,10 +166,10 @@ static sgm_port taper(const job *work, const group *some, const sgm_port *from)
     const sgm_port to = port_in(work->inputs, recipe->source, some, recipe->inputs);
     const sgm_strip *in = &from->parts[0];
     const sgm_strip *out = &to.parts[0];
+    const sgm_taper how = {in->count, to.paired, recipe->detrend, work->transform->window,
+                           from->ahead};
     for (int64_t i = 0; i < some->count; i++)
-        work->transform->kernels->taper(in->data + i * in->step, in->count, to.paired,
-                                        recipe->detrend, work->transform->window,
-                                        out->data + i * out->step);
+        work->transform->tapering->taper(&how, in->data + i * in->step, out->data + i * out->step);
     return to;
 }
 
@@ -222,7 +230,7 @@ static void write_spectra(const job *work, const group *some, const sgm_port *sp
                           const sgm_port *sink)
 {
     const sgm_recipe *recipe = work->recipe;
-    const sgm_frame_kernels *kernels = work->transform->kernels;
+    const sgm_bin_kernels *kernels = work->transform->kernels;
     for (int64_t i = 0; i < some->count; i++) {
         const sgm_bins bins = bins_of(work, spectra, i);
         if (bins.twiddles) {
@@ -307,6 +315,8 @@ static void run_tile(void *context, sgm_range rows, sgm_range frames, void *scra
             run_group(work, &(group){row, frame, sgm_min(left, work->group_size), scratch});
         }
     }
+    if (work->streaming)
+        work->transform->dft.grid.blocks->finish();
 }
 
 static area take_area(job *work, bool needed, int64_t values)
@@ -360,6 +370,9 @@ sgm_status sgm_cpu_transform_run(const sgm_transform *transform, sgm_queue *queu
         source->offset += batch->first * source->sample_stride;
         work.source.steps[0] = recipe->hop * source->sample_stride;
     }
+    const double bytes = (double)source->rows * (double)batch->frames * 2 * (double)work.size;
+    work.uncached = bytes * (double)own->dft.length > CACHED_BYTES;
+    work.streaming = bytes * (double)own->dft.length > SGM_STREAMING_BYTES;
     arrange(&work);
 
     const int64_t grain = recipe->sink == SGM_FORM_POWER_SUM ? transform->frames_a_sum

@@ -15,7 +15,8 @@ typedef enum sgm_halving {
 typedef struct sgm_cpu_transform {
     sgm_transform base;
     int isa;
-    const sgm_frame_kernels *kernels;
+    const sgm_taper_kernels *tapering;
+    const sgm_bin_kernels *kernels;
     sgm_halving halving;
     sgm_dft dft;
     double cost;    /* cycles for a frame */

@@ -102,7 +102,7 @@ void sgm_dft_run(const sgm_dft *dft, const sgm_port *source, const sgm_port *sin
         sgm_port from = sgm_port_of_frame(source, frame);
         sgm_port to = sgm_port_of_frame(sink, frame);
         from.factors = to.factors = dft->chirp;
-        from.factors_apart = to.factors_apart = dft->length;
+        from.factor_count = to.factor_count = dft->length;
         (dft->chirp ? sgm_grid_convolve : sgm_grid_transform)(grid, &from, &to, workspace);
     }
 }

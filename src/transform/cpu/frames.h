@@ -6,6 +6,21 @@
 #include "transform/cpu/port.h"
 #include "transform/transform.h"
 
+typedef struct sgm_taper {
+    int64_t count; /* reals */
+    bool paired;   /* they are the parts of complex numbers */
+    sgm_detrend detrend;
+    const void *window; /* a value for each real */
+    int64_t ahead;      /* as a port's */
+} sgm_taper;
+
+typedef struct sgm_taper_kernels {
+    /* Detrends and windows a frame. `to` may be `from`. */
+    void (*taper)(const sgm_taper *taper, const void *from, void *to);
+} sgm_taper_kernels;
+
+SGM_PICK_KERNELS(sgm_taper_kernels)
+
 /* Bins in scratch, with a vector's room to both sides of each part. */
 typedef struct sgm_bins {
     void *re, *im;
@@ -20,21 +35,17 @@ typedef struct sgm_powers {
     void *to;
     int64_t count;
     double gain;  /* of all bins but 0 and `lone` */
-    int64_t lone; /* 0 if no other bin lacks a twin */
+    int64_t lone; /* the last that has no twin; any past it are not written */
     bool add;
 } sgm_powers;
 
-typedef struct sgm_frame_kernels {
-    /* Detrends and windows `count` reals, which with `paired` are the parts of complex numbers. The
-     * window has a value for each real. `to` may be `from`. */
-    void (*taper)(const void *from, int64_t count, bool paired, sgm_detrend detrend,
-                  const void *window, void *to);
+typedef struct sgm_bin_kernels {
     /* The first `count` values of a port's first frame, times its scale. */
     void (*read_bins)(const sgm_port *port, int64_t count, const sgm_bins *bins);
     void (*write_bins)(const sgm_bins *bins, const sgm_port *port);
     void (*write_powers)(const sgm_bins *bins, const sgm_powers *powers);
-} sgm_frame_kernels;
+} sgm_bin_kernels;
 
-SGM_PICK_KERNELS(sgm_frame_kernels)
+SGM_PICK_KERNELS(sgm_bin_kernels)
 
 #endif

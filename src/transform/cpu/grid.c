@@ -21,6 +21,10 @@
 #define SHARED_IF_FEW ((int64_t)1 << 17)
 #define SHARED_ALWAYS ((int64_t)1 << 22)
 
+/* A longer frame would not wait in the second cache for its turn, so the next band is fetched ahead
+ * instead of the next frame. */
+#define FETCHED_FRAME_BYTES (128 * SGM_KIB)
+
 static double side_cost(int64_t length, int64_t other, int64_t lanes)
 {
     const double uncached = UNCACHED_COST * fmax(log2((double)length / CACHED_LENGTH), 0);
@@ -175,8 +179,9 @@ sgm_status sgm_grid_for_tiles(const sgm_grid *grid, sgm_queue *queue, sgm_tiling
 /* One transform or convolution, whose steps are tasks for each band. */
 typedef struct job {
     const sgm_grid *grid;
-    const sgm_port *source, *sink;
+    sgm_port source, sink;
     char *middle, *blocks;
+    bool fenced; /* each band is done with streaming when its task ends */
 } job;
 
 static void *block_of(const job *work, int worker)
@@ -189,9 +194,18 @@ static void enter_band(void *context, int64_t band, int worker)
     const job *work = context;
     const sgm_grid *grid = work->grid;
     void *block = block_of(work, worker);
-    grid->blocks->read_band(work->source, grid->across.length, grid->down.length, band, block);
+    grid->blocks->read_band(&work->source, grid->across.length, grid->down.length, band, block);
     grid->columns->transform(&grid->down, block, block);
     grid->blocks->turn(grid, band, block, work->middle);
+}
+
+static void write_band(const job *work, int64_t band, const void *block, const sgm_columns *columns,
+                       int64_t width)
+{
+    const sgm_block_kernels *blocks = work->grid->blocks;
+    blocks->write_band(&work->sink, width, columns->length, band, block, columns->places);
+    if (work->fenced)
+        blocks->finish();
 }
 
 static void finish_band(void *context, int64_t band, int worker)
@@ -201,9 +215,7 @@ static void finish_band(void *context, int64_t band, int worker)
     const sgm_grid *grid = work->grid;
     void *points = work->middle + middle_offset(grid, band);
     grid->columns->transform(&grid->across, points, points);
-    if (work->sink)
-        grid->blocks->write_band(work->sink, grid->down.length, grid->across.length, band, points,
-                                 grid->across.places);
+    write_band(work, band, points, &grid->across, grid->down.length);
 }
 
 /* The way back is the forward transform of the conjugates, with the grid's sides exchanged. */
@@ -226,8 +238,7 @@ static void leave_band(void *context, int64_t band, int worker)
     void *block = block_of(work, worker);
     grid->blocks->turn_back(grid, band, work->middle, block);
     grid->columns->transform(&grid->down, block, block);
-    grid->blocks->write_band(work->sink, grid->across.length, grid->down.length, band, block,
-                             grid->down.places);
+    write_band(work, band, block, &grid->down, grid->across.length);
 }
 
 static void for_bands(sgm_pool *pool, int64_t bands, sgm_task task, job *work)
@@ -239,15 +250,25 @@ static void for_bands(sgm_pool *pool, int64_t bands, sgm_task task, job *work)
             task(work, band, 0);
 }
 
-static job job_in(const sgm_grid *grid, const sgm_port *source, const sgm_port *sink, char *memory)
+static job job_in(const sgm_grid *grid, const sgm_port *source, const sgm_port *sink,
+                  const sgm_workspace *workspace)
 {
-    return (job){grid, source, sink, memory, memory + workspace_bytes(grid, 0)};
+    const int64_t middle_bytes = workspace_bytes(grid, 0);
+    job work = {grid,
+                *source,
+                *sink,
+                workspace->memory,
+                workspace->memory + middle_bytes,
+                workspace->pool && sink->streaming};
+    if (middle_bytes > FETCHED_FRAME_BYTES)
+        work.source.ahead = work.sink.ahead = 2 * SGM_ALIGNMENT;
+    return work;
 }
 
 void sgm_grid_transform(const sgm_grid *grid, const sgm_port *source, const sgm_port *sink,
                         const sgm_workspace *workspace)
 {
-    job work = job_in(grid, source, sink, workspace->memory);
+    job work = job_in(grid, source, sink, workspace);
     for_bands(workspace->pool, grid->bands, enter_band, &work);
     for_bands(workspace->pool, grid->middle_bands, finish_band, &work);
 }
@@ -257,16 +278,15 @@ sgm_status sgm_grid_set_filter(sgm_grid *grid, const sgm_port *filter)
     grid->spectrum = sgm_allocate_samples(workspace_bytes(grid, 1), 1);
     if (!grid->spectrum)
         return SGM_ERROR_MEMORY;
-    sgm_grid_transform(grid, filter, NULL, &(sgm_workspace){grid->spectrum, NULL});
+    sgm_grid_transform(grid, filter, &(sgm_port){0}, &(sgm_workspace){grid->spectrum, NULL});
     return SGM_OK;
 }
 
 void sgm_grid_convolve(const sgm_grid *grid, const sgm_port *source, const sgm_port *sink,
                        const sgm_workspace *workspace)
 {
-    sgm_port undoing = *sink;
-    undoing.conjugate = !sink->conjugate;
-    job work = job_in(grid, source, &undoing, workspace->memory);
+    job work = job_in(grid, source, sink, workspace);
+    work.sink.conjugate = !sink->conjugate;
     for_bands(workspace->pool, grid->bands, enter_band, &work);
     for_bands(workspace->pool, grid->middle_bands, filter_band, &work);
     for_bands(workspace->pool, grid->bands, leave_band, &work);

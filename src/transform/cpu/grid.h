@@ -27,6 +27,8 @@ typedef struct sgm_block_kernels {
     void (*read_frames)(const sgm_port *port, int64_t frames, int64_t length, void *block);
     void (*write_frames)(const sgm_port *port, int64_t frames, const void *block,
                          const int32_t *places);
+    /* Comes between streaming and another thread's reading. */
+    void (*finish)(void);
 } sgm_block_kernels;
 
 SGM_PICK_KERNELS(sgm_block_kernels)

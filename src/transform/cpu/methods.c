@@ -78,7 +78,8 @@ static sgm_status create(const sgm_method *method, sgm_device *device, const sgm
     made->base = (sgm_transform){method, *recipe, FRAMES_A_SUM};
     made->base.recipe.window = NULL;
     made->isa = device->index;
-    made->kernels = sgm_frame_kernels_for(device->index, recipe->precision);
+    made->tapering = sgm_taper_kernels_for(device->index, recipe->precision);
+    made->kernels = sgm_bin_kernels_for(device->index, recipe->precision);
     made->halving = halving_of(recipe);
     made->cost = estimate(method, device, recipe);
     SGM_TRY(sgm_dft_init(&made->dft, (sgm_dft_kind)method->variant, complex_length(recipe),

@@ -17,11 +17,12 @@ typedef struct sgm_port {
     bool conjugate;
     bool streaming; /* a sink is too large to be worth caching */
     double scale;   /* of a sink */
-    int64_t ahead;  /* bytes from each value to one that will be wanted soon */
-    /* Multiply a source after it is conjugated, and their conjugates a sink before. The imaginary
-     * parts begin `factors_apart` reals after the real ones. May be NULL. */
+    int64_t ahead;  /* bytes from each value to one that the next group of frames wants; 0 if all is
+                       cached */
+    /* Multiply a source after it is conjugated, and their conjugates a sink before. Their real
+     * parts come first, then their imaginary parts. May be NULL. */
     const void *factors;
-    int64_t factors_apart;
+    int64_t factor_count;
 } sgm_port;
 
 static inline sgm_port sgm_port_of_frame(const sgm_port *port, int64_t frame)

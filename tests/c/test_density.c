@@ -58,7 +58,8 @@ static void choose_options(sgm_density_options *options)
     options->cut = one_in(4) ? (double)random_between(0, 5) : 3;
     options->from = one_in(5) ? -0.5 : NAN;
     options->to = one_in(5) ? 0.75 : NAN;
-    options->peak_threshold = (double)random_between(0, 2) / 3;
+    /* No simple ratio, as the heights at a small set's two ends are: rounding would decide. */
+    options->peak_threshold = (double)random_between(0, 2) / M_PI;
     options->peak_room = random_between(0, 5);
     options->skip_zeros = one_in(3);
 }

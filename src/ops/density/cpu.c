@@ -72,13 +72,13 @@ typedef struct peak_list {
     const double *summary, *curve;
     const sgm_view *output;
     void *set;
-    int64_t count;
+    int64_t room, count;
 } peak_list;
 
 static void add_peak(peak_list *peaks, int64_t point)
 {
     const int64_t index = peaks->count++;
-    if (index >= peaks->options->peak_room)
+    if (index >= peaks->room)
         return;
     const int64_t last = peaks->options->points - 1;
     const double from = peaks->summary[SGM_DENSITY_FROM];
@@ -116,12 +116,14 @@ static int64_t store_peaks(const density_job *job, int64_t row, int64_t index,
 {
     const sgm_density *density = job->density;
     const sgm_view *output = &job->piece->operands[density->peaks];
-    peak_list peaks = {&density->options, summary, curve, output, NULL, 0};
-    if (density->peaks)
+    peak_list peaks = {&density->options, summary, curve, output, NULL, 0, 0};
+    if (density->peaks) {
         peaks.set = sgm_view_at(output, row, index);
+        peaks.room = density->options.peak_room;
+    }
     find_peaks(&peaks, output->type);
     for (int64_t i = peaks.count * SGM_DENSITY_PEAK_FIELDS;
-         i < density->options.peak_room * SGM_DENSITY_PEAK_FIELDS; i++)
+         i < peaks.room * SGM_DENSITY_PEAK_FIELDS; i++)
         store(output, peaks.set, i, &(const double){NAN}, 1);
     return peaks.count;
 }

@@ -64,7 +64,7 @@ static void put(bucket *own, double value)
 static void fill_buckets(sgm_set *set, selection *own)
 {
     sgm_strip strip;
-    int hits[SGM_SET_STRIP];
+    int hits[SGM_SET_STRIP] = {0};
     for (int64_t block = 0; sgm_set_read(set, block); block++) {
         for (int64_t first = 0; first < set->count; first += SGM_SET_STRIP) {
             const int64_t count = sgm_set_locate(set, first, &own->ruler, &strip);

@@ -2,14 +2,13 @@
 
 import ctypes
 import json
-from ctypes import byref, c_bool, c_double, c_int, c_int64, c_size_t, c_void_p
+from ctypes import c_bool, c_double, c_int, c_int64, c_size_t, c_void_p
 
 import numpy as np
 import pytest
-from libsigmill import check, lib
+from libsigmill import SigmillError, run_plan
 from program import assert_accurate, recording
 
-FLOAT64 = 11
 LOWER, UPPER, DEVIATION, BANDWIDTH, FROM, TO, PEAKS, FIELDS = 2, 4, 7, 8, 9, 10, 11, 12
 POINTS, ROOM = 512, 8
 
@@ -18,23 +17,6 @@ CASES = [
     *["111_Comp_Trans", "111_comp_asinh150", "111_margins_doublets", "111_raw_small_bins"],
     *["111_remove_zeros", "3FITC_4PE_004_raw"],
 ]
-
-
-class Array(ctypes.Structure):
-    _fields_ = (
-        *[(name, c_int) for name in ("type", "axes")],
-        *[(name, c_int64 * 8) for name in ("size", "stride")],
-        *[(name, c_void_p) for name in ("data", "buffer", "offset")],
-    )
-
-
-class Call(ctypes.Structure):
-    _fields_ = (
-        *[(name, c_void_p) for name in ("size", "inputs", "outputs")],
-        *[(name, c_int) for name in ("input_count", "output_count")],
-        *[(name, c_int64) for name in ("input_position", "output_position")],
-        *[(name, c_void_p) for name in ("counts", "queue", "progress", "user")],
-    )
 
 
 class Options(ctypes.Structure):
@@ -47,11 +29,6 @@ class Options(ctypes.Structure):
     )
 
 
-def view(array):
-    strides = tuple(stride // array.itemsize for stride in array.strides)
-    return Array(FLOAT64, array.ndim, array.shape, strides, array.ctypes.data)
-
-
 def densities(name, x, segment, skip_zeros):
     """The summaries, curves and peaks of sets that overlap by half."""
     options = Options(ctypes.sizeof(Options), segment=segment, hop=segment // 2, adjust=1, cut=3)
@@ -60,18 +37,12 @@ def densities(name, x, segment, skip_zeros):
     options.curves, options.skip_zeros = True, skip_zeros
     sets = (len(x), -(-x.shape[1] // options.hop))
     results = [np.empty(sets + part) for part in ((FIELDS,), (POINTS,), (ROOM, 3))]
-    inputs, outputs = view(x), (Array * 3)(*map(view, results))
-    call = Call(ctypes.sizeof(Call), ctypes.addressof(inputs), ctypes.addressof(outputs), 1, 3)
-    device, plan = c_void_p(), c_void_p()
-    check(lib.sgm_device_open(name.encode(), byref(device)))
     try:
-        if lib.sgm_density_plan(device, byref(inputs), byref(options), byref(plan)) != 0:
-            assert b"float64" in lib.sgm_last_error()
-            pytest.skip(f"{name} has no float64")
-        check(lib.sgm_submit(plan, byref(call)))
-    finally:
-        lib.sgm_plan_free(plan)
-        lib.sgm_device_close(device)
+        run_plan(name, "density", [x], options, [x], results)
+    except SigmillError as error:
+        if "float64" not in str(error):
+            raise
+        pytest.skip(f"{name} has no float64")
     return results
 
 

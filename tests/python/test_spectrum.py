@@ -3,15 +3,13 @@
 import ctypes
 import itertools
 import os
-from contextlib import ExitStack
 from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 
 import numpy as np
 import pytest
-from libsigmill import SigmillError, check, lib, pointer
+from libsigmill import TYPES, SigmillError, check, lib, noise, pointer, run_plan, view, widened
 from scipy import signal
 
-TYPES = {"float32": 10, "float64": 11, "complex64": 12, "complex128": 13}
 DETRENDS = [False, "constant", "linear"]
 SCALINGS = {"density": 0, "psd": 0, "spectrum": 1}
 EDGES = {None: 0, "zeros": 0, "constant": 1, "even": 3, "odd": 4}
@@ -23,30 +21,6 @@ SIZES = [
     {"nperseg": 100, "noverlap": 73, "nfft": 135},
     {"nperseg": 33, "noverlap": 20, "nfft": 64},
 ]
-
-
-class Array(ctypes.Structure):
-    _fields_ = (
-        ("type", c_int),
-        ("axes", c_int),
-        ("size", c_int64 * 8),
-        ("stride", c_int64 * 8),
-        ("data", c_void_p),
-        ("buffer", c_void_p),
-        ("offset", c_int64),
-    )
-
-
-class Call(ctypes.Structure):
-    """The start of an sgm_call, which is all that the library reads at this size."""
-
-    _fields_ = (
-        ("size", c_size_t),
-        ("inputs", ctypes.POINTER(Array)),
-        ("outputs", ctypes.POINTER(Array)),
-        ("input_count", c_int),
-        ("output_count", c_int),
-    )
 
 
 class Options(ctypes.Structure):
@@ -61,11 +35,6 @@ class Options(ctypes.Structure):
         *[(name, c_bool) for name in ("two_sided", "centred", "padded")],
         ("edge", c_int),
     )
-
-
-def view(values):
-    strides = tuple(stride // values.itemsize for stride in values.strides)
-    return Array(TYPES[values.dtype.name], values.ndim, values.shape, strides, pointer(values))
 
 
 def options_for(scipy):
@@ -92,17 +61,8 @@ def options_for(scipy):
 
 def run(device, kind, options, inputs, output):
     """Without options, the plan takes its defaults."""
-    opened, plan = c_void_p(), c_void_p()
-    with ExitStack() as stack:
-        check(lib.sgm_device_open(device.encode(), byref(opened)))
-        stack.callback(lib.sgm_device_close, opened)
-        like = view(output if kind == "istft" else inputs[0])
-        make = getattr(lib, f"sgm_{kind}_plan")
-        check(make(opened, byref(like), options and byref(options), byref(plan)))
-        stack.callback(lib.sgm_plan_free, plan)
-        arrays = (Array * len(inputs))(*map(view, inputs))
-        call = Call(ctypes.sizeof(Call), arrays, ctypes.pointer(view(output)), len(inputs), 1)
-        check(lib.sgm_submit(plan, byref(call)))
+    like = output if kind == "istft" else inputs[0]
+    run_plan(device, kind, [like], options, inputs, [output])
     return output
 
 
@@ -113,18 +73,6 @@ def compute(device, kind, options, *inputs):
     shape = (segments.value, bins.value) if kind in ("stft", "spectrogram") else (bins.value,)
     dtype = np.result_type(x, np.complex64) if kind in ("stft", "csd") else x.real.dtype
     return run(device, kind, options, inputs, np.empty(x.shape[:-1] + shape, dtype))
-
-
-def noise(shape, dtype, seed=0):
-    generator = np.random.default_rng(seed)
-    values = generator.normal(size=shape)
-    if np.dtype(dtype).kind == "c":
-        values = values + 1j * generator.normal(size=shape)
-    return values.astype(dtype)
-
-
-def widened(values):
-    return values.astype(np.result_type(values, np.float64))
 
 
 def assert_close(got, wanted, case):
@@ -144,7 +92,8 @@ def cases(device, **choices):
         sizes, dtype, *chosen = mixtures[seed]
         x = noise((2, 3, 1000 + generator.integers(300)), dtype, seed)
         window = ["hann", "hamming", ("kaiser", 5)][generator.integers(3)]
-        keywords = {**sizes, "fs": 250.0, "window": window, **dict(zip(choices, chosen))}
+        keywords = {**sizes, "fs": 250.0, "window": window}
+        keywords.update(zip(choices, chosen, strict=True))
         if "scaling" in choices:
             keywords["return_onesided"] = x.dtype.kind == "f" and generator.integers(4) > 0
         yield x, keywords

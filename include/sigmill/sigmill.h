@@ -5,6 +5,7 @@
 #include "sigmill/array.h"
 #include "sigmill/complex.h"
 #include "sigmill/convert.h"
+#include "sigmill/convolve.h"
 #include "sigmill/density.h"
 #include "sigmill/design.h"
 #include "sigmill/device.h"

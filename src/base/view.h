@@ -27,6 +27,11 @@ static inline sgm_type sgm_complex_type(sgm_type type)
     return sgm_real_type(type) == SGM_F32 ? SGM_C64 : SGM_C128;
 }
 
+static inline int64_t sgm_part_count(sgm_type type)
+{
+    return sgm_type_is_complex(type) ? 2 : 1;
+}
+
 /* Checks an array's type, axes and sizes. `name` is for the message. */
 sgm_status sgm_check_shape(const sgm_array *array, const char *name);
 

@@ -4,11 +4,6 @@
 
 #include "base/view.h"
 
-static inline int64_t sgm_part_count(sgm_type type)
-{
-    return sgm_type_is_complex(type) ? 2 : 1;
-}
-
 /* A real view as it is, and a complex one as a real array of [2, channels, samples]. */
 static inline sgm_array sgm_view_parts(const sgm_view *view)
 {

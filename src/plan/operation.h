@@ -99,6 +99,8 @@ struct sgm_problem {
     double repeats;                   /* how many such calls are expected; 0 is as 1 */
     char key[64];         /* whatever else decides which candidate is fastest, in size classes */
     sgm_buffer *resident; /* where the input already is, which settles "auto"; may be NULL */
+    /* The plan that does this one's work, and whose candidates it reports; may be NULL. */
+    const sgm_plan *delegate;
 };
 
 /* Adds an operand like `array`, a checked one whose last axis is time. Inputs come first. */

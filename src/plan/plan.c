@@ -116,12 +116,18 @@ sgm_device *sgm_plan_device(const sgm_plan *plan)
     return plan->solver.device;
 }
 
+static const sgm_plan *chooser(const sgm_plan *plan)
+{
+    return plan->problem.delegate ? plan->problem.delegate : plan;
+}
+
 const char *sgm_plan_choice(const sgm_plan *plan)
 {
-    return plan->solver.candidate->name;
+    return chooser(plan)->solver.candidate->name;
 }
 
 const sgm_candidate_info *sgm_plan_candidate(const sgm_plan *plan, int index)
 {
+    plan = chooser(plan);
     return index >= 0 && index < plan->candidate_count ? &plan->candidates[index] : NULL;
 }

@@ -65,18 +65,18 @@ sgm_status sgm_fir_check(const sgm_fir_options *options)
     return SGM_OK;
 }
 
-static sgm_status check_taps(const sgm_fir_options *options, sgm_type type)
+sgm_status sgm_check_taps(const double *taps, int64_t count, int parts, sgm_type type)
 {
     const double largest = type == SGM_F32 ? FLT_MAX : DBL_MAX;
-    for (int64_t k = 0; k < options->tap_count; k++)
-        if (!(fabs(options->taps[k]) <= largest))
+    for (int64_t i = 0; i < count * parts; i++)
+        if (!(fabs(taps[i]) <= largest))
             return sgm_fail(SGM_ERROR_ARGUMENT, "tap %" PRId64 " is %g; taps must be finite in %s",
-                            k, options->taps[k], sgm_type_name(type));
+                            i / parts, taps[i], sgm_type_name(type));
     return SGM_OK;
 }
 
 /* Long filters go by FFT, whose operations count for more, as few of them are fused. */
-static double operations_an_output(const sgm_fir_options *options)
+double sgm_fir_operations(const sgm_fir_options *options)
 {
     const double directly = 2.0 * (double)options->tap_count;
     if (options->candidate && !strstr(options->candidate, "fft"))
@@ -93,7 +93,7 @@ sgm_status sgm_fir_problem(const sgm_array *input, const sgm_fir_options *option
                         "the input is %s; a FIR takes float32 or float64, so convert it first",
                         sgm_type_name(input->type));
     SGM_TRY(sgm_fir_check(options));
-    SGM_TRY(check_taps(options, input->type));
+    SGM_TRY(sgm_check_taps(options->taps, options->tap_count, 1, input->type));
 
     const int64_t count = options->tap_count;
     sgm_fir *fir = sgm_allocate(1, sizeof *fir + (size_t)count * sizeof(double));
@@ -107,7 +107,7 @@ sgm_status sgm_fir_problem(const sgm_array *input, const sgm_fir_options *option
     *problem = (sgm_problem){.operation = &operation, .parameters = fir};
     sgm_problem_add(problem, input, false);
     sgm_problem_add(problem, input, true);
-    sgm_problem_set_cost(problem, operations_an_output(options), input->type);
+    sgm_problem_set_cost(problem, sgm_fir_operations(options), input->type);
     snprintf(problem->key, sizeof problem->key, "2^%d taps", sgm_log2_up(count));
     return SGM_OK;
 }

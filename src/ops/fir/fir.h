@@ -19,6 +19,12 @@ sgm_reach sgm_fir_reach(const sgm_fir_options *options);
 
 sgm_status sgm_fir_check(const sgm_fir_options *options);
 
+/* Checks that `count` taps, of `parts` values each, are finite in a real type. */
+sgm_status sgm_check_taps(const double *taps, int64_t count, int parts, sgm_type type);
+
+/* The floating-point operations for each output, roughly. */
+double sgm_fir_operations(const sgm_fir_options *options);
+
 /* sgm_fir_plan(), short of making the plan. */
 sgm_status sgm_fir_problem(const sgm_array *input, const sgm_fir_options *options,
                            sgm_problem *problem);

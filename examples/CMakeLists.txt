@@ -9,7 +9,7 @@ if(NOT TARGET sigmill::sigmill)
 endif()
 set(SIGMILL_LIBRARY sigmill::sigmill CACHE STRING "sigmill::sigmill (shared) or sigmill::static")
 
-foreach(example filter gates)
+foreach(example filter gates spectrum)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE ${SIGMILL_LIBRARY} m)
 endforeach()

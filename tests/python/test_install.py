@@ -39,6 +39,11 @@ def test_the_gates_example_on_each_device(device):
     np.testing.assert_allclose(np.float64(printed), [0.5, 0.5, 0], atol=1e-6)
 
 
+def test_the_spectrum_example_on_each_device(device):
+    printed = re.findall(r": (\S+)", output_of(BUILD / "examples" / "spectrum", device))
+    np.testing.assert_allclose(np.float64(printed), [440, 0.5, 5000, 0.02], rtol=1e-4)
+
+
 def test_the_program_is_installed(prefix):
     assert output_of(prefix / "bin" / "sigmill", "--version") == sigmill("--version").stdout
 

@@ -4,7 +4,7 @@
 
 SGM_PICK_KERNELS(sgm_copy_kernels)
 
-void sgm_copy_in_vectors(int isa, const sgm_view *from, const sgm_view *to)
+void sgm_copy_in_vectors(int isa, const sgm_view *from, const sgm_view *to, bool streaming)
 {
     /* Shuffles keep every bit, so any element of a real's size may pass for one. */
     const int64_t size = (int64_t)sgm_type_size(from->type);
@@ -12,10 +12,10 @@ void sgm_copy_in_vectors(int isa, const sgm_view *from, const sgm_view *to)
     const bool fits = (size == 4 || size == 8) && sgm_min(to->rows, to->samples) >= kernels->lanes;
     if (fits && from->sample_stride == 1 && to->row_stride == 1)
         kernels->transpose(sgm_view_at(from, 0, 0), from->row_stride * size, to->rows, to->samples,
-                           sgm_view_at(to, 0, 0), to->sample_stride * size);
+                           sgm_view_at(to, 0, 0), to->sample_stride * size, streaming);
     else if (fits && from->row_stride == 1 && to->sample_stride == 1)
         kernels->transpose(sgm_view_at(from, 0, 0), from->sample_stride * size, to->samples,
-                           to->rows, sgm_view_at(to, 0, 0), to->row_stride * size);
+                           to->rows, sgm_view_at(to, 0, 0), to->row_stride * size, streaming);
     else
         sgm_view_copy(from, to);
 }

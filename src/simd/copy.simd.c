@@ -1,13 +1,14 @@
 #include "simd/copy.h"
 
+#include "base/memory.h"
 #include "simd/transpose.h"
 
 /* The processor does not foresee reads or writes that are many lines apart. */
 #define SQUARES_AHEAD 2
 
 /* The last squares overlap the ones before. */
-static void transpose_rows(const char *from, int64_t from_step, int64_t rows, int64_t columns,
-                           char *to, int64_t to_step)
+INLINE void transpose_squares(const char *from, int64_t from_step, int64_t rows, int64_t columns,
+                              char *to, int64_t to_step, bool streaming)
 {
     const bool tall = rows > columns;
     for (int64_t along = 0; along < (tall ? rows : columns); along += LANES) {
@@ -22,14 +23,26 @@ static void transpose_rows(const char *from, int64_t from_step, int64_t rows, in
             UNROLL
             for (int i = 0; i < LANES; i++) {
                 memcpy(&square[i], source + i * from_step, sizeof(vector));
-                prefetch(far, (SQUARES_AHEAD * LANES + i) * far_step);
+                if (!streaming)
+                    prefetch(far, (SQUARES_AHEAD * LANES + i) * far_step);
             }
             transpose_square(square);
             UNROLL
             for (int i = 0; i < LANES; i++)
-                memcpy(target + i * to_step, &square[i], sizeof(vector));
+                store_either((real *)(target + i * to_step), square[i], streaming);
         }
     }
+}
+
+/* Streaming part of a cache line is slower than caching it. */
+static void transpose_rows(const char *from, int64_t from_step, int64_t rows, int64_t columns,
+                           char *to, int64_t to_step, bool streaming)
+{
+    const uintptr_t ends = (uintptr_t)to | (uintptr_t)to_step | (uintptr_t)rows * sizeof(real);
+    if (streaming && ends % SGM_ALIGNMENT == 0 && rows <= columns)
+        transpose_squares(from, from_step, rows, columns, to, to_step, true);
+    else
+        transpose_squares(from, from_step, rows, columns, to, to_step, false);
 }
 
 SGM_KERNELS(sgm_copy_kernels) = {LANES, transpose_rows};

@@ -22,11 +22,12 @@ COUNT(int, posix_memalign, (void **memory, size_t step, size_t size), (memory, s
 COUNT(int, pthread_mutex_lock, (pthread_mutex_t * lock), (lock))
 /* NOLINTEND(bugprone-reserved-identifier,cert-*,bugprone-macro-parentheses) */
 
-static void a_warm_stream_neither_allocates_nor_locks(void **state)
+#define LONGEST_BLOCK 16384
+
+static void push_blocks(const char *stages, int64_t first_block, int64_t longest, int blocks)
 {
-    (void)state;
-    static int16_t x[512][2];
-    static int16_t y[1024][2];
+    static int16_t x[LONGEST_BLOCK][2];
+    static int16_t y[2 * LONGEST_BLOCK][2];
     sgm_device *device = NULL;
     sgm_signal *signal = NULL;
     sgm_pipeline *pipeline = NULL;
@@ -34,14 +35,14 @@ static void a_warm_stream_neither_allocates_nor_locks(void **state)
     assert_ok(
         sgm_device_open_with("cpu", &(sgm_device_options){sizeof(sgm_device_options), 1}, &device));
     assert_ok(sgm_signal_create(SGM_I16, 2, SGM_UNKNOWN_LENGTH, 48000, &signal));
-    assert_ok(sgm_pipeline_create(device, signal, "lowpass:4k,taps=129 gaussian:3 gain:2", NULL,
-                                  &pipeline));
+    assert_ok(sgm_pipeline_create(device, signal, stages, NULL, &pipeline));
     assert_ok(sgm_stream_create(pipeline, NULL, &stream));
 
-    const sgm_array output = sgm_interleaved(y, SGM_I16, 2, 1024);
+    const sgm_array output = sgm_interleaved(y, SGM_I16, 2, 2 * (int64_t)LONGEST_BLOCK);
     int64_t count = 0;
-    for (int i = 0; i < 2000; i++) {
-        const sgm_array block = sgm_interleaved(x, SGM_I16, 2, i == 0 ? 256 : i * 37 % 513);
+    for (int i = 0; i < blocks; i++) {
+        const sgm_array block =
+            sgm_interleaved(x, SGM_I16, 2, i == 0 ? first_block : i * i * 37 % (longest + 1));
         assert_ok(sgm_stream_push(stream, &block, &output, &count));
         assert_true(i == 0 ? calls > 0 : calls == 0);
         calls = 0;
@@ -52,6 +53,15 @@ static void a_warm_stream_neither_allocates_nor_locks(void **state)
     sgm_pipeline_free(pipeline);
     sgm_signal_free(signal);
     sgm_device_close(device);
+}
+
+static void a_warm_stream_neither_allocates_nor_locks(void **state)
+{
+    (void)state;
+    push_blocks("lowpass:4k,taps=129 gaussian:3 gain:2", 256, 512, 2000);
+    /* A long filter takes a short block directly, and a long one by FFT. Either may come first. */
+    push_blocks("lowpass:4k,taps=513,phase=causal", LONGEST_BLOCK, LONGEST_BLOCK, 50);
+    push_blocks("lowpass:4k,taps=4001,phase=causal", 1, LONGEST_BLOCK, 50);
 }
 
 int main(void)

@@ -2,6 +2,7 @@
  * everything if the filter is very long, go through a padded copy. */
 #include "ops/fir/cpu.h"
 
+#include "base/memory.h"
 #include "device/tiles.h"
 
 #include <string.h>
@@ -37,10 +38,12 @@ typedef struct padding {
     void *outputs, *inputs;
 } padding;
 
-static int64_t padding_bytes(int64_t taps, int64_t channels)
+int64_t sgm_fir_direct_scratch(const sgm_solver *solver)
 {
+    const int64_t taps = ((const sgm_fir *)solver->problem->parameters)->tap_count;
+    const int64_t channels = solver->problem->layouts[0] == SGM_INTERLEAVED ? PADDED_CHANNELS : 1;
     const int64_t overhang = (sgm_min(taps, SGM_FIR_BLOCK_TAPS) - 1) * channels;
-    return (3 * PADDED_OUTPUTS + overhang) * (int64_t)sizeof(double);
+    return sgm_round_up((3 * PADDED_OUTPUTS + overhang) * (int64_t)sizeof(double), SGM_ALIGNMENT);
 }
 
 static sgm_view interleaved_view(sgm_type type, int64_t channels, int64_t samples, void *data)
@@ -183,7 +186,7 @@ sgm_status sgm_fir_run_direct(const sgm_solver *solver, sgm_queue *queue, const 
         .layout = solver->problem->layouts[0],
         .grain = PADDED_LEAST_INSTANTS,
         .cost = (double)sgm_view_sample_bytes(y) * (2 + (double)fir->tap_count / 16),
-        .scratch_bytes = padding_bytes(fir->tap_count, job.interleaved ? PADDED_CHANNELS : 1),
+        .scratch_bytes = sgm_fir_direct_scratch(solver),
     };
     return sgm_for_tiles(queue, &tiling, filter_tile, &job);
 }

@@ -28,7 +28,6 @@ SGM_PICK_KERNELS(sgm_fir_kernels)
 
 /* For values that a transform would spread too far, or overflow on. */
 typedef struct sgm_extreme_kernels {
-    bool (*are_ordinary)(const void *values, int64_t count);
     /* Copies the values, with zeros for those that are not finite. Returns whether it shrank the
      * rest. */
     bool (*tame)(const void *values, int64_t count, void *tamed);
@@ -38,10 +37,11 @@ typedef struct sgm_extreme_kernels {
 
 SGM_PICK_KERNELS(sgm_extreme_kernels)
 
-/* The direct form, for any solver whose first table is the weights, and about the cycles that it
- * takes for a channel. */
+/* The direct form, for any solver whose first table is the weights; about the cycles that it
+ * takes for a channel; and the bytes of scratch that a thread needs. */
 sgm_status sgm_fir_run_direct(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece);
 double sgm_fir_direct_cost(const sgm_solver *solver, int64_t outputs);
+int64_t sgm_fir_direct_scratch(const sgm_solver *solver);
 
 extern const sgm_candidate sgm_fir_cpu_fft;
 

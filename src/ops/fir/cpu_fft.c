@@ -13,9 +13,13 @@
 /* Blocks are whole cache lines of outputs. */
 #define BLOCK_GRAIN 16
 
-/* Cycles that a span takes beside its transforms: in all, and for each vector of its inputs. */
-#define SPAN_COST 300.0
-#define CHECK_COST 1.0
+/* A grid's cost leaves out most waits for the caches, which the direct form hardly has. */
+#define MEASURED_OVER_COUNTED 1.7
+
+/* Cycles that a span takes beside its transforms: in all, and for each byte if it is interleaved.
+ */
+#define SPAN_COST 800.0
+#define COPY_COST 0.4
 
 /* Interleaved channels are copied in groups that fill cache lines, if that takes no more than this
  * much scratch. */
@@ -44,7 +48,7 @@ typedef struct filtering {
     sgm_pool *pool;    /* if threads share each transform */
 } filtering;
 
-/* A thread's scratch. */
+/* A thread's scratch. Each channel's outputs take the place of the inputs of the one before. */
 typedef struct room {
     char *inputs, *outputs, *tamed;
     sgm_workspace workspace;
@@ -59,8 +63,9 @@ static double span_cost(const sgm_solver *solver, int64_t length)
 {
     const sgm_type type = solver->problem->shape.operands[0].type;
     const int isa = solver->device->index;
-    const int64_t vectors = 2 * length / sgm_column_kernels_for(isa, type)->lanes;
-    return 2 * sgm_grid_cost(length, isa, type) + SPAN_COST + CHECK_COST * (double)vectors;
+    const double copied = solver->problem->layouts[0] == SGM_INTERLEAVED ? 2 * (double)length : 0;
+    return MEASURED_OVER_COUNTED * sgm_grid_convolution_cost(length, isa, type) + SPAN_COST +
+           COPY_COST * copied * (double)sgm_type_size(type);
 }
 
 /* The cycles for a channel of the planned call. */
@@ -107,13 +112,13 @@ static void convolve(const filtering *job, const sgm_fir_run *span, const room *
     sgm_grid_convolve(&job->own->grid, &source, &sink, &scratch->workspace);
 }
 
+/* The first output is the sum of all bins, so whatever is not finite or overflows shows there. */
 static void filter_span(const filtering *job, const sgm_fir_run *span, const room *scratch)
 {
-    const int64_t inputs = span->outputs + span->taps - 1;
-    if (job->extremes->are_ordinary(span->x, inputs)) {
-        convolve(job, span, scratch);
+    convolve(job, span, scratch);
+    if (isfinite(job->size == sizeof(float) ? *(float *)span->y : *(double *)span->y))
         return;
-    }
+    const int64_t inputs = span->outputs + span->taps - 1;
     const bool shrunk = job->extremes->tame(span->x, inputs, scratch->tamed);
     sgm_fir_run tamed = *span;
     tamed.x = scratch->tamed;
@@ -142,7 +147,7 @@ static sgm_view fetch(const filtering *job, sgm_range rows, sgm_range outputs, c
         return from;
     const sgm_view copy = view_in(job, scratch->inputs, from.rows, count);
     const sgm_view middle = sgm_view_part(&copy, (sgm_range){0, copy.rows}, inside);
-    sgm_copy_in_vectors(job->isa, &from, &middle);
+    sgm_copy_in_vectors(job->isa, &from, &middle, false);
     const sgm_range ends[2] = {{0, inside.begin}, {inside.end, count}};
     for (int64_t i = 0; i < copy.rows && from.samples < count; i++) {
         const sgm_view signal =
@@ -170,26 +175,26 @@ static void filter_group(const filtering *job, sgm_range rows, sgm_range outputs
             .y = sgm_view_at(&results, row, 0),
             .outputs = y.samples,
             .taps = job->fir->tap_count,
-            .streaming = job->streaming,
+            .streaming = job->streaming && !job->interleaved,
         };
         filter_span(job, &span, scratch);
     }
     if (job->interleaved)
-        sgm_copy_in_vectors(job->isa, &results, &y);
+        sgm_copy_in_vectors(job->isa, &results, &y, job->streaming);
 }
 
 static int64_t rows_bytes(const filtering *job)
 {
-    return (1 + (job->interleaved ? 2 : 1) * job->group) * job->row_bytes;
+    return (job->group + 2) * job->row_bytes;
 }
 
 static void filter_tile(void *context, sgm_range rows, sgm_range outputs, void *memory)
 {
     const filtering *job = context;
     char *tamed = memory;
-    char *inputs = tamed + job->row_bytes;
+    char *outputs_row = tamed + job->row_bytes;
     const room scratch = {
-        inputs, inputs + job->group * job->row_bytes, tamed, {tamed + rows_bytes(job), job->pool}};
+        outputs_row + job->row_bytes, outputs_row, tamed, {tamed + rows_bytes(job), job->pool}};
     const int64_t span = 2 * job->own->block;
     const int64_t spans = sgm_divide_up(sgm_range_size(outputs), span);
     const int64_t groups = sgm_divide_up(sgm_range_size(rows), job->group);
@@ -212,14 +217,11 @@ static bool is_better_direct(const sgm_solver *solver, int64_t outputs)
            sgm_fir_direct_cost(solver, outputs) < own->span_cost;
 }
 
-static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
+static filtering job_for(const sgm_solver *solver, const sgm_piece *piece)
 {
     const sgm_fir *fir = solver->problem->parameters;
     const convolver *own = solver->state;
     const sgm_view *y = &piece->operands[1];
-    if (is_better_direct(solver, y->samples))
-        return sgm_fir_run_direct(solver, queue, piece);
-    const int64_t span = 2 * own->block;
     filtering job = {
         .own = own,
         .extremes = sgm_extreme_kernels_for(solver->device->index, y->type),
@@ -231,14 +233,31 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
         .first_input = sgm_fir_first_input(fir, piece),
         .size = sgm_view_sample_bytes(y),
         .interleaved = solver->problem->layouts[0] == SGM_INTERLEAVED,
+        .streaming = sgm_view_bytes(y) > SGM_STREAMING_BYTES,
     };
-    job.streaming = !job.interleaved && sgm_view_bytes(y) > SGM_STREAMING_BYTES;
     /* An odd number of lines keeps a group's rows in different sets of the cache. */
-    job.row_bytes =
-        (sgm_divide_up((span + fir->tap_count) * job.size, SGM_ALIGNMENT) | 1) * SGM_ALIGNMENT;
-    const int64_t most = job.interleaved ? sgm_min(GROUP_CHANNELS, y->rows) : 1;
-    job.group = sgm_clamp(GROUP_BYTES / (2 * job.row_bytes), 1, most);
+    const int64_t inputs = 2 * own->block + fir->tap_count;
+    job.row_bytes = (sgm_divide_up(inputs * job.size, SGM_ALIGNMENT) | 1) * SGM_ALIGNMENT;
+    const int64_t most = job.interleaved ? sgm_clamp(y->rows, 1, GROUP_CHANNELS) : 1;
+    job.group = sgm_clamp(GROUP_BYTES / job.row_bytes, 1, most);
+    return job;
+}
 
+static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
+{
+    const convolver *own = solver->state;
+    const sgm_view *y = &piece->operands[1];
+    filtering job = job_for(solver, piece);
+
+    /* Enough for either way, so that a warm stream never allocates. */
+    const int64_t own_bytes = rows_bytes(&job) + sgm_grid_workspace_bytes(&own->grid, 1);
+    sgm_buffer *scratch = NULL;
+    SGM_TRY(sgm_queue_scratch(queue, SGM_SLOT_WORK,
+                              sgm_max(own_bytes, sgm_fir_direct_scratch(solver)), &scratch));
+    if (is_better_direct(solver, y->samples))
+        return sgm_fir_run_direct(solver, queue, piece);
+
+    const int64_t span = 2 * own->block;
     const sgm_tiling tiling = {
         .rows = y->rows,
         .samples = y->samples,
@@ -257,14 +276,22 @@ static void free_convolver(void *state)
     free(own);
 }
 
+/* With this taken out of the taps, their spectrum's magnitudes have a mean of 1/4 or less. The way
+ * back then cannot overflow unless a bin has. */
+static double gain_of(const sgm_fir *fir, sgm_type type)
+{
+    double largest = type == SGM_F32 ? FLT_MIN : DBL_MIN;
+    for (int64_t k = 0; k < fir->tap_count; k++)
+        largest = fmax(largest, fabs(fir->weights[k]));
+    const int exponent = ilogb(largest) + sgm_log2_up(fir->tap_count) / 2 + 4;
+    return ldexp(1, (int)sgm_min(exponent, (type == SGM_F32 ? FLT_MAX_EXP : DBL_MAX_EXP) - 1));
+}
+
 /* Output t is the sum of weights[k] x[t + k], so weight k goes k places before 0. */
 static sgm_status set_filter(convolver *own, const sgm_fir *fir, int64_t length)
 {
     const sgm_type type = own->grid.precision;
-    double largest = type == SGM_F32 ? FLT_MIN : DBL_MIN;
-    for (int64_t k = 0; k < fir->tap_count; k++)
-        largest = fmax(largest, fabs(fir->weights[k]));
-    own->gain = ldexp(1, ilogb(largest));
+    own->gain = gain_of(fir, type);
     char *taps = sgm_allocate(length, sgm_type_size(type));
     if (!taps)
         return SGM_ERROR_MEMORY;

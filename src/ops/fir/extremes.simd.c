@@ -2,7 +2,7 @@
 #include "ops/fir/cpu.h"
 #include "simd/vector.h"
 
-/* With 2^24 taps of 2 or less, a convolution's sums stay within 2^56 times its largest input. */
+/* A convolution's sums stay well within 2^56 times its largest input. */
 #if SGM_REAL_BITS == 32
 #define HUGE_FROM 0x1p72F
 #else
@@ -55,4 +55,4 @@ static void restore(const sgm_fir_run *run, bool shrunk)
     }
 }
 
-SGM_KERNELS(sgm_extreme_kernels) = {are_ordinary, tame, restore};
+SGM_KERNELS(sgm_extreme_kernels) = {tame, restore};

@@ -155,7 +155,7 @@ static sgm_port fetch(const job *work, const group *some)
     for (int part = 0; !outside && part <= (recipe->source == SGM_FORM_SPLIT); part++) {
         const sgm_view from = view_of(work, &work->source, part, some, recipe->inputs);
         const sgm_view to = view_in(&copy.parts[part], &from);
-        sgm_copy_in_vectors(work->transform->isa, &from, &to);
+        sgm_copy_in_vectors(work->transform->isa, &from, &to, false);
     }
     return copy;
 }
@@ -299,7 +299,7 @@ static void run_group(const job *work, const group *some)
     for (int part = 0; part <= (recipe->sink == SGM_FORM_SPLIT); part++) {
         const sgm_view to = view_of(work, frames, part, &written, recipe->outputs);
         const sgm_view from = view_in(&sink.parts[part], &to);
-        sgm_copy_in_vectors(work->transform->isa, &from, &to);
+        sgm_copy_in_vectors(work->transform->isa, &from, &to, work->streaming);
     }
 }
 

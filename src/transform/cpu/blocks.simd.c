@@ -135,6 +135,15 @@ INLINE void write_rows(const band *rows, sgm_range some, const point *block, con
     }
 }
 
+INLINE void write_plain_rows(const band *rows, sgm_range some, const point *block,
+                             const int32_t *places, bool paired, bool streaming)
+{
+    if (paired)
+        write_rows(rows, some, block, places, (manner){true, true, false, streaming});
+    else
+        write_rows(rows, some, block, places, (manner){true, false, false, streaming});
+}
+
 /* Streaming part of a cache line is slower than caching it. */
 INLINE bool fills_lines(const band *rows, bool paired)
 {
@@ -153,12 +162,12 @@ static void write_band(const sgm_port *port, int64_t width, int64_t height, int6
     const int64_t used = values > (height - 1) * width ? height : sgm_divide_up(values, width);
     const sgm_range whole = {0, rows.column + LANES <= width ? whole_rows(&rows, used, paired) : 0};
     const bool streaming = port->streaming && fills_lines(&rows, paired);
-    if (rows.factors || streaming)
-        write_rows(&rows, whole, block, places, (manner){true, paired, rows.factors, streaming});
-    else if (paired)
-        write_rows(&rows, whole, block, places, (manner){.whole = true, .paired = true});
+    if (rows.factors)
+        write_rows(&rows, whole, block, places, (manner){true, paired, true, streaming});
+    else if (streaming)
+        write_plain_rows(&rows, whole, block, places, paired, true);
     else
-        write_rows(&rows, whole, block, places, (manner){.whole = true});
+        write_plain_rows(&rows, whole, block, places, paired, false);
     write_rows(&rows, (sgm_range){whole.end, used}, block, places,
                (manner){false, paired, .factored = rows.factors});
 }
@@ -199,33 +208,24 @@ static void turn_back(const sgm_grid *grid, int64_t index, const void *middle, v
     const int64_t stride = grid->middle_stride;
     const point *fine = (const point *)grid->fine + index * LANES;
     const point *coarse = (const point *)grid->coarse + index * squares;
-    const int32_t *places = grid->across.places + index * LANES;
     for (int64_t square = 0; square < squares; square++) {
-        const point *from = (const point *)middle + square * stride;
+        const point *from = (const point *)middle + square * stride + index * LANES;
         point *to = (point *)block + square * LANES;
         vector re[LANES];
         vector im[LANES];
         UNROLL
         for (int i = 0; i < LANES; i++)
-            re[i] = from[places[i]].re;
+            re[i] = from[i].re;
         transpose_square(re);
         UNROLL
         for (int i = 0; i < LANES; i++)
-            im[i] = from[places[i]].im;
+            im[i] = from[i].im;
         transpose_square(im);
         const point shared = coarse[square];
         UNROLL
         for (int i = 0; i < LANES; i++)
             to[i] = times((point){re[i], im[i]}, times(fine[i], shared));
     }
-}
-
-static void multiply(const sgm_columns *columns, const void *a, const void *b, void *block)
-{
-    const int32_t *bins = columns->bins;
-    for (int64_t at = 0, end = columns->length; at < end; at++)
-        ((point *)block)[bins[at]] =
-            conjugate(times(((const point *)a)[at], ((const point *)b)[at]));
 }
 
 /* Real i of each frame goes to vector i * spacing. Every other one is multiplied by signs[1]. */
@@ -300,5 +300,5 @@ static void finish(void)
 }
 
 SGM_KERNELS(sgm_block_kernels) = {
-    read_band, write_band, turn, turn_back, multiply, read_frames, write_frames, finish,
+    read_band, write_band, turn, turn_back, read_frames, write_frames, finish,
 };

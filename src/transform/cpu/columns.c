@@ -80,7 +80,6 @@ static void fill_places(sgm_columns *columns)
             digits /= columns->passes[i].radix;
         }
         columns->places[bin] = (int32_t)place;
-        columns->bins[place] = bin;
     }
 }
 
@@ -89,10 +88,9 @@ sgm_status sgm_columns_init(sgm_columns *columns, int64_t length, int64_t lanes,
     *columns = (sgm_columns){.length = length};
     const int64_t padded = sgm_round_up(length, lanes);
     columns->numbers = sgm_allocate(2 * list_passes(columns) + 1, sgm_type_size(precision));
-    columns->places = sgm_allocate(2 * padded, sizeof *columns->places);
+    columns->places = sgm_allocate(padded, sizeof *columns->places);
     if (!columns->numbers || !columns->places)
         return SGM_ERROR_MEMORY;
-    columns->bins = columns->places + padded;
     fill_passes(columns, precision);
     fill_places(columns);
     return SGM_OK;

@@ -25,14 +25,17 @@ typedef struct sgm_columns {
     int pass_count;
     sgm_pass passes[SGM_MAX_PASSES];
     void *numbers; /* what the passes point into */
-    /* The passes leave bin k at places[k], and bins[p] at p. Zeros fill up the last vector. */
-    int32_t *places, *bins;
+    /* The passes leave bin k at places[k]. Zeros fill up the last vector. */
+    int32_t *places;
 } sgm_columns;
 
 typedef struct sgm_column_kernels {
     int64_t lanes;
-    /* The forward transform. `to` may be `from`, and must be for a length of 1. */
-    void (*transform)(const sgm_columns *columns, const void *from, void *to);
+    /* The forward transform, in place. */
+    void (*transform)(const sgm_columns *columns, void *block);
+    /* The conjugate of the circular convolution with a block that was transformed, times the
+     * length, and in order. The length is above 1, and has no prime factor over 7. */
+    void (*convolve)(const sgm_columns *columns, void *block, const void *spectrum);
 } sgm_column_kernels;
 
 SGM_PICK_KERNELS(sgm_column_kernels)

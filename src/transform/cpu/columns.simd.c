@@ -127,55 +127,83 @@ INLINE void butterfly(point *x, int radix, const real *roots)
         butterfly_odd(x, radix, roots);
 }
 
-INLINE void run_butterfly(const point *from, point *to, int64_t span, int radix, const real *roots,
-                          const real *twiddles, bool twiddled)
+/* What a pass does to each butterfly's points, as a constant that chooses among compiled loops. */
+typedef enum way {
+    LAST,    /* just the butterfly */
+    FORWARD, /* and then the twiddles */
+    BACK,    /* the twiddles first: this takes the order of points that FORWARD leaves */
+    FILTER,  /* LAST, the conjugates of the products with a spectrum, and LAST again */
+} way;
+
+/* `factors` are the twiddles, or the spectrum's points. */
+INLINE void run_butterfly(point *points, int64_t span, int radix, const real *roots,
+                          const void *factors, way how)
 {
+    const real *twiddles = factors;
     point x[LARGEST_UNROLLED_RADIX];
     UNROLL
-    for (int q = 0; q < radix; q++)
-        x[q] = (point){in_register(from[q * span].re), in_register(from[q * span].im)};
+    for (int64_t q = 0; q < radix; q++) {
+        x[q] = (point){in_register(points[q * span].re), in_register(points[q * span].im)};
+        if (how == BACK && q > 0)
+            x[q] = times(x[q], splat_number(&twiddles[2 * q - 2]));
+    }
     butterfly(x, radix, roots);
+    if (how == FILTER) {
+        UNROLL
+        for (int q = 0; q < radix; q++)
+            x[q] = conjugate_of_product(x[q], ((const point *)factors)[q]);
+        butterfly(x, radix, roots);
+    }
     UNROLL
     for (int64_t q = 0; q < radix; q++) {
-        const point y = twiddled && q > 0 ? times(x[q], splat_number(&twiddles[2 * q - 2])) : x[q];
-        to[q * span].re = y.re;
-        to[q * span].im = y.im;
+        if (how == FORWARD && q > 0)
+            x[q] = times(x[q], splat_number(&twiddles[2 * q - 2]));
+        points[q * span].re = x[q].re;
+        points[q * span].im = x[q].im;
     }
 }
 
-INLINE void run_radix(const sgm_pass *pass, const point *from, point *to, int64_t points, int radix)
+/* The points that a pass goes over, and for FILTER those of the spectrum. */
+typedef struct stretch {
+    point *points;
+    const point *spectrum;
+    int64_t count;
+} stretch;
+
+INLINE void run_radix(const sgm_pass *pass, stretch some, int radix, way how)
 {
     real roots[2 * LARGEST_UNROLLED_RADIX];
     memcpy(roots, pass->roots, sizeof(real) * 2 * (size_t)radix);
     const real *twiddles = pass->twiddles;
     const int64_t span = pass->span;
-    if (span == 1 || radix == 2 || radix == 16) {
-        for (int64_t at = 0; at < points; at += radix)
-            run_butterfly(from + at, to + at, 1, radix, roots, NULL, false);
-        return;
+    if (how == LAST || how == FILTER) {
+        for (int64_t at = 0; at < some.count; at += radix)
+            run_butterfly(some.points + at, 1, radix, roots,
+                          how == FILTER ? some.spectrum + at : NULL, how);
+    } else if (radix != 2 && radix != 16) { /* these two only ever come last */
+        for (int64_t at = 0; at < some.count; at += radix * span)
+            for (int64_t j = 0; j < span; j++)
+                run_butterfly(some.points + at + j, span, radix, roots,
+                              twiddles + j * 2 * (radix - 1), how);
     }
-    for (int64_t at = 0; at < points; at += radix * span)
-        for (int64_t j = 0; j < span; j++)
-            run_butterfly(from + at + j, to + at + j, span, radix, roots,
-                          twiddles + j * 2 * (radix - 1), true);
 }
 
 /* butterfly_odd() with its loops kept, for the rare radices. */
-static void run_large_butterfly(const sgm_pass *pass, const point *from, point *to, int64_t step)
+static void run_large_butterfly(const sgm_pass *pass, point *x, int64_t step)
 {
     const int64_t radix = pass->radix;
     const int64_t span = pass->span;
     const real *roots = pass->roots;
     const real *twiddles = (const real *)pass->twiddles + step * 2 * (radix - 1);
     point pairs[SGM_LARGEST_RADIX];
-    const point first = from[0];
+    const point first = x[0];
     point total = first;
     for (int64_t j = 1; j <= radix / 2; j++) {
-        pairs[j] = plus(from[j * span], from[(radix - j) * span]);
-        pairs[radix - j] = minus(from[j * span], from[(radix - j) * span]);
+        pairs[j] = plus(x[j * span], x[(radix - j) * span]);
+        pairs[radix - j] = minus(x[j * span], x[(radix - j) * span]);
         total = plus(total, pairs[j]);
     }
-    to[0] = total;
+    x[0] = total;
     for (int64_t k = 1; k <= radix / 2; k++) {
         point cosines = first;
         point sines = EMPTY_SUM;
@@ -183,18 +211,18 @@ static void run_large_butterfly(const sgm_pass *pass, const point *from, point *
             add_pair(&cosines, &sines, pairs[j], pairs[radix - j], &roots[2 * root]);
             root += root + k < radix ? k : k - radix;
         }
-        to[k * span] = times(plus(cosines, sines), splat_number(&twiddles[2 * (k - 1)]));
-        to[(radix - k) * span] =
+        x[k * span] = times(plus(cosines, sines), splat_number(&twiddles[2 * (k - 1)]));
+        x[(radix - k) * span] =
             times(minus(cosines, sines), splat_number(&twiddles[2 * (radix - k - 1)]));
     }
 }
 
-static void run_pass(const sgm_pass *pass, const point *from, point *to, int64_t points)
+INLINE void run_pass(const sgm_pass *pass, stretch some, way how)
 {
     switch (pass->radix) {
-#define RADIX(radix)                              \
-    case radix:                                   \
-        run_radix(pass, from, to, points, radix); \
+#define RADIX(radix)                       \
+    case radix:                            \
+        run_radix(pass, some, radix, how); \
         break
         RADIX(2);
         RADIX(3);
@@ -205,29 +233,39 @@ static void run_pass(const sgm_pass *pass, const point *from, point *to, int64_t
         RADIX(16);
 #undef RADIX
     default:
-        for (int64_t at = 0; at < points; at += pass->radix * pass->span)
+        for (int64_t at = 0; at < some.count; at += pass->radix * pass->span)
             for (int64_t j = 0; j < pass->span; j++)
-                run_large_butterfly(pass, from + at + j, to + at + j, j);
+                run_large_butterfly(pass, some.points + at + j, j);
     }
 }
 
-/* Goes depth first until what is left fits the cache. */
-static void run_passes(const sgm_pass *pass, const sgm_pass *end, const point *from, point *to)
+/* Goes depth first until what is left fits the cache. With a spectrum, it also comes back. */
+static void run_passes(const sgm_pass *pass, point *points, const point *spectrum, int64_t count)
 {
-    const int64_t points = pass->radix * pass->span;
-    run_pass(pass, from, to, points);
-    if (points > CACHED_POINTS && pass + 1 < end)
-        for (int64_t at = 0; at < points; at += pass->span)
-            run_passes(pass + 1, end, to + at, to + at);
-    else
-        while (++pass < end)
-            run_pass(pass, to, to, points);
+    const stretch all = {points, spectrum, count};
+    if (pass->span == 1 && spectrum) {
+        run_pass(pass, all, FILTER);
+    } else if (pass->span == 1) {
+        run_pass(pass, all, LAST);
+    } else {
+        run_pass(pass, all, FORWARD);
+        const int64_t part = count > CACHED_POINTS ? pass->span : count;
+        for (int64_t at = 0; at < count; at += part)
+            run_passes(pass + 1, points + at, spectrum ? spectrum + at : NULL, part);
+        if (spectrum)
+            run_pass(pass, all, BACK);
+    }
 }
 
-static void transform(const sgm_columns *columns, const void *from, void *to)
+static void convolve(const sgm_columns *columns, void *block, const void *spectrum)
+{
+    run_passes(columns->passes, block, spectrum, columns->length);
+}
+
+static void transform(const sgm_columns *columns, void *block)
 {
     if (columns->pass_count > 0)
-        run_passes(columns->passes, columns->passes + columns->pass_count, from, to);
+        run_passes(columns->passes, block, NULL, columns->length);
 }
 
-SGM_KERNELS(sgm_column_kernels) = {LANES, transform};
+SGM_KERNELS(sgm_column_kernels) = {LANES, transform, convolve};

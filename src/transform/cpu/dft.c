@@ -20,7 +20,7 @@ double sgm_dft_cost(sgm_dft_kind kind, int64_t length, int64_t frames, int isa, 
     }
     if (sgm_is_smooth(length))
         return sgm_grid_cost(length, isa, precision);
-    return 2 * sgm_grid_cost(convolved_length(length, isa, precision), isa, precision);
+    return sgm_grid_convolution_cost(convolved_length(length, isa, precision), isa, precision);
 }
 
 /* The filter is the chirp's conjugate to both sides of 0. Its two ends are equal, so they may share
@@ -94,7 +94,7 @@ void sgm_dft_run(const sgm_dft *dft, const sgm_port *source, const sgm_port *sin
     const sgm_grid *grid = &dft->grid;
     if (dft->kind == SGM_DFT_LANES) {
         grid->blocks->read_frames(source, frames, dft->length, workspace->memory);
-        grid->columns->transform(&grid->down, workspace->memory, workspace->memory);
+        grid->columns->transform(&grid->down, workspace->memory);
         grid->blocks->write_frames(sink, frames, workspace->memory, grid->down.places);
         return;
     }

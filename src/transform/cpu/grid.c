@@ -13,6 +13,14 @@
 #define CACHED_LENGTH 256
 #define UNCACHED_COST 1.0
 
+/* What a convolution's point loses if the middle leaves the first cache, and if rows lie a multiple
+ * of so many bytes apart, which crowds a band into few of the cache's sets and the memory's banks.
+ */
+#define CACHED_MIDDLE_BYTES (32 * SGM_KIB)
+#define UNCACHED_MIDDLE_COST 6.0
+#define ALIASED_BYTES 512
+#define ALIASED_COST 9.0
+
 /* Shorter transforms are no faster, and from here on both of a grid's sides have a pass. */
 #define LEAST_FAST_LENGTH 64
 
@@ -63,6 +71,17 @@ double sgm_grid_cost(int64_t length, int isa, sgm_type precision)
     return shape_cost(height, length / height, lanes);
 }
 
+double sgm_grid_convolution_cost(int64_t length, int isa, sgm_type precision)
+{
+    const int64_t lanes = sgm_column_kernels_for(isa, precision)->lanes;
+    const int64_t size = (int64_t)sgm_type_size(precision);
+    const int64_t height = best_height(length, lanes);
+    const int64_t width = length / height;
+    const double waits = (width * size % ALIASED_BYTES == 0 ? ALIASED_COST : 0) +
+                         (2 * length * size > CACHED_MIDDLE_BYTES ? UNCACHED_MIDDLE_COST : 0);
+    return 2 * shape_cost(height, width, lanes) + waits * (double)length / (double)lanes;
+}
+
 int64_t sgm_grid_fast_length(int64_t least, int isa, sgm_type precision)
 {
     least = sgm_max(least, LEAST_FAST_LENGTH);
@@ -72,7 +91,7 @@ int64_t sgm_grid_fast_length(int64_t least, int isa, sgm_type precision)
     static const int64_t odd_parts[] = {1, 3, 5, 7, 9, 15, 21, 25, 27, 35, 45, 49, 63, 75};
     for (int i = 0; i < SGM_COUNT_OF(odd_parts); i++) {
         const int64_t length = odd_parts[i] << sgm_log2_up(sgm_divide_up(least, odd_parts[i]));
-        const double cost = sgm_grid_cost(length, isa, precision);
+        const double cost = sgm_grid_convolution_cost(length, isa, precision);
         if (cost < least_cost) {
             least_cost = cost;
             best = length;
@@ -154,7 +173,7 @@ static int64_t block_bytes(const sgm_grid *grid)
     return sgm_max(grid->bands, grid->middle_bands) * grid->columns->lanes * grid->point_bytes;
 }
 
-static int64_t workspace_bytes(const sgm_grid *grid, int threads)
+int64_t sgm_grid_workspace_bytes(const sgm_grid *grid, int threads)
 {
     return middle_offset(grid, grid->middle_bands) + threads * block_bytes(grid);
 }
@@ -165,12 +184,13 @@ sgm_status sgm_grid_for_tiles(const sgm_grid *grid, sgm_queue *queue, sgm_tiling
     const int threads = sgm_pool_threads(queue->device->host->pool);
     const bool few = tiling.rows * sgm_divide_up(tiling.samples, tiling.grain) < threads;
     if (grid->down.length * grid->across.length < (few ? SHARED_IF_FEW : SHARED_ALWAYS)) {
-        tiling.scratch_bytes += workspace_bytes(grid, 1);
+        tiling.scratch_bytes += sgm_grid_workspace_bytes(grid, 1);
         return sgm_for_tiles(queue, &tiling, function, context);
     }
     sgm_buffer *scratch = NULL;
     SGM_TRY(sgm_queue_scratch(queue, SGM_SLOT_WORK,
-                              tiling.scratch_bytes + workspace_bytes(grid, threads), &scratch));
+                              tiling.scratch_bytes + sgm_grid_workspace_bytes(grid, threads),
+                              &scratch));
     *pool = queue->device->host->pool;
     function(context, (sgm_range){0, tiling.rows}, (sgm_range){0, tiling.samples}, scratch->handle);
     return SGM_OK;
@@ -195,7 +215,7 @@ static void enter_band(void *context, int64_t band, int worker)
     const sgm_grid *grid = work->grid;
     void *block = block_of(work, worker);
     grid->blocks->read_band(&work->source, grid->across.length, grid->down.length, band, block);
-    grid->columns->transform(&grid->down, block, block);
+    grid->columns->transform(&grid->down, block);
     grid->blocks->turn(grid, band, block, work->middle);
 }
 
@@ -214,21 +234,18 @@ static void finish_band(void *context, int64_t band, int worker)
     const job *work = context;
     const sgm_grid *grid = work->grid;
     void *points = work->middle + middle_offset(grid, band);
-    grid->columns->transform(&grid->across, points, points);
+    grid->columns->transform(&grid->across, points);
     write_band(work, band, points, &grid->across, grid->down.length);
 }
 
 /* The way back is the forward transform of the conjugates, with the grid's sides exchanged. */
 static void filter_band(void *context, int64_t band, int worker)
 {
+    (void)worker;
     const job *work = context;
     const sgm_grid *grid = work->grid;
-    void *block = block_of(work, worker);
     const int64_t offset = middle_offset(grid, band);
-    void *points = work->middle + offset;
-    grid->columns->transform(&grid->across, points, points);
-    grid->blocks->multiply(&grid->across, points, (char *)grid->spectrum + offset, block);
-    grid->columns->transform(&grid->across, block, points);
+    grid->columns->convolve(&grid->across, work->middle + offset, (char *)grid->spectrum + offset);
 }
 
 static void leave_band(void *context, int64_t band, int worker)
@@ -237,7 +254,7 @@ static void leave_band(void *context, int64_t band, int worker)
     const sgm_grid *grid = work->grid;
     void *block = block_of(work, worker);
     grid->blocks->turn_back(grid, band, work->middle, block);
-    grid->columns->transform(&grid->down, block, block);
+    grid->columns->transform(&grid->down, block);
     write_band(work, band, block, &grid->down, grid->across.length);
 }
 
@@ -253,7 +270,7 @@ static void for_bands(sgm_pool *pool, int64_t bands, sgm_task task, job *work)
 static job job_in(const sgm_grid *grid, const sgm_port *source, const sgm_port *sink,
                   const sgm_workspace *workspace)
 {
-    const int64_t middle_bytes = workspace_bytes(grid, 0);
+    const int64_t middle_bytes = sgm_grid_workspace_bytes(grid, 0);
     job work = {grid,
                 *source,
                 *sink,
@@ -275,7 +292,7 @@ void sgm_grid_transform(const sgm_grid *grid, const sgm_port *source, const sgm_
 
 sgm_status sgm_grid_set_filter(sgm_grid *grid, const sgm_port *filter)
 {
-    grid->spectrum = sgm_allocate_samples(workspace_bytes(grid, 1), 1);
+    grid->spectrum = sgm_allocate_samples(sgm_grid_workspace_bytes(grid, 1), 1);
     if (!grid->spectrum)
         return SGM_ERROR_MEMORY;
     sgm_grid_transform(grid, filter, &(sgm_port){0}, &(sgm_workspace){grid->spectrum, NULL});

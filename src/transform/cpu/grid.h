@@ -21,8 +21,6 @@ typedef struct sgm_block_kernels {
                        const void *block, const int32_t *places);
     void (*turn)(const sgm_grid *grid, int64_t band, const void *block, void *middle);
     void (*turn_back)(const sgm_grid *grid, int64_t band, const void *middle, void *block);
-    /* The conjugates of the products of two transformed blocks, in the order of their bins. */
-    void (*multiply)(const sgm_columns *columns, const void *a, const void *b, void *block);
     /* Up to one frame for each lane. These ignore a port's factors. */
     void (*read_frames)(const sgm_port *port, int64_t frames, int64_t length, void *block);
     void (*write_frames)(const sgm_port *port, int64_t frames, const void *block,
@@ -56,12 +54,18 @@ typedef struct sgm_workspace {
 /* About the cycles that a transform of a smooth length takes. */
 double sgm_grid_cost(int64_t length, int isa, sgm_type precision);
 
-/* The fastest length from `least` on. */
+/* The same for a convolution. */
+double sgm_grid_convolution_cost(int64_t length, int isa, sgm_type precision);
+
+/* The length from `least` on that convolves fastest. */
 int64_t sgm_grid_fast_length(int64_t least, int isa, sgm_type precision);
 
 /* For a smooth length. Release it even if this fails. */
 sgm_status sgm_grid_init(sgm_grid *grid, int64_t length, int isa, sgm_type precision);
 void sgm_grid_release(sgm_grid *grid);
+
+/* The bytes of a workspace's memory. */
+int64_t sgm_grid_workspace_bytes(const sgm_grid *grid, int threads);
 
 /* sgm_for_tiles(), with a workspace's memory after the scratch that is asked for. Long transforms
  * are taken in turn instead, and *pool is then set to the threads that share each one. */

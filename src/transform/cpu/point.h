@@ -33,6 +33,11 @@ INLINE point conjugate(point a)
     return (point){a.re, -a.im};
 }
 
+INLINE point conjugate_of_product(point a, point b)
+{
+    return (point){a.re * b.re - a.im * b.im, -a.re * b.im - a.im * b.re};
+}
+
 INLINE point splat_number(const real *parts)
 {
     return (point){splat(parts[0]), splat(parts[1])};

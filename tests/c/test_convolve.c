@@ -248,7 +248,7 @@ static void a_plan_takes_signals_of_other_lengths(void **state)
     options.tap_count = 3;
     options.mode = SGM_CONVOLVE_VALID;
     float signal[] = {1, 2, 3, 4};
-    float results[2];
+    float results[2] = {0};
     const sgm_array longer = sgm_planar(signal, SGM_F32, 1, 4);
     const sgm_array shorter = sgm_slice(longer, 1, 0, 2);
     const sgm_array y = sgm_planar(results, SGM_F32, 1, 2);

@@ -11,21 +11,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from libsigmill import REPOSITORY, SigmillError, check, lib, pointer
+from libsigmill import REPOSITORY, Array, SigmillError, check, lib, pointer
 
 EXAMPLES = Path(os.environ.get("SIGMILL_RECORDINGS", REPOSITORY.parent / "shared" / "recordings"))
-
-
-class Array(ctypes.Structure):
-    _fields_ = (
-        ("type", c_int),
-        ("axes", c_int),
-        ("size", c_int64 * 8),
-        ("stride", c_int64 * 8),
-        ("data", c_void_p),
-        ("buffer", c_void_p),
-        ("offset", c_int64),
-    )
 
 
 class ChannelStart(ctypes.Structure):

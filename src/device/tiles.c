@@ -54,7 +54,6 @@ sgm_status sgm_for_tiles(sgm_queue *queue, const sgm_tiling *tiling, sgm_tile_fu
         return SGM_OK;
     sgm_pool *pool = queue->device->host->pool;
     tile_loop loop = {.tiling = tiling, .function = function, .context = context};
-    cut(&loop, sgm_pool_threads(pool));
     if (tiling->scratch_bytes > 0) {
         loop.scratch_stride = sgm_round_up(tiling->scratch_bytes, SGM_ALIGNMENT);
         sgm_buffer *scratch = NULL;
@@ -62,6 +61,12 @@ sgm_status sgm_for_tiles(sgm_queue *queue, const sgm_tiling *tiling, sgm_tile_fu
                                   loop.scratch_stride * sgm_pool_threads(pool), &scratch));
         loop.scratch = scratch->handle;
     }
+    /* The divisions of cutting would be much of a tiny call's time. */
+    if (tiling->rows == 1 && tiling->samples == 1) {
+        function(context, (sgm_range){0, 1}, (sgm_range){0, 1}, loop.scratch);
+        return SGM_OK;
+    }
+    cut(&loop, sgm_pool_threads(pool));
     sgm_pool_run(pool, sgm_divide_up(tiling->rows, loop.tile_rows) * loop.tiles_a_row, run_tile,
                  &loop);
     return SGM_OK;

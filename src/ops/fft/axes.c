@@ -157,15 +157,51 @@ static sgm_status run_several_axes(const sgm_solver *solver, const sgm_call *cal
     return status;
 }
 
+/* Whether the call is one transform that the CPU can make where its arrays lie. */
+static bool is_one_frame(const sgm_solver *solver, const sgm_call *call, const operand *input,
+                         const operand *output)
+{
+    const sgm_fft *fft = solver->problem->parameters;
+    return sgm_device_is_cpu(solver->device) && !call->progress && fft->other_count == 0 &&
+           fft->work.recipes[0].rows == 1 && input->count == 1 && output->count == 1 &&
+           !sgm_arrays_overlap(&input->parts[0], &output->parts[0]);
+}
+
+static void set_frame(sgm_view *view, const sgm_array *array, int axis)
+{
+    *view = (sgm_view){
+        .type = array->type,
+        .width = 1,
+        .rows = 1,
+        .samples = array->size[axis],
+        .sample_stride = array->stride[axis],
+        .offset = array->offset,
+        .data = array->data,
+    };
+}
+
+/* Cutting a call into pieces takes longer than a transform of several hundred points. */
+static sgm_status run_one_frame(const sgm_solver *solver, sgm_queue *queue, const operand *input,
+                                const operand *output)
+{
+    const int axis = ((const sgm_fft *)solver->problem->parameters)->axis;
+    sgm_batch batch = {.frames = 1};
+    set_frame(batch.source.views, input->parts, axis);
+    set_frame(batch.sink.views, output->parts, axis);
+    return sgm_transform_run(sgm_solver_transform(solver, 0), queue, &batch);
+}
+
 sgm_status sgm_fft_cut(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive)
 {
     const sgm_fft *fft = solver->problem->parameters;
-    operand input = {0};
-    operand output = {0};
+    operand input;
+    operand output;
     SGM_TRY(
         read_operand(solver->device, call->inputs, call->input_count, &fft->input, false, &input));
     SGM_TRY(read_operand(solver->device, call->outputs, call->output_count, &fft->output, true,
                          &output));
+    if (is_one_frame(solver, call, &input, &output))
+        return run_one_frame(solver, sgm_drive_queue(drive), &input, &output);
     if (fft->other_count == 0)
         return run_axis(solver, call, drive, input, output);
     return run_several_axes(solver, call, sgm_drive_queue(drive), &input, &output);

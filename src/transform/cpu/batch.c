@@ -62,21 +62,31 @@ static sgm_view view_of(const job *work, const sgm_frames *frames, int part, con
     return view;
 }
 
+static sgm_strip strip_of(const job *work, const sgm_frames *frames, int part, const group *some,
+                          int64_t reals, int64_t values)
+{
+    const sgm_view *view = &frames->views[part];
+    const int64_t bytes = reals * work->size;
+    const int64_t first =
+        view->offset + some->row * view->row_stride + some->frame * frames->steps[part];
+    return (sgm_strip){(char *)view->data + first * bytes, reals * values,
+                       (work->across_rows ? view->row_stride : frames->steps[part]) * bytes};
+}
+
 static sgm_port port_of(const job *work, const sgm_frames *frames, sgm_form form, const group *some,
                         int64_t values)
 {
-    sgm_port port = {.paired = form == SGM_FORM_COMPLEX, .scale = 1};
-    const int64_t reals = port.paired ? 2 : 1;
-    for (int part = 0; part <= (form == SGM_FORM_SPLIT); part++) {
-        const sgm_view view = view_of(work, frames, part, some, values);
-        port.parts[part] = (sgm_strip){sgm_view_at(&view, 0, 0), reals * values,
-                                       reals * view.row_stride * work->size};
-    }
-    if (work->uncached)
-        port.ahead =
-            port.parts[0].step * (work->transform->dft.kind == SGM_DFT_LANES ? some->count : 1);
-    port.streaming = work->streaming;
-    return port;
+    const bool paired = form == SGM_FORM_COMPLEX;
+    const sgm_strip first = strip_of(work, frames, 0, some, paired ? 2 : 1, values);
+    const int64_t at_once = work->transform->dft.kind == SGM_DFT_LANES ? some->count : 1;
+    return (sgm_port){
+        .parts = {first, form == SGM_FORM_SPLIT ? strip_of(work, frames, 1, some, 1, values)
+                                                : (sgm_strip){0}},
+        .paired = paired,
+        .streaming = work->streaming,
+        .scale = 1,
+        .ahead = work->uncached ? first.step * at_once : 0,
+    };
 }
 
 static sgm_port port_in(area place, sgm_form form, const group *some, int64_t values)
@@ -258,22 +268,22 @@ static bool needs_spectra(const job *work)
     return work->transform->halving == SGM_HALVED_SOURCE || is_power(work->recipe->sink);
 }
 
-static void transform_group(const job *work, const group *some, sgm_port sink)
+static void transform_group(const job *work, const group *some, sgm_port *sink)
 {
     const sgm_cpu_transform *transform = work->transform;
     const sgm_recipe *recipe = work->recipe;
     const sgm_workspace workspace = {some->scratch + work->workspace, work->pool};
     const sgm_port source = read_group(work, some);
-    sink.conjugate = recipe->inverse || transform->halving == SGM_HALVED_SINK;
+    sink->conjugate = recipe->inverse || transform->halving == SGM_HALVED_SINK;
     if (needs_spectra(work)) {
         sgm_port spectra = port_in(work->bins, SGM_FORM_SPLIT, some, transform->dft.length);
         spectra.scale = transform->halving == SGM_WHOLE ? recipe->scale : recipe->scale / 2;
         sgm_dft_run(&transform->dft, &source, &spectra, some->count, &workspace);
-        write_spectra(work, some, &spectra, &sink);
+        write_spectra(work, some, &spectra, sink);
     } else {
-        sink.paired |= transform->halving == SGM_HALVED_SINK;
-        sink.scale = recipe->scale;
-        sgm_dft_run(&transform->dft, &source, &sink, some->count, &workspace);
+        sink->paired |= transform->halving == SGM_HALVED_SINK;
+        sink->scale = recipe->scale;
+        sgm_dft_run(&transform->dft, &source, sink, some->count, &workspace);
     }
 }
 
@@ -291,7 +301,7 @@ static void run_group(const job *work, const group *some)
                            : port_in(work->outputs, recipe->sink, &written, recipe->outputs);
     if (one_sum)
         sink.parts[0].step = 0;
-    transform_group(work, some, sink);
+    transform_group(work, some, &sink);
 
     const int64_t next = some->frame + (work->across_rows ? 1 : some->count);
     if (direct || (next % frames_a_sum != 0 && next < work->batch->frames))

@@ -49,7 +49,7 @@ static sgm_status init_bluestein(sgm_dft *dft, int isa, sgm_type precision)
         dft->chirp && filter ? sgm_roots_init(&roots, 2 * dft->length) : SGM_ERROR_MEMORY;
     if (status == SGM_OK) {
         fill_chirp(dft, &roots, padded, filter);
-        const sgm_port port = {.parts = {{filter, 2 * padded, 0}}, .paired = true};
+        sgm_port port = {.parts = {{filter, 2 * padded, 0}}, .paired = true};
         status = sgm_grid_set_filter(&dft->grid, &port);
     }
     sgm_roots_release(&roots);

@@ -199,7 +199,7 @@ sgm_status sgm_grid_for_tiles(const sgm_grid *grid, sgm_queue *queue, sgm_tiling
 /* One transform or convolution, whose steps are tasks for each band. */
 typedef struct job {
     const sgm_grid *grid;
-    sgm_port source, sink;
+    const sgm_port *source, *sink;
     char *middle, *blocks;
     bool fenced; /* each band is done with streaming when its task ends */
 } job;
@@ -214,7 +214,7 @@ static void enter_band(void *context, int64_t band, int worker)
     const job *work = context;
     const sgm_grid *grid = work->grid;
     void *block = block_of(work, worker);
-    grid->blocks->read_band(&work->source, grid->across.length, grid->down.length, band, block);
+    grid->blocks->read_band(work->source, grid->across.length, grid->down.length, band, block);
     grid->columns->transform(&grid->down, block);
     grid->blocks->turn(grid, band, block, work->middle);
 }
@@ -223,7 +223,7 @@ static void write_band(const job *work, int64_t band, const void *block, const s
                        int64_t width)
 {
     const sgm_block_kernels *blocks = work->grid->blocks;
-    blocks->write_band(&work->sink, width, columns->length, band, block, columns->places);
+    blocks->write_band(work->sink, width, columns->length, band, block, columns->places);
     if (work->fenced)
         blocks->finish();
 }
@@ -267,22 +267,18 @@ static void for_bands(sgm_pool *pool, int64_t bands, sgm_task task, job *work)
             task(work, band, 0);
 }
 
-static job job_in(const sgm_grid *grid, const sgm_port *source, const sgm_port *sink,
+static job job_in(const sgm_grid *grid, sgm_port *source, sgm_port *sink,
                   const sgm_workspace *workspace)
 {
     const int64_t middle_bytes = sgm_grid_workspace_bytes(grid, 0);
-    job work = {grid,
-                *source,
-                *sink,
-                workspace->memory,
-                workspace->memory + middle_bytes,
-                workspace->pool && sink->streaming};
     if (middle_bytes > FETCHED_FRAME_BYTES)
-        work.source.ahead = work.sink.ahead = 2 * SGM_ALIGNMENT;
-    return work;
+        source->ahead = sink->ahead = 2 * (int64_t)SGM_ALIGNMENT;
+    char *middle = workspace->memory;
+    return (job){
+        grid, source, sink, middle, middle + middle_bytes, workspace->pool && sink->streaming};
 }
 
-void sgm_grid_transform(const sgm_grid *grid, const sgm_port *source, const sgm_port *sink,
+void sgm_grid_transform(const sgm_grid *grid, sgm_port *source, sgm_port *sink,
                         const sgm_workspace *workspace)
 {
     job work = job_in(grid, source, sink, workspace);
@@ -290,7 +286,7 @@ void sgm_grid_transform(const sgm_grid *grid, const sgm_port *source, const sgm_
     for_bands(workspace->pool, grid->middle_bands, finish_band, &work);
 }
 
-sgm_status sgm_grid_set_filter(sgm_grid *grid, const sgm_port *filter)
+sgm_status sgm_grid_set_filter(sgm_grid *grid, sgm_port *filter)
 {
     grid->spectrum = sgm_allocate_samples(sgm_grid_workspace_bytes(grid, 1), 1);
     if (!grid->spectrum)
@@ -299,11 +295,11 @@ sgm_status sgm_grid_set_filter(sgm_grid *grid, const sgm_port *filter)
     return SGM_OK;
 }
 
-void sgm_grid_convolve(const sgm_grid *grid, const sgm_port *source, const sgm_port *sink,
+void sgm_grid_convolve(const sgm_grid *grid, sgm_port *source, sgm_port *sink,
                        const sgm_workspace *workspace)
 {
     job work = job_in(grid, source, sink, workspace);
-    work.sink.conjugate = !sink->conjugate;
+    sink->conjugate = !sink->conjugate;
     for_bands(workspace->pool, grid->bands, enter_band, &work);
     for_bands(workspace->pool, grid->middle_bands, filter_band, &work);
     for_bands(workspace->pool, grid->bands, leave_band, &work);

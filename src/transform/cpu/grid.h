@@ -72,15 +72,16 @@ int64_t sgm_grid_workspace_bytes(const sgm_grid *grid, int threads);
 sgm_status sgm_grid_for_tiles(const sgm_grid *grid, sgm_queue *queue, sgm_tiling tiling,
                               sgm_tile_function function, void *context, sgm_pool **pool);
 
-/* The forward transform of the ports' first frame. The sink may overlap the source. */
-void sgm_grid_transform(const sgm_grid *grid, const sgm_port *source, const sgm_port *sink,
+/* The forward transform of the ports' first frame. The sink may overlap the source. This and what
+ * follows may change the ports, since copying them would slow a short transform. */
+void sgm_grid_transform(const sgm_grid *grid, sgm_port *source, sgm_port *sink,
                         const sgm_workspace *workspace);
 
 /* Readies a grid of a fast length to convolve with these values. */
-sgm_status sgm_grid_set_filter(sgm_grid *grid, const sgm_port *filter);
+sgm_status sgm_grid_set_filter(sgm_grid *grid, sgm_port *filter);
 
 /* The circular convolution, times the length. Three trips to memory make both transforms. */
-void sgm_grid_convolve(const sgm_grid *grid, const sgm_port *source, const sgm_port *sink,
+void sgm_grid_convolve(const sgm_grid *grid, sgm_port *source, sgm_port *sink,
                        const sgm_workspace *workspace);
 
 #endif

@@ -23,9 +23,20 @@ static sgm_status make_plan(void *data, const char *candidate, sgm_plan **plan)
     return sgm_fir_plan(own->device, &own->input.array, &own->options, plan);
 }
 
+/* Each size of FFT takes a software driver many seconds to compile, so one large block stands for
+ * all. test_fir_fft.c has a filter that takes several trips. */
+static bool is_left_to_full_runs(const fir_case *own, const sgm_plan *plan)
+{
+    const int64_t taps = own->options.tap_count;
+    return !is_full_run() && !is_cpu(own->device) && strstr(sgm_plan_choice(plan), "fft") &&
+           taps > 161 && taps != 1025;
+}
+
 static void try_plan(void *data, const sgm_plan *plan)
 {
     const fir_case *own = data;
+    if (is_left_to_full_runs(own, plan))
+        return;
     const int64_t count = sgm_range_size(own->outputs);
     guarded output = guarded_make(own->device, own->type, own->channels, count, 1, own->to);
     sgm_call call = SGM_CALL_DEFAULTS;

@@ -23,8 +23,8 @@ static double extended(const exact *x, int64_t samples, sgm_edge edge, int64_t t
     return shift + sign * (double)x[t];
 }
 
-exact *reference_fir(const exact *x, int64_t channels, int64_t samples,
-                     const sgm_fir_options *options)
+exact *reference_fir_every(int64_t step, const exact *x, int64_t channels, int64_t samples,
+                           const sgm_fir_options *options)
 {
     const int64_t taps = options->tap_count;
     const int64_t lead = options->phase == SGM_CENTRED ? (taps - 1) / 2 : 0;
@@ -34,7 +34,7 @@ exact *reference_fir(const exact *x, int64_t channels, int64_t samples,
     for (int64_t c = 0; c < channels && samples > 0; c++) {
         for (int64_t i = 0; i < samples + taps - 1; i++)
             padded[i] = extended(x + c * samples, samples, options->edge, i + lead - (taps - 1));
-        for (int64_t t = 0; t < samples; t++) {
+        for (int64_t t = 0; t < samples; t += step) {
             double sum = 0;
             for (int64_t k = 0; k < taps; k++)
                 sum +=
@@ -44,4 +44,10 @@ exact *reference_fir(const exact *x, int64_t channels, int64_t samples,
     }
     free(padded);
     return y;
+}
+
+exact *reference_fir(const exact *x, int64_t channels, int64_t samples,
+                     const sgm_fir_options *options)
+{
+    return reference_fir_every(1, x, channels, samples, options);
 }

@@ -8,4 +8,8 @@
 exact *reference_fir(const exact *x, int64_t channels, int64_t samples,
                      const sgm_fir_options *options);
 
+/* The same for outputs 0, step, 2 step and so on, with zeros between them. */
+exact *reference_fir_every(int64_t step, const exact *x, int64_t channels, int64_t samples,
+                           const sgm_fir_options *options);
+
 #endif

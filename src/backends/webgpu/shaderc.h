@@ -2,6 +2,7 @@
 #ifndef SGM_WEBGPU_SHADERC_H
 #define SGM_WEBGPU_SHADERC_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -29,13 +30,15 @@ typedef struct spirv_words {
 } spirv_words;
 
 /* Each is the function of that name after spv. */
-#define SGM_SPIRV_TOOLS(X)                                                                        \
-    X(void *, OptimizerCreate, (unsigned target))                                                 \
-    X(void, OptimizerRegisterPerformancePasses, (void *optimizer))                                \
-    X(int, OptimizerRun,                                                                          \
-      (void *optimizer, const uint32_t *code, size_t words, spirv_words **result, void *options)) \
-    X(void, OptimizerDestroy, (void *optimizer))                                                  \
-    X(void *, OptimizerOptionsCreate, (void))                                                     \
+#define SGM_SPIRV_TOOLS(X)                                                                         \
+    X(void *, OptimizerCreate, (unsigned target))                                                  \
+    X(void, OptimizerRegisterPerformancePasses, (void *optimizer))                                 \
+    X(bool, OptimizerRegisterPassesFromFlags, (void *optimizer, const char **flags, size_t count)) \
+    X(void, OptimizerOptionsSetRunValidator, (void *options, bool validates))                      \
+    X(int, OptimizerRun,                                                                           \
+      (void *optimizer, const uint32_t *code, size_t words, spirv_words **result, void *options))  \
+    X(void, OptimizerDestroy, (void *optimizer))                                                   \
+    X(void *, OptimizerOptionsCreate, (void))                                                      \
     X(void, BinaryDestroy, (spirv_words *))
 
 enum {

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* Enough for the deepest nests of loops, and an end for a loop that cannot be unrolled. */
-#define MOST_RERUNS 3
+#define MOST_ROUNDS 4
 
 /* Threads may share a compiler and options, as long as none changes them. */
 static sgm_shaderc_api shaderc;
@@ -40,6 +40,9 @@ static void find_tools(void)
     static const sgm_symbol symbols[] = {SGM_SPIRV_TOOLS(TOOL)};
     if (sgm_library_load(files, symbols, SGM_COUNT_OF(symbols), &tools) == SGM_OK)
         tools_options = tools.OptimizerOptionsCreate();
+    /* It would check the code again in every round. wgpu checks the result. */
+    if (tools_options)
+        tools.OptimizerOptionsSetRunValidator(tools_options, false);
 }
 
 static sgm_status start(void)
@@ -54,9 +57,10 @@ static sgm_status start(void)
     options = shaderc.compile_options_initialize();
     if (!compiler || !options)
         return sgm_fail(SGM_ERROR_MEMORY, "shaderc ran out of memory");
-    /* Otherwise loops stay rolled and local arrays in memory, which is ten times slower. */
-    shaderc.compile_options_set_optimization_level(options, SGM_SHADERC_OPTIMIZE_FOR_SPEED);
     find_tools();
+    /* Unless one of them optimises, local arrays stay in memory, which is ten times slower. */
+    if (!tools_options)
+        shaderc.compile_options_set_optimization_level(options, SGM_SHADERC_OPTIMIZE_FOR_SPEED);
     return SGM_OK;
 }
 
@@ -98,20 +102,50 @@ static sgm_status compile(const char *source, const char *name, sgm_blob *binary
     return status;
 }
 
-/* Leaves `binary` as it is if it fails. */
-static bool optimise_again(sgm_blob *binary)
+/* With no `passes`, those that SPIRV-Tools has for speed. */
+static sgm_status optimise(const char **passes, size_t count, sgm_blob *binary)
 {
     void *optimizer = tools.OptimizerCreate(SGM_SPIRV_VULKAN_1_0);
     if (!optimizer)
-        return false;
-    tools.OptimizerRegisterPerformancePasses(optimizer);
+        return sgm_fail(SGM_ERROR_MEMORY, "SPIRV-Tools ran out of memory");
+    if (count == 0)
+        tools.OptimizerRegisterPerformancePasses(optimizer);
     spirv_words *result = NULL;
-    const bool done = tools.OptimizerRun(optimizer, binary->data, binary->size / 4, &result,
-                                         tools_options) == 0 &&
-                      replace(binary, result->code, result->wordCount * 4) == SGM_OK;
+    const bool done =
+        tools.OptimizerRegisterPassesFromFlags(optimizer, passes, count) &&
+        tools.OptimizerRun(optimizer, binary->data, binary->size / 4, &result, tools_options) == 0;
+    const sgm_status status = done
+                                  ? replace(binary, result->code, result->wordCount * 4)
+                                  : sgm_fail(SGM_ERROR_DEVICE, "SPIRV-Tools could not optimise it");
     tools.BinaryDestroy(result);
     tools.OptimizerDestroy(optimizer);
-    return done;
+    return status;
+}
+
+/* wgpu drops requests to unroll, and a loop's arrays then stay out of registers. The usual passes
+ * miss a loop that has another in an `if` inside it, and take three times as long if they meet the
+ * blocks that unrolling leaves before those are merged. */
+static sgm_status unroll_and_optimise(sgm_blob *binary)
+{
+    const char *preparing[] = {
+        "--strip-debug",
+        "--eliminate-dead-branches",
+        "--merge-return",
+        "--inline-entry-points-exhaustive",
+        "--eliminate-dead-functions",
+        "--eliminate-local-single-store",
+        "--ssa-rewrite",
+        "--simplify-instructions",
+        "--eliminate-dead-branches",
+        "--eliminate-dead-code-aggressive",
+        "--merge-blocks",
+    };
+    const char *unrolling[] = {"--loop-unroll", "--simplify-instructions",
+                               "--eliminate-dead-branches", "--merge-blocks"};
+    SGM_TRY(optimise(preparing, SGM_COUNT_OF(preparing), binary));
+    for (int i = 0; i < MOST_ROUNDS && sgm_spirv_wants_unrolling(binary); i++)
+        SGM_TRY(optimise(unrolling, SGM_COUNT_OF(unrolling), binary));
+    return optimise(NULL, 0, binary);
 }
 
 sgm_status sgm_spirv_compile(const char *source, const char *name, sgm_blob *binary)
@@ -119,10 +153,10 @@ sgm_status sgm_spirv_compile(const char *source, const char *name, sgm_blob *bin
     SGM_TRY(sgm_spirv_load());
     *binary = (sgm_blob){0};
     SGM_TRY(compile(source, name, binary));
-    /* One run leaves a loop rolled if another lies in an `if` inside it.
-     * wgpu would drop the request to unroll, and the loop's arrays would stay out of registers. */
-    for (int i = 0; tools_options && i < MOST_RERUNS && sgm_spirv_wants_unrolling(binary); i++)
-        if (!optimise_again(binary))
-            break;
-    return SGM_OK;
+    const sgm_status status = tools_options ? unroll_and_optimise(binary) : SGM_OK;
+    if (status != SGM_OK) {
+        free(binary->data);
+        *binary = (sgm_blob){0};
+    }
+    return status;
 }

@@ -9,6 +9,9 @@
 /* Two trips do for shorter frames, even with the least shared memory. */
 #define LEAST_FOR_THREE_TRIPS (1 << 17)
 
+/* They also do while a group has room for this many lines of a square, and so reads long runs. */
+#define ROOMY_LANES 16
+
 /* A sum has as many frames as still leave a GPU this many lines, and at most that many frames. */
 #define LINES_THAT_FILL 8192
 #define MOST_FRAMES_A_SUM 32
@@ -142,25 +145,36 @@ static void try_box(search *from, int count, const int64_t *sides)
         from->best = route;
 }
 
+static void try_two_sides(search *from, int64_t length)
+{
+    const int64_t most = sgm_min((int64_t)(LOPSIDED * sqrt((double)length)), SGM_MAX_LINE);
+    for (int64_t first = 2; first <= most && first < length; first++)
+        if (length % first == 0 && length / first <= most)
+            try_box(from, 2, (const int64_t[]){first, length / first});
+}
+
+static void try_three_sides(search *from, int64_t length)
+{
+    const int64_t most = (int64_t)(LOPSIDED * cbrt((double)length));
+    for (int64_t first = 2; first <= most; first++) {
+        const int64_t rest = length / first;
+        for (int64_t second = 2; length % first == 0 && second <= most && second < rest; second++)
+            if (rest % second == 0 && rest / second <= most)
+                try_box(from, 3, (const int64_t[]){first, second, rest / second});
+    }
+}
+
 static void try_length(search *from, int64_t length)
 {
     from->blank.length = length;
     if (!from->style.forbids_one_trip)
         try_box(from, 1, &length);
-    const int64_t square = sgm_min((int64_t)(LOPSIDED * sqrt((double)length)), SGM_MAX_LINE);
-    const int64_t cube = (int64_t)(LOPSIDED * cbrt((double)length));
-    for (int64_t first = 2; first <= sgm_max(square, cube) && first < length; first++) {
-        const int64_t rest = length / first;
-        if (length % first != 0)
-            continue;
-        if (rest <= square)
-            try_box(from, 2, (const int64_t[]){first, rest});
-        if (first > cube || length < LEAST_FOR_THREE_TRIPS)
-            continue;
-        for (int64_t second = 2; second <= cube && second < rest; second++)
-            if (rest % second == 0 && rest / second <= cube)
-                try_box(from, 3, (const int64_t[]){first, second, rest / second});
-    }
+    try_two_sides(from, length);
+    const double value_bytes = 2 * (double)sgm_type_size(from->blank.recipe.precision);
+    const bool is_cramped = sqrt((double)length) * ROOMY_LANES * value_bytes >
+                            (double)from->device->limits.shared_bytes;
+    if (length >= LEAST_FOR_THREE_TRIPS && (is_cramped || from->best.cost == INFINITY))
+        try_three_sides(from, length);
 }
 
 static bool has_small_factors(int64_t length)

@@ -1,5 +1,7 @@
 """The kernel catalogue, as the program gives it."""
 
+import os
+import random
 import shutil
 import subprocess
 from functools import cache
@@ -21,6 +23,15 @@ def words_for(options):
 def forms_of(name):
     """The options of each of a kernel's listed forms."""
     return [form["options"] for form in kernels()[name]["forms"]]
+
+
+def some_forms_of(name):
+    """For slow translators: all in a full run, and else the first and a seeded few of the rest."""
+    first, *rest = forms_of(name)
+    if os.environ.get("SIGMILL_TEST_FULL") != "1":
+        random.Random(os.environ.get("SIGMILL_TEST_SEED", "1")).shuffle(rest)
+        del rest[2:]
+    return [first, *rest]
 
 
 def needs_float64(name, options):

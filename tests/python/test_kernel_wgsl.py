@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from kernel_forms import export, forms_of, kernels, needs_float64, words_for
+from kernel_forms import export, kernels, needs_float64, some_forms_of, words_for
 from program import REPOSITORY, absent, assert_accurate, noise, sigmill_json
 from scipy import signal
 
@@ -81,7 +81,7 @@ def complex_noise(rows, columns):
 
 @pytest.mark.parametrize("name", kernels())
 def test_each_form_becomes_valid_wgsl_unless_it_has_atomics(gpu, name):
-    for options in forms_of(name):
+    for options in some_forms_of(name):
         if needs_float64(name, options):
             continue
         source = export(name, "slang", options).decode()

@@ -10,7 +10,8 @@ void sgm_copy_in_vectors(int isa, const sgm_view *from, const sgm_view *to, bool
 
 typedef struct sgm_copy_kernels {
     int64_t lanes;
-    /* to[c][r] = from[r][c], for at least `lanes` of each. The steps are the bytes between rows. */
+    /* to[c][r] = from[r][c], for at least `lanes` of either. The steps are the bytes between rows.
+     */
     void (*transpose)(const char *from, int64_t from_step, int64_t rows, int64_t columns, char *to,
                       int64_t to_step, bool streaming);
 } sgm_copy_kernels;

@@ -34,12 +34,51 @@ INLINE void transpose_squares(const char *from, int64_t from_step, int64_t rows,
     }
 }
 
+/* For fewer columns than lanes. */
+static void split_rows(const char *from, int64_t from_step, int64_t rows, int64_t columns, char *to,
+                       int64_t to_step)
+{
+    for (int64_t along = 0; along < rows; along += LANES) {
+        const int64_t row = sgm_min(along, rows - LANES);
+        vector square[LANES];
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            square[i] = load_first((const real *)(from + (row + i) * from_step), columns);
+        transpose_square(square);
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            if (i < columns)
+                store((real *)(to + i * to_step) + row, square[i]);
+    }
+}
+
+/* For fewer rows than lanes. */
+static void join_rows(const char *from, int64_t from_step, int64_t rows, int64_t columns, char *to,
+                      int64_t to_step)
+{
+    for (int64_t along = 0; along < columns; along += LANES) {
+        const int64_t column = sgm_min(along, columns - LANES);
+        vector square[LANES];
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            square[i] = load((const real *)(from + sgm_min(i, rows - 1) * from_step) + column);
+        transpose_square(square);
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            store_first((real *)(to + (column + i) * to_step), square[i], rows);
+    }
+}
+
 /* Streaming part of a cache line is slower than caching it. */
 static void transpose_rows(const char *from, int64_t from_step, int64_t rows, int64_t columns,
                            char *to, int64_t to_step, bool streaming)
 {
     const uintptr_t ends = (uintptr_t)to | (uintptr_t)to_step | (uintptr_t)rows * sizeof(real);
-    if (streaming && ends % SGM_ALIGNMENT == 0 && rows <= columns)
+    if (columns < LANES)
+        split_rows(from, from_step, rows, columns, to, to_step);
+    else if (rows < LANES)
+        join_rows(from, from_step, rows, columns, to, to_step);
+    else if (streaming && ends % SGM_ALIGNMENT == 0 && rows <= columns)
         transpose_squares(from, from_step, rows, columns, to, to_step, true);
     else
         transpose_squares(from, from_step, rows, columns, to, to_step, false);

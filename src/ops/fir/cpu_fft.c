@@ -13,13 +13,15 @@
 /* Blocks are whole cache lines of outputs. */
 #define BLOCK_GRAIN 16
 
-/* A grid's cost leaves out most waits for the caches, which the direct form hardly has. */
-#define MEASURED_OVER_COUNTED 1.7
+/* A grid's cost leaves out most waits for the caches, which the direct form hardly has. They add
+ * this share for each byte of a vector. */
+#define WAITS_A_BYTE 0.011
 
-/* Cycles that a span takes beside its transforms: in all, and for each byte if it is interleaved.
- */
+/* Cycles that a span takes beside its transforms: in all, and for each byte of interleaved channels
+ * that fill a vector, or that are fewer. */
 #define SPAN_COST 800.0
-#define COPY_COST 0.4
+#define COPY_COST 0.2
+#define NARROW_COPY_COST 0.6
 
 /* Interleaved channels are copied in groups that fill cache lines, if that takes no more than this
  * much scratch. */
@@ -61,11 +63,15 @@ static int64_t block_of(int64_t length, int64_t taps)
 
 static double span_cost(const sgm_solver *solver, int64_t length)
 {
-    const sgm_type type = solver->problem->shape.operands[0].type;
+    const sgm_view *x = &solver->problem->shape.operands[0];
     const int isa = solver->device->index;
-    const double copied = solver->problem->layouts[0] == SGM_INTERLEAVED ? 2 * (double)length : 0;
-    return MEASURED_OVER_COUNTED * sgm_grid_convolution_cost(length, isa, type) + SPAN_COST +
-           COPY_COST * copied * (double)sgm_type_size(type);
+    const int64_t lanes = sgm_column_kernels_for(isa, x->type)->lanes;
+    const double size = (double)sgm_type_size(x->type);
+    const double waits = WAITS_A_BYTE * size * (double)lanes;
+    double cost = SPAN_COST + (1 + waits) * sgm_grid_convolution_cost(length, isa, x->type);
+    if (solver->problem->layouts[0] == SGM_INTERLEAVED)
+        cost += (x->rows < lanes ? NARROW_COPY_COST : COPY_COST) * 2 * (double)length * size;
+    return cost;
 }
 
 /* The cycles for a channel of the planned call. */

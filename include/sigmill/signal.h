@@ -25,11 +25,12 @@ typedef struct sgm_channel {
     bool has_position;
     double position[3]; /* in micrometres */
     double skew;        /* how late it is sampled, as a fraction of a sample */
+    int64_t shank;      /* of a probe that has several; else 0 */
 } sgm_channel;
 
 /* clang-format off */
 #define SGM_CHANNEL_DEFAULTS \
-    {sizeof(sgm_channel), NULL, "", 1.0, 0.0, SGM_CHANNEL_SIGNAL, false, {0.0, 0.0, 0.0}, 0.0}
+    {sizeof(sgm_channel), NULL, "", 1.0, 0.0, SGM_CHANNEL_SIGNAL, false, {0.0, 0.0, 0.0}, 0.0, 0}
 /* clang-format on */
 
 typedef struct sgm_signal sgm_signal;

@@ -37,6 +37,8 @@ typedef struct sgm_stage_methods {
     sgm_status (*run)(const sgm_stage *stage, const sgm_step *step);
     /* It takes a complex signal too, by running its plan on each part (parts.h). */
     bool by_parts;
+    /* Each output channel depends on that input channel alone, so any group may run by itself. */
+    bool by_channel;
 } sgm_stage_methods;
 
 struct sgm_stage {

@@ -36,7 +36,7 @@ static sgm_status prepare(sgm_stage *stage, const sgm_setting *setting)
 }
 
 static const sgm_stage_methods methods = {
-    .prepare = prepare, .run = sgm_stage_run_plan, .by_parts = true};
+    .prepare = prepare, .run = sgm_stage_run_plan, .by_parts = true, .by_channel = true};
 
 /* Makes the stage a filter, and gives the room for its taps. With no `phase` it is centred. */
 static sgm_status become_filter(sgm_stage *stage, const sgm_arguments *arguments,

@@ -16,7 +16,7 @@ static sgm_status prepare(sgm_stage *stage, const sgm_setting *setting)
 static sgm_status configure(sgm_stage *stage, const sgm_arguments *arguments)
 {
     static const sgm_stage_methods methods = {
-        .prepare = prepare, .run = sgm_stage_run_plan, .by_parts = true};
+        .prepare = prepare, .run = sgm_stage_run_plan, .by_parts = true, .by_channel = true};
     const int64_t rows = stage->output->channel_count * sgm_part_count(stage->output->type);
     double *gains = sgm_allocate(rows, sizeof *gains);
     if (!gains)

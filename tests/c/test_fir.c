@@ -23,13 +23,15 @@ static sgm_status make_plan(void *data, const char *candidate, sgm_plan **plan)
     return sgm_fir_plan(own->device, &own->input.array, &own->options, plan);
 }
 
-/* Each size of FFT takes a software driver many seconds to compile, so one large block stands for
- * all. test_fir_fft.c has a filter that takes several trips. */
+/* Each FFT kernel takes a software driver seconds to compile, so a few stand for all: short blocks
+ * in any layout, and one long block. test_fir_fft.c has a filter that takes several trips. */
 static bool is_left_to_full_runs(const fir_case *own, const sgm_plan *plan)
 {
+    const char *name = sgm_plan_choice(plan);
     const int64_t taps = own->options.tap_count;
-    return !is_full_run() && !is_cpu(own->device) && strstr(sgm_plan_choice(plan), "fft") &&
-           taps > 161 && taps != 1025;
+    if (is_full_run() || is_cpu(own->device) || !strstr(name, "fft") || taps == 101 || taps == 1025)
+        return false;
+    return taps != 129 || own->type != SGM_F32 || strcmp(name, "fft-16") != 0;
 }
 
 static void try_plan(void *data, const sgm_plan *plan)

@@ -194,8 +194,8 @@ static sgm_status run_one_frame(const sgm_solver *solver, sgm_queue *queue, cons
 sgm_status sgm_fft_cut(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive)
 {
     const sgm_fft *fft = solver->problem->parameters;
-    operand input;
-    operand output;
+    operand input = {0};
+    operand output = {0};
     SGM_TRY(
         read_operand(solver->device, call->inputs, call->input_count, &fft->input, false, &input));
     SGM_TRY(read_operand(solver->device, call->outputs, call->output_count, &fft->output, true,

@@ -53,8 +53,7 @@ static int64_t best_height(int64_t length, int64_t lanes)
     double least = INFINITY;
     /* A smooth length has a divisor within this of its square root. */
     const int64_t root = (int64_t)sqrt((double)length);
-    const int64_t lowest = sgm_max(root / 8, 1);
-    for (int64_t height = root; height >= lowest; height--) {
+    for (int64_t height = root; height > 0 && height >= root / 8; height--) {
         const double cost = length % height ? INFINITY : shape_cost(height, length / height, lanes);
         if (cost < least) {
             least = cost;

@@ -49,7 +49,7 @@ INLINE trend fit_trend(const real *x, int64_t count, int parts, bool sloped)
     const double samples = (double)(count >> (parts - 1));
     trend line = {.pivot = {x[0], x[parts - 1]}, .centre = (samples - 1) / 2};
     const wide_vector pivot = alternating(line.pivot, parts);
-    const double step = (double)WIDE_LANES / parts;
+    const double step = VECTOR_BYTES / (8.0 * parts);
     wide_vector time = first_times(&line, parts);
     wide_vector sums[SUMS] = {0};
     wide_vector moments[SUMS] = {0};
@@ -85,7 +85,7 @@ INLINE void remove_line(sgm_taper how, const real *x, real *to, int parts)
     const wide_vector pivot = alternating(line.pivot, parts);
     const wide_vector level = alternating(line.level, parts);
     const wide_vector slope = alternating(line.slope, parts);
-    const double step = (double)WIDE_LANES / parts;
+    const double step = VECTOR_BYTES / (8.0 * parts);
     wide_vector time = first_times(&line, parts);
     int64_t at = 0;
     for (; at + WIDE_LANES <= how.count; at += WIDE_LANES, time += step) {

@@ -18,7 +18,8 @@ const command_option spectrum_options[] = {
      INTO(fft_length, OPTION_INTEGER), .least = 1, .most = SGM_MAX_FFT_LENGTH},
     {"window", "NAME[:PARAMETER]", "a window by SciPy's name, as in blackman or kaiser:8",
      INTO(window, OPTION_TEXT), .fallback = "hann"},
-    {"detrend", "none|constant|linear", "what is taken out of each segment",
+    {"detrend", "none|constant|linear",
+     "what is taken out of each segment; a picture of a complex signal takes nothing unless asked",
      INTO(detrend, OPTION_CHOICE), .fallback = "constant"},
     {"scaling", "density|spectrum", "units squared a hertz, or units squared",
      INTO(scaling, OPTION_CHOICE), .fallback = "density"},
@@ -53,10 +54,18 @@ outcome check_spectrum_usage(const settings *asked)
     return check_about("--window", sgm_window_parse(asked->window, &kind, &parameter));
 }
 
+static sgm_detrend detrend_of(const char *name)
+{
+    if (strcmp(name, "none") == 0)
+        return SGM_DETREND_NONE;
+    return strcmp(name, "linear") == 0 ? SGM_DETREND_LINEAR : SGM_DETREND_CONSTANT;
+}
+
 outcome start_spectra(const settings *asked, const input *source, spectra *found)
 {
     const double rate = sgm_signal_rate(source->signal);
     *found = (spectra){.two_sided = sgm_type_is_complex(sgm_signal_type(source->signal)),
+                       .detrend = detrend_of(asked->detrend),
                        .rate = rate > 0 ? rate : 1,
                        .centre = asked->centre};
     if (asked->centre > 0 && !found->two_sided)
@@ -93,13 +102,6 @@ outcome frame_spectra(const input *source, framing frames, spectra *found)
     return check(sgm_spectrum_shape(&shape, &options, &found->segments, &found->bins));
 }
 
-static sgm_detrend detrend_of(const char *name)
-{
-    if (strcmp(name, "none") == 0)
-        return SGM_DETREND_NONE;
-    return strcmp(name, "linear") == 0 ? SGM_DETREND_LINEAR : SGM_DETREND_CONSTANT;
-}
-
 static outcome run_job(const settings *asked, input *source, double *window, spectra *found)
 {
     sgm_window_kind kind = SGM_WINDOW_HANN;
@@ -111,7 +113,7 @@ static outcome run_job(const settings *asked, input *source, double *window, spe
         TRY(check_about("--window", sgm_window(kind, parameter, true, options.segment, window)));
         options.window = window;
     }
-    options.detrend = detrend_of(asked->detrend);
+    options.detrend = found->detrend;
     if (strcmp(asked->scaling, "spectrum") == 0)
         options.scaling = SGM_SCALING_SPECTRUM;
     if (strcmp(asked->average, "median") == 0)

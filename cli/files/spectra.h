@@ -16,6 +16,7 @@ typedef struct spectra {
     framing frames;
     int64_t segments, bins;
     bool two_sided;
+    sgm_detrend detrend;
     double rate;     /* 1 if it is unknown, which gives cycles a sample */
     double centre;   /* the frequency that the signal's 0 Hz stands for */
     sgm_array power; /* [channels, columns, bins], with the frequencies rising */
@@ -27,7 +28,7 @@ framing asked_framing(const settings *asked);
 /* Checks the options against each other, which needs no recording. */
 outcome check_spectrum_usage(const settings *asked);
 
-/* Fills in the side, the rate and the centre, which no framing changes. */
+/* Fills in the side, the detrending, the rate and the centre, which no framing changes. */
 outcome start_spectra(const settings *asked, const input *source, spectra *found);
 
 /* Then the rest but the power, or refuses a framing that the signal cannot have. */

@@ -132,6 +132,10 @@ outcome gather_power(const settings *asked, input *source, box page, bool in_cou
                      power_plot *plot)
 {
     TRY(start_spectra(asked, source, &plot->found));
+    /* A strong tone leaks into a segment's mean, and taking that out would draw a false carrier in
+     * the middle of the band. */
+    if (plot->found.two_sided && !was_given(asked, "detrend"))
+        plot->found.detrend = SGM_DETREND_NONE;
     TRY(choose_frequencies(asked, source, plot));
     plot->decibels = (ruler){asked->decibels[0], asked->decibels[1], 1, false};
     plot->reference = reference_of(asked, plot, in_counts);

@@ -103,6 +103,18 @@ def test_a_complex_signal_has_two_sides():
     assert levels(tile, bar).mean(axis=1).argmax() / len(tile) == pytest.approx(0.6, abs=0.005)
 
 
+def test_a_tone_draws_no_false_carrier_at_the_centre():
+    samples = np.exp(2j * np.pi * 0.2 * np.arange(20_000))[None] + noise(1, 20_000, complex) / 1e4
+
+    def rise_at_the_centre(*words):
+        (tile,), bar = blocks(plot("spectrogram", samples, "--segment", 128, *words))
+        rows = levels(tile, bar).mean(axis=1)
+        return rows[len(rows) // 2] - np.median(rows)
+
+    assert abs(rise_at_the_centre()) < 0.03
+    assert rise_at_the_centre("--detrend", "constant") > 0.3
+
+
 def test_a_spectrogram_has_scipys_numbers(device):
     samples = noise(1, 1408)
     words = ["--rate", 100, "--segment", 256, "--decibels", "-50,0", "--device", device]

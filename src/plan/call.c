@@ -96,6 +96,24 @@ static sgm_status check_writable(const operand *output)
     return SGM_OK;
 }
 
+/* The last axis holds the values of one sample, such as a spectrum's bins. */
+static sgm_status check_width(const operand *own, int width)
+{
+    const sgm_array *array = &own->array;
+    const int last = array->axes - 1;
+    if (last == 0)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s has one axis; it must have more, and end with an axis of size %d",
+                        own->name, width);
+    const bool steps = width > 1 && sgm_range_size(own->bytes) > 0;
+    if (array->size[last] != width || (steps && array->stride[last] != 1))
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s ends with an axis of size %" PRId64 " and stride %" PRId64
+                        "; it must end with an axis of size %d and stride 1",
+                        own->name, array->size[last], array->stride[last], width);
+    return SGM_OK;
+}
+
 static sgm_status check_operand(const sgm_solver *solver, int index, const sgm_array *given,
                                 operand *own)
 {
@@ -110,12 +128,8 @@ static sgm_status check_operand(const sgm_solver *solver, int index, const sgm_a
     if (index >= solver->problem->inputs)
         SGM_TRY(check_writable(own));
     if (planned->width > 1 || solver->problem->wide[index]) {
-        const int last = array->axes - 1;
-        if (last == 0 || array->size[last] != planned->width ||
-            (planned->width > 1 && array->stride[last] != 1))
-            return sgm_fail(SGM_ERROR_ARGUMENT, "%s must end with an axis of size %d and stride 1",
-                            own->name, planned->width);
-        remove_axis(array, last);
+        SGM_TRY(check_width(own, planned->width));
+        remove_axis(array, array->axes - 1);
     }
     const int64_t channels = sgm_array_count(array, array->axes - 1);
     const int64_t wanted = solver->problem->broadcast[index] ? 1 : planned->rows;
@@ -175,19 +189,45 @@ static bool same_rows(const operand *a, const operand *b)
     return same;
 }
 
-/* Whether the two lie side by side along one axis of a larger array, as two spans of time in a
- * planar recording do: they have one stride on an axis, and all else of both fits within it. */
+/* In bytes; 0 for an axis that takes no step. */
+static int64_t step_of(const operand *own, int axis)
+{
+    const sgm_array *array = &own->array;
+    const int64_t size = (int64_t)sgm_type_size(array->type);
+    return array->size[axis] > 1 ? sgm_abs(array->stride[axis]) * size : 0;
+}
+
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
+/* The bytes that the axes with steps under `least` span. The other steps go into `period`, which
+ * divides them all. */
+static int64_t span_under(const operand *own, int64_t least, int64_t *period)
+{
+    int64_t span = sgm_range_size(own->bytes);
+    for (int axis = 0; axis < own->array.axes; axis++) {
+        const int64_t step = step_of(own, axis);
+        if (step >= least) {
+            span -= (own->array.size[axis] - 1) * step;
+            *period = common_divisor(*period, step);
+        }
+    }
+    return span;
+}
+
+/* Whether the two keep to separate parts of a period in memory, as two spans of time in a planar
+ * recording do, or the real and the imaginary parts of a complex array. */
 static bool side_by_side(const operand *a, const operand *b)
 {
-    const int64_t size = (int64_t)sgm_type_size(a->array.type);
-    if (size != (int64_t)sgm_type_size(b->array.type) || a->array.axes != b->array.axes)
-        return false;
     for (int axis = 0; axis < a->array.axes; axis++) {
-        const int64_t period = sgm_abs(a->array.stride[axis]) * size;
-        if (period == 0 || period != sgm_abs(b->array.stride[axis]) * size)
+        const int64_t least = step_of(a, axis);
+        if (least == 0)
             continue;
-        const int64_t a_span = sgm_range_size(a->bytes) - (a->array.size[axis] - 1) * period;
-        const int64_t b_span = sgm_range_size(b->bytes) - (b->array.size[axis] - 1) * period;
+        int64_t period = least;
+        const int64_t a_span = span_under(a, least, &period);
+        const int64_t b_span = span_under(b, least, &period);
         const int64_t gap = ((b->bytes.begin - a->bytes.begin) % period + period) % period;
         if (gap >= a_span && gap + b_span <= period)
             return true;
@@ -201,7 +241,7 @@ static bool overlap(const operand *a, const operand *b)
         a->array.buffer == b->array.buffer || (has_address(&a->array) && has_address(&b->array));
     return one_space &&
            sgm_max(a->bytes.begin, b->bytes.begin) < sgm_min(a->bytes.end, b->bytes.end) &&
-           !side_by_side(a, b);
+           !side_by_side(a, b) && !side_by_side(b, a);
 }
 
 sgm_status sgm_check_array(const sgm_device *device, sgm_array *array, const char *name,
@@ -324,12 +364,13 @@ static bool is_position(int64_t position)
 
 sgm_status sgm_check_call(const sgm_problem *problem, const sgm_call *call)
 {
+    const char *advice = problem->operation->count_advice;
     if (call->input_count != problem->inputs || call->output_count != problem->outputs)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "the call has an input_count of %d and an output_count of %d; this %s "
-                        "takes %d and %d",
+                        "takes %d and %d%s",
                         call->input_count, call->output_count, problem->operation->name,
-                        problem->inputs, problem->outputs);
+                        problem->inputs, problem->outputs, advice ? advice : "");
     SGM_REQUIRE(call->inputs);
     SGM_REQUIRE(call->outputs);
     if (!is_position(call->input_position) || !is_position(call->output_position))

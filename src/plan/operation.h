@@ -70,6 +70,8 @@ typedef struct sgm_operation {
     const sgm_candidate *const *gpu_candidates;
     /* The text of its kernels, ending with NULL; stored choices lapse when it changes. */
     const char *const *kernels;
+    /* Ends the refusal of a call with the wrong number of arrays. May be NULL. */
+    const char *count_advice;
     int counts;       /* how many things it counts */
     bool in_place;    /* an output may be the very elements of an input */
     bool folds;       /* an output's input may come in several pieces: see `accumulate` */

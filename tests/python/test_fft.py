@@ -115,6 +115,47 @@ def test_separate_real_and_imaginary_arrays():
     assert_close(y[0] + 1j * y[1], fft.fft2(widened(x[0] + 1j * x[1])), x.shape, "separate")
 
 
+@pytest.mark.parametrize("axes", [(0,), (2,), (0, 1, 2)])
+def test_the_parts_of_a_complex_array_serve_as_separate_arrays(axes):
+    x = noise((5, 14, 21), "complex128")[::-1, 1:, :18:2]
+    wanted = fft.fftn(x, axes=axes)
+    parts = [x.real, x.imag]
+    run_plan("cpu", "fft", [x.real, x.real], options_for("fft", axes=axes), parts, parts)
+    assert_accurate(x, wanted)
+
+
+def test_arrays_that_share_an_element_are_refused():
+    """Slices of one array, with NumPy's exact test as the oracle."""
+    generator = np.random.default_rng(1)
+    whole = np.empty((4, 6, 8), "complex128")
+
+    def some_slice():
+        steps = generator.choice([1, 1, 2, -1], 3)
+        part = whole[tuple(slice(None, None, step) for step in steps)]
+        starts = generator.integers(np.array(part.shape) - (1, 1, 2))
+        return part[tuple(map(slice, starts, np.add(starts, (2, 2, 3))))]
+
+    served = 0
+    for _ in range(500):
+        whole[...] = noise(whole.shape, whole.dtype)
+        x, y = some_slice(), some_slice()
+        wanted = fft.fft(x)
+        if x.__array_interface__ != y.__array_interface__ and np.shares_memory(x, y):
+            with pytest.raises(SigmillError, match="overlaps"):
+                run_plan("cpu", "fft", [x, y], None, [x], [y])
+        elif x.strides == y.strides:
+            run_plan("cpu", "fft", [x, y], None, [x], [y])
+            assert_accurate(y, wanted)
+            served += 1
+    assert served > 10
+
+
+def test_a_real_signal_in_a_complex_transform_is_told_its_kind():
+    x, y = noise(100, "float32"), np.empty(100, "complex64")
+    with pytest.raises(SigmillError, match="SGM_FFT_FROM_REAL"):
+        run_plan("cpu", "fft", [x, y], None, [x], [y])
+
+
 @pytest.mark.parametrize("length", [100, 101])
 def test_all_bins_of_a_real_signal(length):
     x = noise((3, length), "float64")

@@ -184,3 +184,15 @@ def test_an_uncentred_inverse_loses_the_samples_that_scipy_does():
 def test_a_window_longer_than_the_signal_is_not_shortened():
     with pytest.raises(SigmillError, match="256 samples is longer than the signal, which has 255"):
         run("cpu", "welch", None, [noise(255, "float32")], np.empty(129, "float32"))
+
+
+def test_empty_spectra_may_have_any_strides():
+    none = np.lib.stride_tricks.as_strided(np.empty(1, "complex64"), (0, 4, 129), (0, 0, 0))
+    x = np.empty((0, 300), "float32")
+    assert run("cpu", "stft", None, [x], none).size == 0
+    assert run("cpu", "istft", None, [none], x).size == 0
+
+
+def test_an_output_in_the_order_of_scipy_is_told_what_it_has():
+    with pytest.raises(SigmillError, match=r"of size 4 and stride 1; .* of size 129 and stride 1"):
+        run("cpu", "stft", None, [noise(300, "float32")], np.empty((129, 4), "complex64"))

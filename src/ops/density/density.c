@@ -59,13 +59,20 @@ static sgm_status check_call(const sgm_problem *problem, const sgm_piece *call)
     return SGM_OK;
 }
 
+static bool has_gaps(const sgm_array *peaks)
+{
+    const int last = peaks->axes - 1;
+    return sgm_array_count(peaks, peaks->axes) > 0 &&
+           (peaks->stride[last] != 1 ||
+            (peaks->size[last - 1] > 1 && peaks->stride[last - 1] != SGM_DENSITY_PEAK_FIELDS));
+}
+
 /* Makes one axis of the peaks and their fields. */
 static sgm_status join_peak_axes(int64_t room, sgm_array *peaks)
 {
     const int last = peaks->axes - 1;
     if (last == 0 || peaks->size[last - 1] != room ||
-        peaks->size[last] != SGM_DENSITY_PEAK_FIELDS || peaks->stride[last] != 1 ||
-        (room > 1 && peaks->stride[last - 1] != SGM_DENSITY_PEAK_FIELDS))
+        peaks->size[last] != SGM_DENSITY_PEAK_FIELDS || has_gaps(peaks))
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "the peaks must end with axes of sizes %" PRId64 " and %d, with no gaps",
                         room, SGM_DENSITY_PEAK_FIELDS);

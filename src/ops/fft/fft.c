@@ -56,6 +56,8 @@ static const sgm_operation operation = {
     .cpu_candidates = sgm_transform_cpu_candidates,
     .gpu_candidates = sgm_transform_gpu_candidates,
     .kernels = (const char *const[]){sgm_fft_kernel, NULL},
+    .count_advice = ". Complex values planned with a real type are two arrays; for real values, "
+                    "plan with SGM_FFT_FROM_REAL or SGM_FFT_TO_REAL",
     .in_place = true,
     .whole_rows = true,
     .any_strides = true,

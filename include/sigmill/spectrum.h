@@ -61,20 +61,24 @@ typedef struct sgm_spectrum_options {
 /* clang-format on */
 
 /* How many segments a signal like `input` has, and how many bins each one's spectrum. A signal that
- * is shorter than a segment is refused, here and by the plans. */
+ * is shorter than a segment is refused, here and by the plans. NULL options are Welch's,
+ * so give SGM_STFT_DEFAULTS to count the segments of an STFT. */
 SGM_API sgm_status sgm_spectrum_shape(const sgm_array *input, const sgm_spectrum_options *options,
                                       int64_t *segments, int64_t *bins);
 
 /* The output is [channels..., segments, bins] with the bins adjacent: complex for the STFT, and the
- * real power for the spectrogram. It receives the segments from the call's output_position on. */
+ * real power for the spectrogram. It receives the segments from the call's output_position on.
+ *
+ * The input holds the samples from input_position on. `centred` and `padded` extend it at its own
+ * ends, so of a part of a signal, ask only for the segments that lie within it. */
 SGM_API sgm_status sgm_stft_plan(sgm_device *device, const sgm_array *input,
                                  const sgm_spectrum_options *options, sgm_plan **plan);
 SGM_API sgm_status sgm_spectrogram_plan(sgm_device *device, const sgm_array *input,
                                         const sgm_spectrum_options *options, sgm_plan **plan);
 
 /* Undoes an STFT that was made with these options and no detrending. `output` is like the signal,
- * and receives its samples from the call's output_position on. Windows whose overlap leaves a gap
- * are refused. */
+ * and receives its samples from the call's output_position on, of an input that holds the segments
+ * from input_position on. Windows whose overlap leaves a gap are refused. */
 SGM_API sgm_status sgm_istft_plan(sgm_device *device, const sgm_array *output,
                                   const sgm_spectrum_options *options, sgm_plan **plan);
 

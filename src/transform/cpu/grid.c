@@ -47,38 +47,38 @@ static double shape_cost(int64_t height, int64_t width, int64_t lanes)
            TURN_COST * (double)turned;
 }
 
-static int64_t best_height(int64_t length, int64_t lanes)
+typedef struct shape {
+    int64_t height, width;
+    double cost;
+} shape;
+
+static shape best_shape(int64_t length, int64_t lanes)
 {
-    int64_t best = 1;
-    double least = INFINITY;
+    shape best = {1, length, INFINITY};
     /* A smooth length has a divisor within this of its square root. */
     const int64_t root = (int64_t)sqrt((double)length);
     for (int64_t height = root; height > 0 && height >= root / 8; height--) {
-        const double cost = length % height ? INFINITY : shape_cost(height, length / height, lanes);
-        if (cost < least) {
-            least = cost;
-            best = height;
-        }
+        const int64_t width = length / height;
+        const double cost = height * width == length ? shape_cost(height, width, lanes) : INFINITY;
+        if (cost < best.cost)
+            best = (shape){height, width, cost};
     }
     return best;
 }
 
 double sgm_grid_cost(int64_t length, int isa, sgm_type precision)
 {
-    const int64_t lanes = sgm_column_kernels_for(isa, precision)->lanes;
-    const int64_t height = best_height(length, lanes);
-    return shape_cost(height, length / height, lanes);
+    return best_shape(length, sgm_column_kernels_for(isa, precision)->lanes).cost;
 }
 
 double sgm_grid_convolution_cost(int64_t length, int isa, sgm_type precision)
 {
     const int64_t lanes = sgm_column_kernels_for(isa, precision)->lanes;
     const int64_t size = (int64_t)sgm_type_size(precision);
-    const int64_t height = best_height(length, lanes);
-    const int64_t width = length / height;
-    const double waits = (width * size % ALIASED_BYTES == 0 ? ALIASED_COST : 0) +
+    const shape best = best_shape(length, lanes);
+    const double waits = (best.width * size % ALIASED_BYTES == 0 ? ALIASED_COST : 0) +
                          (2 * length * size > CACHED_MIDDLE_BYTES ? UNCACHED_MIDDLE_COST : 0);
-    return 2 * shape_cost(height, width, lanes) + waits * (double)length / (double)lanes;
+    return 2 * best.cost + waits * (double)length / (double)lanes;
 }
 
 int64_t sgm_grid_fast_length(int64_t least, int isa, sgm_type precision)
@@ -137,19 +137,18 @@ sgm_status sgm_grid_init(sgm_grid *grid, int64_t length, int isa, sgm_type preci
 {
     const sgm_column_kernels *columns = sgm_column_kernels_for(isa, precision);
     const int64_t lanes = columns->lanes;
-    const int64_t height = best_height(length, lanes);
-    const int64_t width = length / height;
+    const shape best = best_shape(length, lanes);
     *grid = (sgm_grid){
         .columns = columns,
         .blocks = sgm_block_kernels_for(isa, precision),
         .precision = precision,
         .point_bytes = 2 * lanes * (int64_t)sgm_type_size(precision),
-        .bands = sgm_divide_up(width, lanes),
-        .middle_bands = sgm_divide_up(height, lanes),
-        .middle_stride = sgm_round_up(width, lanes),
+        .bands = sgm_divide_up(best.width, lanes),
+        .middle_bands = sgm_divide_up(best.height, lanes),
+        .middle_stride = sgm_round_up(best.width, lanes),
     };
-    SGM_TRY(sgm_columns_init(&grid->down, height, lanes, precision));
-    SGM_TRY(sgm_columns_init(&grid->across, width, lanes, precision));
+    SGM_TRY(sgm_columns_init(&grid->down, best.height, lanes, precision));
+    SGM_TRY(sgm_columns_init(&grid->across, best.width, lanes, precision));
     return make_twiddles(grid, length);
 }
 

@@ -1,5 +1,6 @@
 /* Windowed-sinc filters, as scipy.signal.firwin. */
 #include "base/error.h"
+#include "design/cutoffs.h"
 #include "sigmill/design.h"
 #include "sigmill/fir.h"
 
@@ -13,27 +14,11 @@ typedef struct band {
 
 static sgm_status check_cutoffs(const sgm_firwin_options *options)
 {
-    if (!(options->rate > 0) || !isfinite(options->rate))
-        return sgm_fail(SGM_ERROR_ARGUMENT, "the rate is %g; it must be finite and above 0",
-                        options->rate);
     if (options->cutoff_count < 1)
         return sgm_fail(SGM_ERROR_ARGUMENT, "cutoff_count is %d; a filter needs 1 cut-off or more",
                         options->cutoff_count);
     SGM_REQUIRE(options->cutoffs);
-    for (int i = 0; i < options->cutoff_count; i++) {
-        const double cutoff = options->cutoffs[i];
-        if (!(cutoff > 0))
-            return sgm_fail(SGM_ERROR_ARGUMENT, "the cut-off is %.10g; it must be above 0", cutoff);
-        if (cutoff >= options->rate / 2)
-            return sgm_fail(SGM_ERROR_ARGUMENT,
-                            "the cut-off %.10g is at or past half the rate; it must be below %.10g",
-                            cutoff, options->rate / 2);
-        if (i > 0 && cutoff <= options->cutoffs[i - 1])
-            return sgm_fail(SGM_ERROR_ARGUMENT,
-                            "the cut-off %.10g comes after %.10g; cut-offs must rise", cutoff,
-                            options->cutoffs[i - 1]);
-    }
-    return SGM_OK;
+    return sgm_check_cutoffs("cut-off", options->cutoffs, options->cutoff_count, options->rate);
 }
 
 static sgm_status check_tap_count(const sgm_firwin_options *options, int64_t count)

@@ -58,6 +58,11 @@ SGM_API const sgm_channel *sgm_signal_channel(const sgm_signal *signal, int64_t 
 SGM_API sgm_status sgm_signal_set_channel(sgm_signal *signal, int64_t index,
                                           const sgm_channel *channel);
 
+/* The stages that the signal has been through, apart by spaces; "" for none. A pipeline adds its
+ * own, each cut to 200 bytes and "...". Valid until the history is set. */
+SGM_API const char *sgm_signal_history(const sgm_signal *signal);
+SGM_API sgm_status sgm_signal_set_history(sgm_signal *signal, const char *stages);
+
 SGM_END_DECLS
 
 #endif

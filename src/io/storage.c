@@ -152,5 +152,5 @@ sgm_status sgm_choose_storage(const char *path, const sgm_storage *storage,
             choose_scale(storage, model->type, counterpart(model, signal, i), type, &channel);
         SGM_TRY(sgm_signal_set_channel(*stored, i, &channel));
     }
-    return SGM_OK;
+    return sgm_signal_set_history(*stored, sgm_signal_history(signal));
 }

@@ -14,6 +14,9 @@
 /* How much of a stage's text an error quotes. */
 #define QUOTED 60
 
+/* How much of it a signal's history keeps, since a list of taps can take megabytes. */
+#define REMEMBERED 200
+
 const sgm_signal *sgm_pipeline_signal(const sgm_pipeline *pipeline, int index)
 {
     return index > 0 ? pipeline->stages[index - 1].output : pipeline->physical;
@@ -58,6 +61,17 @@ static sgm_status configure(sgm_stage *stage, const sgm_signal *input,
     return SGM_OK;
 }
 
+static sgm_status extend_history(const sgm_signal *input, const char *text, size_t length,
+                                 sgm_signal *output)
+{
+    const char *before = sgm_signal_history(input);
+    const bool is_cut = length > REMEMBERED;
+    free(output->history);
+    output->history = sgm_format("%s%s%.*s%s", before, *before ? " " : "",
+                                 is_cut ? REMEMBERED : (int)length, text, is_cut ? "..." : "");
+    return output->history ? SGM_OK : SGM_ERROR_MEMORY;
+}
+
 static sgm_status add_stage(sgm_pipeline *pipeline, const sgm_stage_class *const *classes,
                             const char *text, size_t length)
 {
@@ -69,6 +83,9 @@ static sgm_status add_stage(sgm_pipeline *pipeline, const sgm_stage_class *const
     sgm_status status = sgm_parse_stage(classes, copy, &arguments);
     if (status == SGM_OK)
         status = configure(&pipeline->stages[pipeline->stage_count++], input, &arguments);
+    if (status == SGM_OK)
+        status = extend_history(input, text, length,
+                                pipeline->stages[pipeline->stage_count - 1].output);
     free(arguments.numbers);
     free(copy);
     if (status != SGM_OK)

@@ -34,7 +34,7 @@ static sgm_status allocate_signal(sgm_type type, int64_t channels, int64_t lengt
         free(list);
         return SGM_ERROR_MEMORY;
     }
-    *signal = (sgm_signal){type, length, rate, channels, list};
+    *signal = (sgm_signal){type, length, rate, channels, list, NULL};
     *result = signal;
     return SGM_OK;
 }
@@ -90,6 +90,8 @@ sgm_status sgm_signal_select(const sgm_signal *signal, const int64_t *channels, 
         if (status == SGM_OK)
             status = sgm_signal_set_channel(made, i, &signal->channels[index]);
     }
+    if (status == SGM_OK && signal->history)
+        status = sgm_signal_set_history(made, signal->history);
     return hand_over(status, made, copy);
 }
 
@@ -106,6 +108,7 @@ void sgm_signal_free(sgm_signal *signal)
     for (int64_t i = 0; i < signal->channel_count; i++)
         free_strings(&signal->channels[i]);
     free(signal->channels);
+    free(signal->history);
     free(signal);
 }
 
@@ -158,5 +161,22 @@ sgm_status sgm_signal_set_channel(sgm_signal *signal, int64_t index, const sgm_c
     }
     free_strings(slot);
     *slot = copy;
+    return SGM_OK;
+}
+
+const char *sgm_signal_history(const sgm_signal *signal)
+{
+    return signal->history ? signal->history : "";
+}
+
+sgm_status sgm_signal_set_history(sgm_signal *signal, const char *stages)
+{
+    SGM_REQUIRE(signal);
+    SGM_REQUIRE(stages);
+    char *copy = sgm_format("%s", stages);
+    if (!copy)
+        return SGM_ERROR_MEMORY;
+    free(signal->history);
+    signal->history = copy;
     return SGM_OK;
 }

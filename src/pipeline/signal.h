@@ -10,6 +10,7 @@ struct sgm_signal {
     double rate;
     int64_t channel_count;
     sgm_channel *channels; /* own their strings: change those through sgm_signal_set_channel() */
+    char *history;         /* NULL for none */
 };
 
 #endif

@@ -57,6 +57,18 @@ sgm_view sgm_view_part(const sgm_view *view, sgm_range rows, sgm_range samples);
 /* The same elements with rows and samples exchanged. */
 sgm_view sgm_view_transposed(const sgm_view *view);
 
+/* The real (0) or imaginary (1) part of each value. Part 0 of a real view is that view. */
+static inline sgm_view sgm_view_component(const sgm_view *view, int part)
+{
+    const int64_t parts = sgm_part_count(view->type);
+    sgm_view real = *view;
+    real.type = sgm_real_type(view->type);
+    real.row_stride *= parts;
+    real.sample_stride *= parts;
+    real.offset = view->offset * parts + part;
+    return real;
+}
+
 /* The first row, `rows` times. */
 static inline sgm_view sgm_view_repeated(const sgm_view *view, int64_t rows)
 {

@@ -1,6 +1,7 @@
 #include "pipeline/flow.h"
 
 #include "base/memory.h"
+#include "pipeline/parts.h"
 
 static sgm_status init_link(sgm_flow *flow, int index)
 {
@@ -122,9 +123,7 @@ static sgm_range all_rows(const sgm_link *link)
 
 static sgm_status copy(const sgm_flow *flow, sgm_view from, sgm_view to)
 {
-    const sgm_array source = sgm_view_array(&from);
-    const sgm_array target = sgm_view_array(&to);
-    return sgm_copy(flow->pipeline->device, flow->queue, &source, &target);
+    return sgm_copy_values(flow->queue, &from, &to);
 }
 
 /* Finds room for `count` more samples, by dropping those that no later output needs. */

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "pipeline/parser.h"
-#include "pipeline/parts.h"
 
 #include <math.h>
 #include <string.h>
@@ -45,10 +44,12 @@ static sgm_status configure(sgm_stage *stage, const sgm_signal *input,
     stage->reach = SGM_NO_REACH;
     SGM_TRY(sgm_signal_select(input, NULL, 0, &stage->output));
     SGM_TRY(arguments->class->configure(stage, arguments));
-    if (sgm_type_is_complex(input->type) && !stage->methods->by_parts)
-        return sgm_fail(SGM_ERROR_UNSUPPORTED,
-                        "it takes real signals, and this one is %s; leave the stage out",
-                        sgm_type_name(input->type));
+    if (sgm_type_is_complex(input->type) && !stage->methods->by_parts &&
+        !stage->methods->takes_complex)
+        return sgm_fail(
+            SGM_ERROR_UNSUPPORTED,
+            "it takes real signals, and this one is %s; put real, imag or abs before it",
+            sgm_type_name(input->type));
     const sgm_reach *reach = &stage->reach;
     sgm_signal *output = stage->output;
     if ((reach->up != reach->down || output->channel_count != input->channel_count) &&
@@ -142,7 +143,7 @@ static sgm_status prepare_next(sgm_pipeline *pipeline)
     const sgm_view chunk = sgm_view_packed(&shape, SGM_PLANAR, NULL);
     const sgm_setting setting = {
         .device = pipeline->device,
-        .chunk = sgm_view_parts(&chunk),
+        .chunk = sgm_stage_array(stage, &chunk),
         .repeats = (double)pipeline->expected_length / (double)pipeline->chunk,
     };
     SGM_TRY(stage->methods->prepare(stage, &setting));

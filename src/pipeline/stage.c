@@ -18,10 +18,15 @@ const sgm_stage_info *sgm_stage_describe(int index)
     return &sgm_stage_classes[index]->info;
 }
 
+sgm_array sgm_stage_array(const sgm_stage *stage, const sgm_view *view)
+{
+    return stage->methods->by_parts ? sgm_view_parts(view) : sgm_view_array(view);
+}
+
 sgm_status sgm_stage_run_plan(const sgm_stage *stage, const sgm_step *step)
 {
-    const sgm_array input = sgm_view_parts(&step->input);
-    const sgm_array output = sgm_view_parts(&step->output);
+    const sgm_array input = sgm_stage_array(stage, &step->input);
+    const sgm_array output = sgm_stage_array(stage, &step->output);
     sgm_call call = SGM_CALL_DEFAULTS;
     call.inputs = &input;
     call.outputs = &output;

@@ -37,6 +37,8 @@ typedef struct sgm_stage_methods {
     sgm_status (*run)(const sgm_stage *stage, const sgm_step *step);
     /* It takes a complex signal too, by running its plan on each part (parts.h). */
     bool by_parts;
+    /* It takes a complex signal too, as it is. Its output may be of the other kind. */
+    bool takes_complex;
     /* Each output channel depends on that input channel alone, so any group may run by itself. */
     bool by_channel;
 } sgm_stage_methods;
@@ -74,6 +76,9 @@ struct sgm_stage_class {
 
 /* All stages, ending with NULL. */
 extern const sgm_stage_class *const sgm_stage_classes[];
+
+/* A view as the stage's plan takes it. */
+sgm_array sgm_stage_array(const sgm_stage *stage, const sgm_view *view);
 
 /* A `run` for the stages that are just their plan. */
 sgm_status sgm_stage_run_plan(const sgm_stage *stage, const sgm_step *step);

@@ -71,22 +71,10 @@ static sgm_range needs(const sgm_problem *problem, const sgm_piece *call, sgm_ra
                        sgm_min(outputs.end + shift, call->operands[0].samples)};
 }
 
-/* One part of each of a view's values. Part 0 of a real view is that view. */
-static sgm_view part_of(const sgm_view *view, int part)
-{
-    const int64_t parts = sgm_part_count(view->type);
-    sgm_view real = *view;
-    real.type = sgm_real_type(view->type);
-    real.row_stride *= parts;
-    real.sample_stride *= parts;
-    real.offset = view->offset * parts + part;
-    return real;
-}
-
 /* Both parts in turn, if the view is complex. It is then planar. */
 static sgm_view values_of(const sgm_view *view)
 {
-    sgm_view real = part_of(view, 0);
+    sgm_view real = sgm_view_component(view, 0);
     if (sgm_type_is_complex(view->type)) {
         real.samples *= 2;
         real.sample_stride = 1;
@@ -120,9 +108,9 @@ static sgm_status convolve(const sgm_problem *problem, sgm_queue *queue, const s
     sgm_buffer *scratch = NULL;
     SGM_TRY(sgm_queue_scratch(queue, SGM_SLOT_SPECTRA, sgm_view_bytes(&shape), &scratch));
     const sgm_view filtered = sgm_buffer_view(scratch, &shape, problem->layouts[0]);
-    const sgm_view from = part_of(&filtered, sgm_type_is_complex(shape.type));
+    const sgm_view from = sgm_view_component(&filtered, sgm_type_is_complex(shape.type));
     for (int part = 0; part < 2; part++) {
-        const sgm_view to = part_of(y, part);
+        const sgm_view to = sgm_view_component(y, part);
         SGM_TRY(filter(own, part, queue, piece, &filtered));
         SGM_TRY(sgm_repack(queue, &from, &to));
     }

@@ -61,12 +61,12 @@ sgm_view sgm_view_transposed(const sgm_view *view);
 static inline sgm_view sgm_view_component(const sgm_view *view, int part)
 {
     const int64_t parts = sgm_part_count(view->type);
-    sgm_view real = *view;
-    real.type = sgm_real_type(view->type);
-    real.row_stride *= parts;
-    real.sample_stride *= parts;
-    real.offset = view->offset * parts + part;
-    return real;
+    sgm_view component = *view;
+    component.type = sgm_real_type(view->type);
+    component.row_stride *= parts;
+    component.sample_stride *= parts;
+    component.offset = view->offset * parts + part;
+    return component;
 }
 
 /* The first row, `rows` times. */

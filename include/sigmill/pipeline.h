@@ -34,8 +34,8 @@ typedef struct sgm_pipeline_options {
     /* How many input samples a channel will pass through, for "auto" and the tuner. 0 means the
      * signal's length. */
     int64_t expected_length;
-    /* Bytes that one stream's buffers may take; 0 means 2 GiB. Stages whose reach needs more are
-     * refused. */
+    /* Bytes that one stream's buffers may take; 0 means 2 GiB. Where stages reach too far for
+     * that, a source is read in groups of channels; what still needs more is refused. */
     int64_t memory_limit;
 } sgm_pipeline_options;
 
@@ -57,6 +57,14 @@ SGM_API const sgm_signal *sgm_pipeline_output(const sgm_pipeline *pipeline);
 
 /* The device that it runs on, never "auto". */
 SGM_API sgm_device *sgm_pipeline_device(const sgm_pipeline *pipeline);
+
+/* sgm_stream_latency() of a stream with the default options. */
+SGM_API int64_t sgm_pipeline_latency(const sgm_pipeline *pipeline);
+
+/* The input that `count` outputs from `first` on depend on, which is what sgm_stream_read() takes
+ * for them. It has the recursive filters' margins, and ends with a signal of known length. */
+SGM_API sgm_status sgm_pipeline_reach(const sgm_pipeline *pipeline, int64_t first, int64_t count,
+                                      int64_t *input_first, int64_t *input_count);
 
 /* Random access to a pipeline's input, whose description gives its length. */
 typedef struct sgm_source {

@@ -13,8 +13,8 @@ typedef struct sgm_stream sgm_stream;
 
 typedef struct sgm_stream_options {
     size_t size;
-    /* Samples a channel that pass through the stages at once; 0 picks a size for the device. It
-     * sets speed and memory, not results. */
+    /* Samples a channel that pass through the stages at once; 0 picks sizes for the device and
+     * the stages. It sets speed, memory and latency, not results. */
     int64_t chunk;
     /* Gives the outputs as this signal would store them, with its gains and offsets undone; NULL
      * gives physical values. */
@@ -29,11 +29,18 @@ SGM_API sgm_status sgm_stream_create(const sgm_pipeline *pipeline,
                                      const sgm_stream_options *options, sgm_stream **stream);
 SGM_API void sgm_stream_free(sgm_stream *stream);
 
+/* The most input samples by which the output lags. After n have been pushed, there have been at
+ * least (n - latency) * r outputs, and never over n * r rounded up in each stage, where r is the
+ * output's rate over the input's. It counts what the stages look ahead, and not a causal filter's
+ * own delay. A zero-phase recursive filter looks ahead by its margin, and runs once for each half
+ * margin, or each chunk if that is less; it so adds up to one and a half margins. */
+SGM_API int64_t sgm_stream_latency(const sgm_stream *stream);
+
 /* Takes the next block, [channels, n] of the signal's type with any n, and writes the outputs that
  * have become known to the start of `output`, [channels, room] of any type that is real or complex
  * as the signal is. Either array may be on the host or the device, and they may not overlap. With
  * too little room nothing is taken, the status is SGM_ERROR_TOO_SMALL and *produced is the room
- * needed. */
+ * needed. A signal of known length takes no more samples than that. */
 SGM_API sgm_status sgm_stream_push(sgm_stream *stream, const sgm_array *block,
                                    const sgm_array *output, int64_t *produced);
 

@@ -13,6 +13,9 @@
 /* With few channels, shorter blocks still make large reads, and overlap sooner. */
 #define MOST_BLOCK_LENGTH (256 * SGM_KIB)
 
+/* A GPU waits for the files in any case, and larger chunks would only make their blocks larger. */
+#define MOST_CHUNK_SAMPLES (16 * SGM_MIB)
+
 typedef struct job {
     sgm_recording *recording;
     sgm_pipeline *pipeline;
@@ -65,20 +68,45 @@ static sgm_status check_job(job *own, const sgm_job_options *options)
     return SGM_OK;
 }
 
+static sgm_status report(const job *own, int64_t position, sgm_range whole)
+{
+    const sgm_job_options *options = &own->options;
+    const double share = (double)(position - whole.begin) / (double)sgm_range_size(whole);
+    if (options->progress && !options->progress(options->user, share))
+        return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
+    return SGM_OK;
+}
+
+static sgm_status read_and_report(void *user, int64_t first, const sgm_array *block)
+{
+    const job *own = user;
+    if (own->flow.aimed)
+        SGM_TRY(report(own, own->flow.delivered, own->outputs));
+    return sgm_recording_read(own->recording, first, block);
+}
+
+static sgm_source source_of(job *own)
+{
+    return (sgm_source){sizeof(sgm_source), read_and_report, own,
+                        sgm_recording_layout(own->recording)};
+}
+
 /* Release the flow even if this fails. */
 static sgm_status open_flow(job *own)
 {
-    sgm_source source = SGM_SOURCE_DEFAULTS;
-    source.read = read_recording;
-    source.user = own->recording;
-    source.layout = sgm_recording_layout(own->recording);
-    SGM_TRY(sgm_pipeline_fit(own->pipeline, &source));
-    return sgm_flow_init(&own->flow, own->pipeline, own->pipeline->stage_count, own->options.chunk);
+    sgm_pipeline *pipeline = own->pipeline;
+    const sgm_source source = source_of(own);
+    SGM_TRY(sgm_pipeline_fit(pipeline, &source));
+    sgm_pace pace = pipeline->read;
+    while (pace.chunk * pipeline->input->channel_count > MOST_CHUNK_SAMPLES)
+        pace.chunk /= 2;
+    SGM_TRY(sgm_pace_with_chunk(pipeline, own->options.chunk, &pace));
+    return sgm_flow_init(&own->flow, pipeline, pipeline->stage_count, &pace);
 }
 
 static sgm_view block_shape(const job *own, const sgm_signal *signal)
 {
-    const int64_t chunk = own->flow.chunk;
+    const int64_t chunk = own->flow.pace.chunk;
     const int64_t wanted = sgm_min(BLOCK_SAMPLES / signal->channel_count, MOST_BLOCK_LENGTH);
     return (sgm_view){
         .type = signal->type,
@@ -91,25 +119,33 @@ static sgm_view block_shape(const job *own, const sgm_signal *signal)
 /* A chunk at a time, so that a slow pipeline still reports and can be cancelled. */
 static sgm_status feed_block(job *own, const sgm_view *block, sgm_range inputs, sgm_sink *sink)
 {
-    const sgm_job_options *options = &own->options;
-    for (int64_t first = 0; first < block->samples; first += own->flow.chunk) {
-        const sgm_range some = {first, sgm_min(first + own->flow.chunk, block->samples)};
+    for (int64_t first = 0; first < block->samples; first += own->flow.pace.chunk) {
+        const sgm_range some = {first, sgm_min(first + own->flow.pace.chunk, block->samples)};
         const sgm_view part = sgm_view_part(block, (sgm_range){0, block->rows}, some);
         SGM_TRY(sgm_flow_feed(&own->flow, &part, sink));
-        const double done = (double)(own->flow.links[0].end - inputs.begin);
-        if (options->progress &&
-            !options->progress(options->user, done / (double)sgm_range_size(inputs)))
-            return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
+        SGM_TRY(report(own, own->flow.links[0].end, inputs));
     }
     return SGM_OK;
 }
 
+/* Groups go back and forth in the file, so nothing reads ahead for them. */
+static sgm_status run_in_groups(job *own, sgm_sink *sink)
+{
+    const sgm_source source = source_of(own);
+    SGM_TRY(sgm_flow_read(&own->flow, &source, own->outputs, sink));
+    return own->flow.aimed ? report(own, own->outputs.end, own->outputs) : SGM_OK;
+}
+
 static sgm_status run(job *own, sgm_sink *sink)
 {
+    if (own->flow.pace.head > 0)
+        return run_in_groups(own, sink);
+    sgm_range inputs;
+    SGM_TRY(sgm_flow_aim(&own->flow, own->outputs, sink, &inputs));
     sgm_relay reader = {
         .transfer = read_recording,
         .file = own->recording,
-        .range = sgm_flow_aim(&own->flow, own->outputs),
+        .range = inputs,
         .shape = block_shape(own, own->pipeline->input),
         .layout = sgm_recording_layout(own->recording),
     };

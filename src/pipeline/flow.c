@@ -1,7 +1,7 @@
 #include "pipeline/flow.h"
 
 #include "base/memory.h"
-#include "pipeline/parts.h"
+#include "pipeline/digital.h"
 
 static sgm_status init_link(sgm_flow *flow, int index)
 {
@@ -12,7 +12,7 @@ static sgm_status init_link(sgm_flow *flow, int index)
         .type = signal->type,
         .width = 1,
         .rows = signal->channel_count,
-        .samples = sgm_pipeline_room(pipeline, index, flow->chunk),
+        .samples = sgm_pace_room(pipeline, &flow->pace, index),
     };
     SGM_TRY(sgm_buffer_take(pipeline->device, sgm_view_bytes(&shape), &link->buffer));
     link->room = sgm_buffer_view(link->buffer, &shape, SGM_PLANAR);
@@ -22,27 +22,19 @@ static sgm_status init_link(sgm_flow *flow, int index)
 }
 
 sgm_status sgm_flow_init(sgm_flow *flow, const sgm_pipeline *pipeline, int stage_count,
-                         int64_t chunk)
+                         const sgm_pace *pace)
 {
-    *flow = (sgm_flow){.pipeline = pipeline, .stage_count = stage_count, .chunk = pipeline->chunk};
+    *flow = (sgm_flow){.pipeline = pipeline, .stage_count = stage_count, .pace = *pace};
     if (pipeline->prepared < stage_count)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "a stage has yet to learn from the data; call sgm_pipeline_fit() first");
-    if (chunk < 0)
-        return sgm_fail(SGM_ERROR_ARGUMENT, "the chunk is %" PRId64 "; it must be positive, or 0",
-                        chunk);
-    if (chunk > 0) {
-        const int64_t length = pipeline->input->length;
-        flow->chunk =
-            sgm_min(chunk, length >= 0 ? sgm_max(length, pipeline->chunk) : SGM_MAX_POSITION);
-    }
-    SGM_TRY(sgm_pipeline_check_memory(pipeline, flow->chunk));
+    SGM_TRY(sgm_pace_check(pipeline, pace));
     SGM_TRY(sgm_queue_take(pipeline->device, &flow->queue));
     SGM_TRY(sgm_converter_init(&flow->decoder, pipeline->input, false));
     flow->links = sgm_allocate(stage_count + 1, sizeof *flow->links);
     if (!flow->links)
         return SGM_ERROR_MEMORY;
-    for (int i = 0; i <= stage_count; i++)
+    for (int i = pace->head; i <= stage_count; i++)
         SGM_TRY(init_link(flow, i));
     sgm_flow_reset(flow);
     return SGM_OK;
@@ -60,6 +52,7 @@ void sgm_flow_release(sgm_flow *flow)
     sgm_converter_release(&flow->decoder);
     free(flow->links);
     free(flow->block);
+    *flow = (sgm_flow){0};
 }
 
 static void restart_link(sgm_link *link, int64_t position, int64_t length)
@@ -73,91 +66,56 @@ static void restart_link(sgm_link *link, int64_t position, int64_t length)
 
 void sgm_flow_reset(sgm_flow *flow)
 {
-    for (int i = 0; i <= flow->stage_count; i++)
+    for (int i = 0; flow->links && i <= flow->stage_count; i++)
         restart_link(&flow->links[i], 0, SGM_MAX_POSITION);
     flow->delivered = 0;
     flow->aimed = false;
 }
 
-/* Each stage starts where the next one's history does, and a recursive one earlier still. */
-static void seek(sgm_flow *flow, int64_t position)
+static sgm_view held(const sgm_link *link, sgm_range positions)
 {
-    flow->delivered = position;
-    for (int i = flow->stage_count; i >= 0; i--) {
-        const sgm_stage *producer = i > 0 ? &flow->pipeline->stages[i - 1] : NULL;
-        if (producer)
-            position = sgm_max(position - producer->warm_up, 0);
-        restart_link(&flow->links[i], position, sgm_pipeline_signal(flow->pipeline, i)->length);
-        if (producer)
-            position = sgm_reach_oldest(&producer->reach, position);
-    }
-}
-
-sgm_range sgm_flow_aim(sgm_flow *flow, sgm_range outputs)
-{
-    if (outputs.end <= outputs.begin)
-        return (sgm_range){0, 0};
-    if (!flow->aimed || outputs.begin != flow->delivered)
-        seek(flow, outputs.begin);
-    flow->aimed = true;
-    int64_t limit = outputs.end;
-    for (int i = flow->stage_count; i >= 0; i--) {
-        sgm_link *link = &flow->links[i];
-        link->limit = sgm_min(limit, link->length);
-        if (i > 0)
-            limit = sgm_reach_settling(&flow->pipeline->stages[i - 1].reach, link->limit);
-    }
-    return (sgm_range){flow->links[0].end, flow->links[0].limit};
-}
-
-static sgm_view held(const sgm_link *link, sgm_range rows, sgm_range positions)
-{
-    return sgm_view_part(&link->room, rows,
+    return sgm_view_part(&link->room, (sgm_range){0, link->room.rows},
                          (sgm_range){positions.begin - link->base, positions.end - link->base});
 }
 
-static sgm_range all_rows(const sgm_link *link)
-{
-    return (sgm_range){0, link->room.rows};
-}
-
-static sgm_status copy(const sgm_flow *flow, sgm_view from, sgm_view to)
-{
-    return sgm_copy_values(flow->queue, &from, &to);
-}
-
-/* Finds room for `count` more samples, by dropping those that no later output needs. */
-static sgm_status append(sgm_flow *flow, int index, int64_t count, sgm_view *room)
+/* Drops the samples that no later output needs, and moves the rest to the front. That goes in
+ * pieces, none of which overlaps its new place. */
+static sgm_status compact(sgm_flow *flow, int index)
 {
     sgm_link *link = &flow->links[index];
-    const sgm_range rows = all_rows(link);
-    if (index == flow->stage_count) {
-        link->base = link->end;
-    } else if (link->end - link->base + count > link->room.samples) {
-        const int64_t oldest =
-            sgm_reach_oldest(&flow->pipeline->stages[index].reach, flow->links[index + 1].end);
-        const sgm_range kept = {sgm_min(oldest, link->end), link->end};
-        const sgm_view from = held(link, rows, kept);
-        link->base = kept.begin;
-        if (from.samples > 0)
-            SGM_TRY(copy(flow, from, held(link, rows, kept)));
+    const sgm_link old = *link;
+    const int64_t oldest =
+        sgm_min(sgm_reach_oldest(&flow->pipeline->stages[index].needs, flow->links[index + 1].end),
+                old.end);
+    link->base = old.end - sgm_round_up(old.end - oldest, SGM_LINK_GRAIN);
+    const int64_t shift = link->base - old.base;
+    for (int64_t first = oldest; first < old.end; first += shift) {
+        const sgm_range piece = {first, sgm_min(first + shift, old.end)};
+        const sgm_view from = held(&old, piece);
+        const sgm_view to = held(link, piece);
+        const sgm_array arrays[] = {sgm_view_array(&from), sgm_view_array(&to)};
+        SGM_TRY(sgm_copy(flow->pipeline->device, flow->queue, &arrays[0], &arrays[1]));
     }
-    *room = held(link, rows, (sgm_range){link->end, link->end + count});
-    link->end += count;
     return SGM_OK;
 }
 
-static sgm_status restore_digital_channels(const sgm_flow *flow, int index, sgm_range positions)
+/* Finds room for `count` more samples. */
+static sgm_status append(sgm_flow *flow, int index, int64_t count, sgm_view *room)
 {
-    const sgm_signal *signal = sgm_pipeline_signal(flow->pipeline, index);
-    for (sgm_range rows = {0, 0}; rows.begin < signal->channel_count; rows.begin = ++rows.end) {
-        while (rows.end < signal->channel_count &&
-               signal->channels[rows.end].kind == SGM_CHANNEL_DIGITAL)
-            rows.end++;
-        if (rows.end > rows.begin)
-            SGM_TRY(copy(flow, held(&flow->links[index], rows, positions),
-                         held(&flow->links[index + 1], rows, positions)));
+    sgm_link *link = &flow->links[index];
+    const bool is_last = index == flow->stage_count;
+    if (is_last)
+        link->base = link->end;
+    else if (link->end - link->base + count > link->room.samples)
+        SGM_TRY(compact(flow, index));
+    *room = held(link, (sgm_range){link->end, link->end + count});
+    if (is_last && flow->target.rows > 0 && link->end == flow->delivered) {
+        const int64_t first = link->end - flow->target_position;
+        *room = sgm_view_part(&flow->target, (sgm_range){0, room->rows},
+                              (sgm_range){first, first + count});
+        flow->delivered += count;
     }
+    link->end += count;
     return SGM_OK;
 }
 
@@ -166,9 +124,9 @@ static sgm_status run_stage(sgm_flow *flow, int index, int64_t count)
     const sgm_stage *stage = &flow->pipeline->stages[index];
     sgm_link *link = &flow->links[index];
     const sgm_range outputs = {flow->links[index + 1].end, flow->links[index + 1].end + count};
-    const sgm_range window = sgm_reach_window(&stage->reach, outputs, link->end);
+    sgm_range window = sgm_reach_window(&stage->reach, outputs, link->end);
     sgm_step step = {
-        .input = held(link, all_rows(link), window),
+        .input = held(link, window),
         .input_position = window.begin,
         .output_position = outputs.begin,
         .queue = flow->queue,
@@ -178,7 +136,11 @@ static sgm_status run_stage(sgm_flow *flow, int index, int64_t count)
     SGM_TRY(append(flow, index + 1, count, &step.output));
     link->fresh = false;
     SGM_TRY(stage->methods->run(stage, &step));
-    return restore_digital_channels(flow, index, outputs);
+
+    window = sgm_reach_window(&stage->needs, outputs, link->end);
+    step.input = held(link, window);
+    step.input_position = window.begin;
+    return sgm_digital_run(stage, &step);
 }
 
 static sgm_status deliver(sgm_flow *flow, sgm_sink *sink)
@@ -188,32 +150,44 @@ static sgm_status deliver(sgm_flow *flow, sgm_sink *sink)
     if (positions.end <= positions.begin)
         return SGM_OK;
     flow->delivered = positions.end;
-    const sgm_view chunk = held(link, all_rows(link), positions);
+    const sgm_view chunk = held(link, positions);
     return sink->fold(sink, flow->queue, &chunk, positions.begin);
 }
 
-static int64_t known_outputs(const sgm_reach *reach, int64_t inputs, bool ended)
+static int64_t in_batches(const sgm_flow *flow, int index, int64_t outputs)
 {
-    return ended ? sgm_reach_length(reach, inputs) : sgm_reach_settled(reach, inputs);
+    return outputs - outputs % sgm_pace_batch(flow->pipeline, &flow->pace, index);
 }
 
-static int64_t runnable(const sgm_flow *flow, int index)
+/* The size of a stage's next step; 0 or less if it has none. */
+static int64_t runnable(const sgm_flow *flow, int index, bool drains)
 {
+    const sgm_reach *needs = &flow->pipeline->stages[index].needs;
     const sgm_link *link = &flow->links[index];
     const sgm_link *next = link + 1;
-    const int64_t known =
-        known_outputs(&flow->pipeline->stages[index].reach, link->end, link->end == link->length);
-    return sgm_min(sgm_min(known, next->limit) - next->end, flow->chunk);
+    int64_t end = link->end == link->length ? next->length : sgm_reach_settled(needs, link->end);
+    if (end >= next->limit)
+        end = next->limit;
+    else if (!drains && end - next->end < sgm_pace_least(flow->pipeline, &flow->pace, index))
+        return 0;
+    else if (!flow->aimed)
+        end = in_batches(flow, index, end);
+    /* No step gives both outputs that warm up and outputs for the target. */
+    if (index + 1 == flow->stage_count && next->end < flow->delivered)
+        end = sgm_min(end, flow->delivered);
+    return sgm_min(end - next->end, sgm_pace_most(flow->pipeline, &flow->pace, index));
 }
 
-/* The latest stage that can run goes first, so no link ever holds more than its backlog and one
- * chunk. */
-static sgm_status advance(sgm_flow *flow, sgm_sink *sink)
+/* Runs the stages from `first` on, of which none after `index` can run yet. The latest that can
+ * goes first, so a link only gets more once its stage has taken all it would. */
+static sgm_status advance(sgm_flow *flow, int first, int index, bool drains_first, sgm_sink *sink)
 {
-    for (int index = flow->stage_count; index >= 0;) {
-        const int64_t count = index < flow->stage_count ? runnable(flow, index) : 0;
+    while (index >= first) {
+        int64_t count = 0;
         if (index == flow->stage_count)
             SGM_TRY(deliver(flow, sink));
+        else
+            count = runnable(flow, index, drains_first && index == first);
         if (count > 0)
             SGM_TRY(run_stage(flow, index, count));
         index += count > 0 ? 1 : -1;
@@ -221,34 +195,119 @@ static sgm_status advance(sgm_flow *flow, sgm_sink *sink)
     return SGM_OK;
 }
 
+/* Where a stage starts, and then where its input does, if its outputs are wanted from `position`
+ * on. A recursive one starts early, to warm up. */
+static int64_t first_output(const sgm_stage *stage, int64_t position)
+{
+    return sgm_max(position - stage->warm_up, 0);
+}
+
+static int64_t first_input(const sgm_stage *stage, int64_t position)
+{
+    return sgm_reach_oldest(&stage->needs, first_output(stage, position));
+}
+
+static int64_t input_limit(const sgm_pipeline *pipeline, int index, int64_t outputs)
+{
+    const int64_t length = sgm_pipeline_signal(pipeline, index)->length;
+    return sgm_min(sgm_reach_settling(&pipeline->stages[index].needs, outputs),
+                   length == SGM_UNKNOWN_LENGTH ? SGM_MAX_POSITION : length);
+}
+
+static void seek(sgm_flow *flow, int64_t position)
+{
+    const sgm_pipeline *pipeline = flow->pipeline;
+    const int head = flow->pace.head;
+    flow->delivered = position;
+    for (int i = flow->stage_count; i > head; i--) {
+        const sgm_stage *producer = &pipeline->stages[i - 1];
+        restart_link(&flow->links[i], first_output(producer, position), producer->output->length);
+        position = first_input(producer, position);
+    }
+    restart_link(&flow->links[head], position, sgm_pipeline_signal(pipeline, head)->length);
+}
+
+sgm_status sgm_flow_aim(sgm_flow *flow, sgm_range outputs, sgm_sink *sink, sgm_range *inputs)
+{
+    const int head = flow->pace.head;
+    *inputs = (sgm_range){0, 0};
+    if (outputs.end <= outputs.begin)
+        return SGM_OK;
+    if (!flow->aimed || outputs.begin != flow->delivered)
+        seek(flow, outputs.begin);
+    flow->aimed = true;
+    flow->links[flow->stage_count].limit = outputs.end;
+    for (int i = flow->stage_count - 1; i >= head; i--)
+        flow->links[i].limit = input_limit(flow->pipeline, i, flow->links[i + 1].limit);
+    *inputs = (sgm_range){flow->links[head].end, flow->links[head].limit};
+    return advance(flow, head, flow->stage_count, false, sink);
+}
+
+sgm_status sgm_pipeline_reach(const sgm_pipeline *pipeline, int64_t first, int64_t count,
+                              int64_t *input_first, int64_t *input_count)
+{
+    SGM_REQUIRE(pipeline);
+    SGM_REQUIRE(input_first);
+    SGM_REQUIRE(input_count);
+    SGM_TRY(sgm_pipeline_check_range(pipeline, first, count));
+    sgm_range range = {first, first + count};
+    for (int i = pipeline->stage_count - 1; i >= 0; i--)
+        range = (sgm_range){first_input(&pipeline->stages[i], range.begin),
+                            input_limit(pipeline, i, sgm_max(range.end, 1))};
+    *input_first = sgm_min(range.begin, range.end);
+    *input_count = count > 0 ? sgm_range_size(range) : 0;
+    return SGM_OK;
+}
+
+sgm_status sgm_flow_make_room(sgm_flow *flow, int64_t count, sgm_view *room)
+{
+    return append(flow, flow->pace.head, count, room);
+}
+
+sgm_status sgm_flow_advance(sgm_flow *flow, sgm_sink *sink)
+{
+    return advance(flow, flow->pace.head, flow->pace.head, false, sink);
+}
+
 sgm_status sgm_flow_feed(sgm_flow *flow, const sgm_view *block, sgm_sink *sink)
 {
-    SGM_TRY(advance(flow, sink));
-    for (int64_t first = 0; block && first < block->samples; first += flow->chunk) {
+    for (int64_t first = 0; first < block->samples; first += flow->pace.chunk) {
         const sgm_view part =
             sgm_view_part(block, (sgm_range){0, block->rows},
-                          (sgm_range){first, sgm_min(first + flow->chunk, block->samples)});
+                          (sgm_range){first, sgm_min(first + flow->pace.chunk, block->samples)});
         sgm_view room;
-        SGM_TRY(append(flow, 0, part.samples, &room));
+        SGM_TRY(sgm_flow_make_room(flow, part.samples, &room));
         SGM_TRY(sgm_converter_run(&flow->decoder, flow->queue, &part, &room));
-        SGM_TRY(advance(flow, sink));
+        SGM_TRY(sgm_flow_advance(flow, sink));
     }
+    return SGM_OK;
+}
+
+sgm_status sgm_flow_drain(sgm_flow *flow, sgm_sink *sink)
+{
+    for (int i = 0; i < flow->stage_count; i++)
+        SGM_TRY(advance(flow, i, i, true, sink));
     return SGM_OK;
 }
 
 sgm_status sgm_flow_end(sgm_flow *flow, sgm_sink *sink)
 {
     flow->links[0].length = flow->links[0].end;
-    for (int i = 0; i < flow->stage_count; i++)
-        flow->links[i + 1].length =
-            sgm_reach_length(&flow->pipeline->stages[i].reach, flow->links[i].length);
-    return advance(flow, sink);
+    for (int i = 0; i < flow->stage_count; i++) {
+        sgm_link *next = &flow->links[i + 1];
+        next->length = sgm_reach_length(&flow->pipeline->stages[i].needs, flow->links[i].length);
+        next->limit = next->length;
+    }
+    return advance(flow, 0, flow->stage_count, false, sink);
 }
 
 int64_t sgm_flow_yield(const sgm_flow *flow, int64_t inputs, bool ends)
 {
     int64_t count = flow->links[0].end + inputs;
-    for (int i = 0; i < flow->stage_count; i++)
-        count = known_outputs(&flow->pipeline->stages[i].reach, count, ends);
+    for (int i = 0; i < flow->stage_count; i++) {
+        const sgm_reach *needs = &flow->pipeline->stages[i].needs;
+        count = ends ? sgm_reach_length(needs, count)
+                     : in_batches(flow, i, sgm_reach_settled(needs, count));
+    }
     return count;
 }

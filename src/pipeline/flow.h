@@ -21,38 +21,53 @@ typedef struct sgm_link {
 
 typedef struct sgm_flow {
     const sgm_pipeline *pipeline;
-    int stage_count; /* the pipeline's first stages, which it runs */
-    int64_t chunk;
+    int stage_count; /* it runs the pipeline's stages from the pace's head up to this one */
+    sgm_pace pace;
     sgm_queue *queue;
     sgm_converter decoder;
     sgm_link *links;   /* one more than the stages */
     int64_t delivered; /* the next output for the sink; earlier ones only warm stages up */
     bool aimed;
+    /* If it has rows, the outputs from that position on are computed straight into this planar view
+     * on the device, and the sink gets none. */
+    sgm_view target;
+    int64_t target_position;
     void *block; /* host memory for reading a source, made on demand */
 } sgm_flow;
 
-/* A `chunk` of 0 is the pipeline's own. Release the flow even if this fails. */
+/* Release the flow even if this fails. That leaves a flow of zeros, which may be released too. */
 sgm_status sgm_flow_init(sgm_flow *flow, const sgm_pipeline *pipeline, int stage_count,
-                         int64_t chunk);
+                         const sgm_pace *pace);
 void sgm_flow_release(sgm_flow *flow);
 
 /* Goes back to the start of a signal of unknown length, all of whose outputs are wanted. */
 void sgm_flow_reset(sgm_flow *flow);
 
-/* Asks for a range of outputs of the signal that the pipeline describes, and returns the input to
- * feed for them. If the last range ended where this begins, its samples and state are kept. */
-sgm_range sgm_flow_aim(sgm_flow *flow, sgm_range outputs);
+/* Asks for a range of outputs of the signal that the pipeline describes, and returns the input that
+ * the first stage after the head needs for them. If the last range ended where this begins, its
+ * samples and state are kept, and the sink may get outputs at once. */
+sgm_status sgm_flow_aim(sgm_flow *flow, sgm_range outputs, sgm_sink *sink, sgm_range *inputs);
 
-/* Takes the next stored samples, if any, and passes on all that can be. */
+/* Takes the next stored samples, in a flow without a head. Each stage runs when it has a worthwhile
+ * step, or all that the flow is aimed at. */
 sgm_status sgm_flow_feed(sgm_flow *flow, const sgm_view *block, sgm_sink *sink);
+
+/* The same in two halves, for a head's outputs: gives the room for up to a span of them, and goes
+ * on once the caller has filled that. */
+sgm_status sgm_flow_make_room(sgm_flow *flow, int64_t count, sgm_view *room);
+sgm_status sgm_flow_advance(sgm_flow *flow, sgm_sink *sink);
+
+/* Passes on what has been fed, without waiting for worthwhile steps. */
+sgm_status sgm_flow_drain(sgm_flow *flow, sgm_sink *sink);
 
 /* Says that the signal ends with what has been fed, and passes on the rest. */
 sgm_status sgm_flow_end(sgm_flow *flow, sgm_sink *sink);
 
-/* How many outputs there will have been in all, after `inputs` more samples and perhaps the end. */
+/* How many outputs there will have been in all, after `inputs` more samples and a drain, or the
+ * end. */
 int64_t sgm_flow_yield(const sgm_flow *flow, int64_t inputs, bool ends);
 
-/* Aims the flow, and feeds it from a source. */
+/* Aims the flow, and feeds it from a source, by way of its head if it has one. */
 sgm_status sgm_flow_read(sgm_flow *flow, const sgm_source *source, sgm_range outputs,
                          sgm_sink *sink);
 

@@ -1,6 +1,7 @@
 #include "pipeline/pipeline.h"
 
 #include "base/memory.h"
+#include "pipeline/digital.h"
 #include "pipeline/parser.h"
 
 #include <math.h>
@@ -30,12 +31,28 @@ sgm_status sgm_pipeline_check_type(const sgm_pipeline *pipeline, sgm_type type, 
     return SGM_OK;
 }
 
-static bool has_digital_channel(const sgm_signal *signal)
+/* Of a signal whose length is unknown: what keeps the positions in every stage within bounds. */
+static int64_t longest_output(const sgm_pipeline *pipeline)
 {
-    for (int64_t c = 0; c < signal->channel_count; c++)
-        if (signal->channels[c].kind == SGM_CHANNEL_DIGITAL)
-            return true;
-    return false;
+    const double most = (double)SGM_MAX_POSITION / 2;
+    double length = most;
+    for (int i = 0; i < pipeline->stage_count; i++) {
+        const sgm_reach *reach = &pipeline->stages[i].reach;
+        length = fmin(length * (double)reach->up / (double)reach->down, most);
+    }
+    return (int64_t)length;
+}
+
+sgm_status sgm_pipeline_check_range(const sgm_pipeline *pipeline, int64_t first, int64_t count)
+{
+    const int64_t stated = sgm_pipeline_output(pipeline)->length;
+    const int64_t length = stated == SGM_UNKNOWN_LENGTH ? longest_output(pipeline) : stated;
+    if (first < 0 || count < 0 || first > length - count)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%" PRId64 " samples from %" PRId64
+                        " on were asked for; they must lie within the output's %" PRId64,
+                        count, first, length);
+    return SGM_OK;
 }
 
 static sgm_status configure(sgm_stage *stage, const sgm_signal *input,
@@ -52,10 +69,7 @@ static sgm_status configure(sgm_stage *stage, const sgm_signal *input,
             sgm_type_name(input->type));
     const sgm_reach *reach = &stage->reach;
     sgm_signal *output = stage->output;
-    if ((reach->up != reach->down || output->channel_count != input->channel_count) &&
-        has_digital_channel(input))
-        return sgm_fail(SGM_ERROR_UNSUPPORTED,
-                        "digital channels cannot pass through it; leave them out");
+    SGM_TRY(sgm_digital_configure(stage, input));
     output->rate = input->rate * (double)reach->up / (double)reach->down;
     if (input->length != SGM_UNKNOWN_LENGTH)
         output->length = sgm_reach_length(reach, input->length);
@@ -73,20 +87,19 @@ static sgm_status extend_history(const sgm_signal *input, const char *text, size
     return output->history ? SGM_OK : SGM_ERROR_MEMORY;
 }
 
-static sgm_status add_stage(sgm_pipeline *pipeline, const sgm_stage_class *const *classes,
-                            const char *text, size_t length)
+static sgm_status add_stage(sgm_pipeline *pipeline, const char *text, size_t length)
 {
     char *copy = strndup(text, length);
     if (!copy)
         return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not copy a stage's text");
     const sgm_signal *input = sgm_pipeline_signal(pipeline, pipeline->stage_count);
     sgm_arguments arguments;
-    sgm_status status = sgm_parse_stage(classes, copy, &arguments);
+    sgm_status status = sgm_parse_stage(pipeline->classes, copy, &arguments);
     if (status == SGM_OK)
         status = configure(&pipeline->stages[pipeline->stage_count++], input, &arguments);
     if (status == SGM_OK)
-        status = extend_history(input, text, length,
-                                pipeline->stages[pipeline->stage_count - 1].output);
+        status =
+            extend_history(input, text, length, pipeline->stages[pipeline->stage_count - 1].output);
     free(arguments.numbers);
     free(copy);
     if (status != SGM_OK)
@@ -138,15 +151,22 @@ static sgm_status prepare_next(sgm_pipeline *pipeline)
 {
     sgm_stage *stage = &pipeline->stages[pipeline->prepared];
     const sgm_signal *input = sgm_pipeline_signal(pipeline, pipeline->prepared);
+    const sgm_pace *pace = &pipeline->pushed;
+    const int64_t least = sgm_pace_least(pipeline, pace, pipeline->prepared);
     const sgm_view shape = {
-        .type = input->type, .width = 1, .rows = input->channel_count, .samples = pipeline->chunk};
+        .type = input->type,
+        .width = 1,
+        .rows = input->channel_count,
+        .samples = sgm_max(pace->chunk, sgm_scale_down(least, stage->reach.down, stage->reach.up)),
+    };
     const sgm_view chunk = sgm_view_packed(&shape, SGM_PLANAR, NULL);
     const sgm_setting setting = {
         .device = pipeline->device,
         .chunk = sgm_stage_array(stage, &chunk),
-        .repeats = (double)pipeline->expected_length / (double)pipeline->chunk,
+        .repeats = (double)pipeline->expected_length / (double)shape.samples,
     };
     SGM_TRY(stage->methods->prepare(stage, &setting));
+    SGM_TRY(sgm_digital_prepare(stage, input, pipeline->device));
     pipeline->prepared++;
     return SGM_OK;
 }
@@ -165,20 +185,82 @@ sgm_status sgm_pipeline_prepare_fitted(sgm_pipeline *pipeline)
     return prepare_until_fitted(pipeline);
 }
 
-static sgm_status build(sgm_pipeline *pipeline, const sgm_stage_class *const *classes,
-                        sgm_device *device, const sgm_signal *input, const char *text)
+static sgm_status add_stages(sgm_pipeline *pipeline, const char *text, int count)
 {
-    SGM_TRY(describe_input(pipeline, input));
-    for (size_t length = next_stage(&text); length > 0; length = next_stage(&text)) {
-        SGM_TRY(add_stage(pipeline, classes, text, length));
-        SGM_TRY(sgm_pipeline_check_memory(pipeline, 1));
+    while (pipeline->stage_count < count) {
+        const size_t length = next_stage(&text);
+        SGM_TRY(add_stage(pipeline, text, length));
+        SGM_TRY(sgm_pace_check_slowest(pipeline));
         text += length;
     }
+    return SGM_OK;
+}
+
+static sgm_status build(sgm_pipeline *pipeline, sgm_device *device, const sgm_signal *input,
+                        const char *text, int count)
+{
+    pipeline->text = sgm_format("%s", text);
+    if (!pipeline->text)
+        return SGM_ERROR_MEMORY;
+    SGM_TRY(describe_input(pipeline, input));
+    SGM_TRY(add_stages(pipeline, text, count));
     const sgm_cost cost = cost_of(pipeline);
     SGM_TRY(sgm_device_resolve(device, &cost, &device));
     pipeline->device = sgm_device_retain(device);
-    pipeline->chunk = sgm_pipeline_pick_chunk(pipeline);
+    sgm_pace_pick(pipeline);
     return prepare_until_fitted(pipeline);
+}
+
+static sgm_pipeline *allocate(const sgm_stage_class *const *classes, int count)
+{
+    sgm_pipeline *made = sgm_allocate(1, sizeof *made + (size_t)count * sizeof(sgm_stage));
+    if (made)
+        made->classes = classes;
+    return made;
+}
+
+static sgm_status hand_over(sgm_pipeline *made, sgm_status status, sgm_pipeline **pipeline)
+{
+    if (status == SGM_OK)
+        *pipeline = made;
+    else
+        sgm_pipeline_free(made);
+    return status;
+}
+
+static sgm_status describe_channels(sgm_pipeline *pipeline, const sgm_signal *input,
+                                    sgm_range channels)
+{
+    int64_t *list = sgm_allocate(sgm_range_size(channels), sizeof *list);
+    if (!list)
+        return SGM_ERROR_MEMORY;
+    for (int64_t c = channels.begin; c < channels.end; c++)
+        list[c - channels.begin] = c;
+    sgm_signal *some = NULL;
+    sgm_status status = sgm_signal_select(input, list, sgm_range_size(channels), &some);
+    if (status == SGM_OK)
+        status = describe_input(pipeline, some);
+    sgm_signal_free(some);
+    free(list);
+    return status;
+}
+
+sgm_status sgm_pipeline_create_group(const sgm_pipeline *whole, const sgm_pace *pace,
+                                     sgm_range channels, sgm_pipeline **group)
+{
+    sgm_pipeline *made = allocate(whole->classes, pace->head);
+    if (!made)
+        return SGM_ERROR_MEMORY;
+    made->device = sgm_device_retain(whole->device);
+    made->expected_length = pace->span;
+    made->memory_limit = whole->memory_limit;
+    made->pushed = made->read = (sgm_pace){.chunk = pace->chunk, .longest = pace->span};
+    sgm_status status = describe_channels(made, whole->input, channels);
+    if (status == SGM_OK)
+        status = add_stages(made, whole->text, pace->head);
+    if (status == SGM_OK)
+        status = prepare_until_fitted(made);
+    return hand_over(made, status, group);
 }
 
 static sgm_status count_stages(const char *text, int *count)
@@ -210,18 +292,13 @@ sgm_status sgm_pipeline_create_from(const sgm_stage_class *const *classes, sgm_d
     int count = 0;
     SGM_TRY(count_stages(stages, &count));
 
-    sgm_pipeline *made = sgm_allocate(1, sizeof *made + (size_t)count * sizeof(sgm_stage));
+    sgm_pipeline *made = allocate(classes, count);
     if (!made)
         return SGM_ERROR_MEMORY;
     made->expected_length =
         chosen.expected_length ? sgm_min(chosen.expected_length, SGM_MAX_POSITION) : input->length;
     made->memory_limit = chosen.memory_limit ? chosen.memory_limit : DEFAULT_MEMORY_LIMIT;
-    const sgm_status status = build(made, classes, device, input, stages);
-    if (status == SGM_OK)
-        *pipeline = made;
-    else
-        sgm_pipeline_free(made);
-    return status;
+    return hand_over(made, build(made, device, input, stages, count), pipeline);
 }
 
 sgm_status sgm_pipeline_create(sgm_device *device, const sgm_signal *input, const char *stages,
@@ -236,12 +313,14 @@ void sgm_pipeline_free(sgm_pipeline *pipeline)
         return;
     for (int i = 0; i < pipeline->stage_count; i++) {
         sgm_plan_free(pipeline->stages[i].plan);
+        sgm_plan_free(pipeline->stages[i].digital);
         sgm_signal_free(pipeline->stages[i].output);
         free(pipeline->stages[i].parameters);
     }
     sgm_signal_free(pipeline->input);
     sgm_signal_free(pipeline->physical);
     sgm_device_close(pipeline->device);
+    free(pipeline->text);
     free(pipeline);
 }
 
@@ -253,4 +332,9 @@ const sgm_signal *sgm_pipeline_output(const sgm_pipeline *pipeline)
 sgm_device *sgm_pipeline_device(const sgm_pipeline *pipeline)
 {
     return pipeline->device;
+}
+
+int64_t sgm_pipeline_latency(const sgm_pipeline *pipeline)
+{
+    return sgm_pace_latency(pipeline, &pipeline->pushed);
 }

@@ -2,6 +2,7 @@
 #ifndef SGM_PIPELINE_PIPELINE_H
 #define SGM_PIPELINE_PIPELINE_H
 
+#include "pipeline/pace.h"
 #include "pipeline/stage.h"
 
 struct sgm_pipeline {
@@ -10,14 +11,16 @@ struct sgm_pipeline {
     sgm_signal *physical;    /* as the first stage gets it */
     int64_t expected_length; /* or SGM_UNKNOWN_LENGTH */
     int64_t memory_limit;
-    int64_t chunk; /* that the stages were tuned for */
+    sgm_pace pushed, read; /* only the second can have groups */
+    const sgm_stage_class *const *classes;
+    char *text; /* of the stages, which are made anew for each group */
     int stage_count;
     int prepared; /* the stages before this are ready to run; this one waits to be fitted */
     bool half_fitted;
     sgm_stage stages[];
 };
 
-/* sgm_pipeline_create(), with any table of stages. */
+/* sgm_pipeline_create(), with any table of stages, which must outlive the pipeline. */
 sgm_status sgm_pipeline_create_from(const sgm_stage_class *const *classes, sgm_device *device,
                                     const sgm_signal *input, const char *stages,
                                     const sgm_pipeline_options *options, sgm_pipeline **pipeline);
@@ -25,18 +28,16 @@ sgm_status sgm_pipeline_create_from(const sgm_stage_class *const *classes, sgm_d
 /* What stage `index` gets; past the last stage, what comes out. */
 const sgm_signal *sgm_pipeline_signal(const sgm_pipeline *pipeline, int index);
 
-/* The chunk that suits the pipeline's device and its stages' reach, within the memory limit. */
-int64_t sgm_pipeline_pick_chunk(const sgm_pipeline *pipeline);
-
-/* The samples a channel that a stream holds room for, ahead of stage `index`. */
-int64_t sgm_pipeline_room(const sgm_pipeline *pipeline, int index, int64_t chunk);
+/* The stages that run in groups, for the channels of one. They are `pushed` at the group's pace. */
+sgm_status sgm_pipeline_create_group(const sgm_pipeline *whole, const sgm_pace *pace,
+                                     sgm_range channels, sgm_pipeline **group);
 
 /* Refuses a type for the pipeline's output that is real where the output is complex, or the
  * reverse. `name` is for the message. */
 sgm_status sgm_pipeline_check_type(const sgm_pipeline *pipeline, sgm_type type, const char *name);
 
-/* Refuses a chunk whose stream would pass the memory limit. */
-sgm_status sgm_pipeline_check_memory(const sgm_pipeline *pipeline, int64_t chunk);
+/* Refuses a range that is not within the output. */
+sgm_status sgm_pipeline_check_range(const sgm_pipeline *pipeline, int64_t first, int64_t count);
 
 /* Prepares the next stage, which has learnt what it needs, and those after it that need nothing. */
 sgm_status sgm_pipeline_prepare_fitted(sgm_pipeline *pipeline);

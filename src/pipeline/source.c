@@ -1,10 +1,15 @@
-/* Random access: feeding a flow from a source, and fitting stages on a sample of one. */
+/* Random access: feeding a flow from a source, in groups of channels if need be, and fitting
+ * stages on a sample of one. */
 #include "base/memory.h"
 #include "pipeline/flow.h"
 
 /* The sample that stages are fitted on, as sigmill/pipeline.h states it. */
 #define FIT_STRETCHES 20
 #define FIT_SAMPLES 10000
+
+/* The samples of all channels that are read at once, at most: a GPU's chunk may be far more than
+ * is worth holding on the host. */
+#define MOST_BLOCK_SAMPLES (16 * SGM_MIB)
 
 sgm_status sgm_flow_check_source(const sgm_pipeline *pipeline, const sgm_source *given,
                                  sgm_source *source)
@@ -22,6 +27,11 @@ sgm_status sgm_flow_check_source(const sgm_pipeline *pipeline, const sgm_source 
     return SGM_OK;
 }
 
+static int64_t block_length(const sgm_flow *flow)
+{
+    return sgm_min(flow->pace.chunk, MOST_BLOCK_SAMPLES / flow->pipeline->input->channel_count);
+}
+
 static sgm_status read_block(sgm_flow *flow, const sgm_source *source, sgm_range inputs,
                              sgm_view *block)
 {
@@ -33,29 +43,82 @@ static sgm_status read_block(sgm_flow *flow, const sgm_source *source, sgm_range
         .samples = sgm_range_size(inputs),
     };
     if (!flow->block)
-        flow->block = sgm_allocate_samples(shape.rows * flow->chunk, sgm_type_size(shape.type));
+        flow->block =
+            sgm_allocate_samples(shape.rows * block_length(flow), sgm_type_size(shape.type));
     if (!flow->block)
         return SGM_ERROR_MEMORY;
     *block = sgm_view_packed(&shape, source->layout, flow->block);
     const sgm_array array = sgm_view_array(block);
+    /* A source may leave a message through the library's functions, or none at all. */
+    sgm_set_error("%s", "");
     const sgm_status status = source->read(source->user, inputs.begin, &array);
     if (status != SGM_OK && !sgm_last_error()[0])
         sgm_set_error("the source failed to read from sample %" PRId64, inputs.begin);
     return status;
 }
 
+/* Aims `flow`, which is `whole` or one of its groups, and feeds it those channels. */
+static sgm_status read_channels(sgm_flow *whole, const sgm_source *source, sgm_range channels,
+                                sgm_flow *flow, sgm_range outputs, sgm_sink *sink)
+{
+    sgm_range inputs;
+    SGM_TRY(sgm_flow_aim(flow, outputs, sink, &inputs));
+    for (int64_t first = inputs.begin; first < inputs.end; first += block_length(whole)) {
+        const sgm_range some = {first, sgm_min(first + block_length(whole), inputs.end)};
+        sgm_view block;
+        SGM_TRY(read_block(whole, source, some, &block));
+        block = sgm_view_part(&block, channels, (sgm_range){0, block.samples});
+        SGM_TRY(sgm_flow_feed(flow, &block, sink));
+    }
+    return SGM_OK;
+}
+
+/* Fills some channels of a span. A group is made for just this, since that is little work beside a
+ * long reach, and memory then holds only one at a time. */
+static sgm_status read_group(sgm_flow *whole, const sgm_source *source, sgm_range channels,
+                             const sgm_view *span, int64_t position)
+{
+    sgm_pipeline *group = NULL;
+    SGM_TRY(sgm_pipeline_create_group(whole->pipeline, &whole->pace, channels, &group));
+    sgm_flow flow;
+    sgm_status status = sgm_flow_init(&flow, group, group->stage_count, &group->pushed);
+    if (status == SGM_OK) {
+        const sgm_range outputs = {position, position + span->samples};
+        flow.target = sgm_view_part(span, channels, (sgm_range){0, span->samples});
+        flow.target_position = position;
+        status = sgm_queue_finish(flow.queue,
+                                  read_channels(whole, source, channels, &flow, outputs, NULL));
+    }
+    sgm_flow_release(&flow);
+    sgm_pipeline_free(group);
+    return status;
+}
+
+static sgm_status read_span(sgm_flow *flow, const sgm_source *source, sgm_range positions)
+{
+    sgm_view span;
+    SGM_TRY(sgm_flow_make_room(flow, sgm_range_size(positions), &span));
+    /* The groups have queues of their own. */
+    SGM_TRY(sgm_queue_wait(flow->queue));
+    for (int64_t first = 0; first < span.rows; first += flow->pace.group) {
+        const sgm_range channels = {first, sgm_min(first + flow->pace.group, span.rows)};
+        SGM_TRY(read_group(flow, source, channels, &span, positions.begin));
+    }
+    return SGM_OK;
+}
+
 sgm_status sgm_flow_read(sgm_flow *flow, const sgm_source *source, sgm_range outputs,
                          sgm_sink *sink)
 {
-    const sgm_range inputs = sgm_flow_aim(flow, outputs);
-    SGM_TRY(sgm_flow_feed(flow, NULL, sink));
-    /* A source may leave a message through the library's functions, or none at all. */
-    sgm_set_error("%s", "");
-    for (int64_t first = inputs.begin; first < inputs.end; first += flow->chunk) {
-        sgm_view block;
-        SGM_TRY(read_block(flow, source,
-                           (sgm_range){first, sgm_min(first + flow->chunk, inputs.end)}, &block));
-        SGM_TRY(sgm_flow_feed(flow, &block, sink));
+    const sgm_range channels = {0, flow->pipeline->input->channel_count};
+    if (flow->pace.head == 0)
+        return read_channels(flow, source, channels, flow, outputs, sink);
+    sgm_range wanted;
+    SGM_TRY(sgm_flow_aim(flow, outputs, sink, &wanted));
+    for (int64_t first = wanted.begin; first < wanted.end; first += flow->pace.span) {
+        SGM_TRY(read_span(flow, source,
+                          (sgm_range){first, sgm_min(first + flow->pace.span, wanted.end)}));
+        SGM_TRY(sgm_flow_advance(flow, sink));
     }
     return SGM_OK;
 }
@@ -96,7 +159,7 @@ sgm_status sgm_pipeline_fit(sgm_pipeline *pipeline, const sgm_source *source)
         SGM_TRY(sgm_flow_check_source(pipeline, source, &whole));
         pipeline->half_fitted = true;
         sgm_flow flow;
-        sgm_status status = sgm_flow_init(&flow, pipeline, pipeline->prepared, 0);
+        sgm_status status = sgm_flow_init(&flow, pipeline, pipeline->prepared, &pipeline->read);
         if (status == SGM_OK)
             status = show_sample(&flow, &whole, &pipeline->stages[pipeline->prepared]);
         sgm_flow_release(&flow);

@@ -23,17 +23,23 @@ sgm_array sgm_stage_array(const sgm_stage *stage, const sgm_view *view)
     return stage->methods->by_parts ? sgm_view_parts(view) : sgm_view_array(view);
 }
 
+sgm_status sgm_step_submit(const sgm_plan *plan, const sgm_step *step, const sgm_array *input,
+                           const sgm_array *output)
+{
+    sgm_call call = SGM_CALL_DEFAULTS;
+    call.inputs = input;
+    call.outputs = output;
+    call.input_position = step->input_position;
+    call.output_position = step->output_position;
+    call.queue = step->queue;
+    return sgm_submit(plan, &call);
+}
+
 sgm_status sgm_stage_run_plan(const sgm_stage *stage, const sgm_step *step)
 {
     const sgm_array input = sgm_stage_array(stage, &step->input);
     const sgm_array output = sgm_stage_array(stage, &step->output);
-    sgm_call call = SGM_CALL_DEFAULTS;
-    call.inputs = &input;
-    call.outputs = &output;
-    call.input_position = step->input_position;
-    call.output_position = step->output_position;
-    call.queue = step->queue;
-    return sgm_submit(stage->plan, &call);
+    return sgm_step_submit(stage->plan, step, &input, &output);
 }
 
 sgm_status sgm_stage_make_plan(sgm_stage *stage, const sgm_setting *setting, sgm_problem *problem)

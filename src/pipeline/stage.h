@@ -41,6 +41,8 @@ typedef struct sgm_stage_methods {
     bool takes_complex;
     /* Each output channel depends on that input channel alone, so any group may run by itself. */
     bool by_channel;
+    /* A step of any size works through all of its window, so tiny ones are gathered (pace.h). */
+    bool repeats_reach;
 } sgm_stage_methods;
 
 struct sgm_stage {
@@ -53,6 +55,9 @@ struct sgm_stage {
     /* A recursive stage carries this many bytes from step to step. For random access it starts
      * afresh `warm_up` outputs early, by when it has forgotten how it started. */
     int64_t state_bytes, warm_up;
+    /* The pipeline sets these, for the digital channels that go around the stage. */
+    sgm_reach needs;   /* `reach`, widened by theirs */
+    sgm_plan *digital; /* NULL where a copy will do */
 };
 
 typedef struct sgm_stage_class sgm_stage_class;
@@ -79,6 +84,10 @@ extern const sgm_stage_class *const sgm_stage_classes[];
 
 /* A view as the stage's plan takes it. */
 sgm_array sgm_stage_array(const sgm_stage *stage, const sgm_view *view);
+
+/* Submits a call at the step's positions, on its queue. */
+sgm_status sgm_step_submit(const sgm_plan *plan, const sgm_step *step, const sgm_array *input,
+                           const sgm_array *output);
 
 /* A `run` for the stages that are just their plan. */
 sgm_status sgm_stage_run_plan(const sgm_stage *stage, const sgm_step *step);

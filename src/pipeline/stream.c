@@ -15,11 +15,12 @@ typedef enum use {
 
 struct sgm_stream {
     sgm_sink sink;
-    sgm_flow flow;
+    const sgm_pipeline *pipeline;
+    sgm_pace pushed, read;
+    sgm_flow flow; /* at one of those */
     sgm_converter encoder;
     sgm_view output; /* of the call at hand */
     sgm_array checked_output;
-    int64_t output_position;
     use use;
 };
 
@@ -27,7 +28,7 @@ static sgm_status write_output(sgm_sink *sink, sgm_queue *queue, const sgm_view 
                                int64_t position)
 {
     sgm_stream *stream = (sgm_stream *)sink;
-    const int64_t first = position - stream->output_position;
+    const int64_t first = position - stream->flow.target_position;
     const sgm_view part = sgm_view_part(&stream->output, (sgm_range){0, chunk->rows},
                                         (sgm_range){first, first + chunk->samples});
     return sgm_converter_run(&stream->encoder, queue, chunk, &part);
@@ -49,11 +50,17 @@ sgm_status sgm_stream_create(const sgm_pipeline *pipeline, const sgm_stream_opti
     if (chosen.encoding)
         SGM_TRY(sgm_pipeline_check_type(pipeline, chosen.encoding->type, "the encoding"));
 
+    sgm_pace pushed = pipeline->pushed;
+    sgm_pace read = pipeline->read;
+    SGM_TRY(sgm_pace_with_chunk(pipeline, chosen.chunk, &pushed));
+    SGM_TRY(sgm_pace_with_chunk(pipeline, chosen.chunk, &read));
+
     sgm_stream *made = sgm_allocate(1, sizeof *made);
     if (!made)
         return SGM_ERROR_MEMORY;
-    made->sink.fold = write_output;
-    sgm_status status = sgm_flow_init(&made->flow, pipeline, pipeline->stage_count, chosen.chunk);
+    *made =
+        (sgm_stream){.sink = {write_output}, .pipeline = pipeline, .pushed = pushed, .read = read};
+    sgm_status status = sgm_flow_init(&made->flow, pipeline, pipeline->stage_count, &read);
     if (status == SGM_OK)
         status = sgm_converter_init(&made->encoder, chosen.encoding, true);
     if (status == SGM_OK)
@@ -88,6 +95,38 @@ void sgm_stream_losses(const sgm_stream *stream, int64_t *clipped, int64_t *nans
         *nans = stream->encoder.counts[SGM_COUNT_NAN];
 }
 
+int64_t sgm_stream_latency(const sgm_stream *stream)
+{
+    return sgm_pace_latency(stream->pipeline, &stream->pushed);
+}
+
+/* Pushed blocks cannot go in groups of channels, so they may need another flow than a source. */
+static sgm_status suit_flow(sgm_stream *stream, const sgm_pace *pace)
+{
+    const sgm_pipeline *pipeline = stream->pipeline;
+    if (stream->flow.links && stream->flow.pace.head == pace->head)
+        return SGM_OK;
+    sgm_flow_release(&stream->flow);
+    const sgm_status status = sgm_flow_init(&stream->flow, pipeline, pipeline->stage_count, pace);
+    if (status != SGM_OK)
+        sgm_flow_release(&stream->flow);
+    return status;
+}
+
+/* Has the last stage compute into the output itself, if that is like the flow's own buffers. */
+static void place_output(sgm_stream *stream, int64_t position)
+{
+    sgm_view view = stream->output;
+    view.data = stream->checked_output.data;
+    view.buffer = stream->checked_output.buffer;
+    const bool is_alike = !stream->encoder.scales && view.sample_stride == 1 &&
+                          view.type == sgm_pipeline_output(stream->pipeline)->type &&
+                          (view.rows == 1 || view.row_stride >= view.samples) &&
+                          (view.buffer || sgm_device_is_cpu(stream->pipeline->device));
+    stream->flow.target = is_alike ? view : (sgm_view){0};
+    stream->flow.target_position = position;
+}
+
 static sgm_status begin(sgm_stream *stream, use wanted, const sgm_array *output)
 {
     static const char *const states[] = {
@@ -99,12 +138,13 @@ static sgm_status begin(sgm_stream *stream, use wanted, const sgm_array *output)
     SGM_REQUIRE(stream);
     if (stream->use != UNUSED && stream->use != wanted)
         return sgm_fail(SGM_ERROR_ARGUMENT, "the stream %s; reset it first", states[stream->use]);
-    const sgm_pipeline *pipeline = stream->flow.pipeline;
+    const sgm_pipeline *pipeline = stream->pipeline;
     SGM_TRY(sgm_block_view(output, "the output", SGM_NO_TYPE,
                            sgm_pipeline_output(pipeline)->channel_count, &stream->output));
     SGM_TRY(sgm_pipeline_check_type(pipeline, output->type, "the output"));
     stream->checked_output = *output;
-    return sgm_check_array(pipeline->device, &stream->checked_output, "the output", true);
+    SGM_TRY(sgm_check_array(pipeline->device, &stream->checked_output, "the output", true));
+    return suit_flow(stream, wanted == READING ? &stream->read : &stream->pushed);
 }
 
 static sgm_status finish(sgm_stream *stream, use now, sgm_status status)
@@ -117,7 +157,7 @@ static sgm_status finish(sgm_stream *stream, use now, sgm_status status)
 static sgm_status check_room(sgm_stream *stream, int64_t inputs, bool ends, int64_t *produced)
 {
     SGM_REQUIRE(produced);
-    stream->output_position = stream->flow.delivered;
+    place_output(stream, stream->flow.delivered);
     *produced = sgm_flow_yield(&stream->flow, inputs, ends) - stream->flow.delivered;
     if (*produced > stream->output.samples)
         return sgm_fail(SGM_ERROR_TOO_SMALL,
@@ -130,7 +170,7 @@ sgm_status sgm_stream_push(sgm_stream *stream, const sgm_array *block, const sgm
                            int64_t *produced)
 {
     SGM_TRY(begin(stream, PUSHING, output));
-    const sgm_pipeline *pipeline = stream->flow.pipeline;
+    const sgm_pipeline *pipeline = stream->pipeline;
     sgm_view input;
     SGM_TRY(sgm_block_view(block, "the block", pipeline->input->type,
                            pipeline->input->channel_count, &input));
@@ -139,8 +179,17 @@ sgm_status sgm_stream_push(sgm_stream *stream, const sgm_array *block, const sgm
     if (sgm_arrays_overlap(&checked, &stream->checked_output))
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "the output overlaps the block; give it memory of its own");
+    const int64_t length = pipeline->input->length;
+    if (length != SGM_UNKNOWN_LENGTH && input.samples > length - stream->flow.links[0].end)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the block has %" PRId64 " samples, and only %" PRId64 " of the signal's "
+                        "length are left; describe it with SGM_UNKNOWN_LENGTH, or reset the stream",
+                        input.samples, length - stream->flow.links[0].end);
     SGM_TRY(check_room(stream, input.samples, false, produced));
-    return finish(stream, PUSHING, sgm_flow_feed(&stream->flow, &input, &stream->sink));
+    sgm_status status = sgm_flow_feed(&stream->flow, &input, &stream->sink);
+    if (status == SGM_OK)
+        status = sgm_flow_drain(&stream->flow, &stream->sink);
+    return finish(stream, PUSHING, status);
 }
 
 sgm_status sgm_stream_flush(sgm_stream *stream, const sgm_array *output, int64_t *produced)
@@ -155,15 +204,10 @@ sgm_status sgm_stream_read(sgm_stream *stream, const sgm_source *source, int64_t
 {
     SGM_TRY(begin(stream, READING, output));
     sgm_source whole;
-    SGM_TRY(sgm_flow_check_source(stream->flow.pipeline, source, &whole));
-    const int64_t length = sgm_pipeline_output(stream->flow.pipeline)->length;
+    SGM_TRY(sgm_flow_check_source(stream->pipeline, source, &whole));
     const int64_t count = stream->output.samples;
-    if (first < 0 || first > length - count)
-        return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "%" PRId64 " samples from %" PRId64
-                        " on were asked for; they must lie within the output's %" PRId64,
-                        count, first, length);
-    stream->output_position = first;
+    SGM_TRY(sgm_pipeline_check_range(stream->pipeline, first, count));
+    place_output(stream, first);
     return finish(
         stream, READING,
         sgm_flow_read(&stream->flow, &whole, (sgm_range){first, first + count}, &stream->sink));

@@ -149,7 +149,7 @@ static void a_stage_is_fitted_on_an_even_sample(void **state)
 
 static void data_crosses_once_however_many_stages(void **state)
 {
-    rig own = make_rig(SGM_I16, 4, 5000);
+    rig own = make_rig(SGM_I16, 4, SGM_UNKNOWN_LENGTH);
     start(&own, *state, "lowpass:100,taps=9,phase=causal gain:2 fir:1,2,3", false);
     guarded x = guarded_make(*state, SGM_I16, 4, 5000, 1, (placement){INTERLEAVED, false});
     guarded y = guarded_make(*state, SGM_F32, 4, 5000, 1, (placement){PLANAR, false});
@@ -168,21 +168,98 @@ static void data_crosses_once_however_many_stages(void **state)
     free_rig(&own);
 }
 
-static void the_chunk_grows_with_the_reach_within_the_limit(void **state)
+static void a_pulse_survives_a_fall_in_rate(void **state)
 {
-    rig own = make_rig(SGM_F32, 32, SGM_UNKNOWN_LENGTH);
-    start(&own, *state, "gain:2", false);
-    /* Making the pipeline with such a reach would compile a kernel for it. */
-    sgm_pipeline *pipeline = own.pipeline;
-    const int64_t usual = pipeline->chunk;
-    pipeline->stages[0].reach.before = 33000;
-    assert_true(sgm_pipeline_pick_chunk(pipeline) >= sgm_max(usual, 8 * 33000));
-    for (int64_t limit = 256 * SGM_MIB; limit >= 16 * SGM_MIB; limit /= 2) {
-        pipeline->memory_limit = limit;
-        const int64_t chunk = sgm_pipeline_pick_chunk(pipeline);
-        assert_ok(sgm_pipeline_check_memory(pipeline, chunk));
-        assert_true(chunk >= 33000 / 2);
+    skip_without_float64(*state);
+    rig own = make_rig(SGM_F64, 1, 40);
+    sgm_channel channel = SGM_CHANNEL_DEFAULTS;
+    channel.kind = SGM_CHANNEL_DIGITAL;
+    assert_ok(sgm_signal_set_channel(own.signal, 0, &channel));
+    assert_ok(create_test_pipeline(*state, own.signal, "ratio:1,10", &own.pipeline));
+    assert_ok(sgm_stream_create(own.pipeline, NULL, &own.stream));
+    const double x[40] = {[13] = 64, 64};
+    double y[4];
+    const sgm_array input = sgm_planar(x, SGM_F64, 1, 40);
+    const sgm_array output = sgm_planar(y, SGM_F64, 1, 4);
+    int64_t count = 0;
+    assert_ok(sgm_stream_push(own.stream, &input, &output, &count));
+    assert_int_equal(count, 4);
+    assert_memory_equal(y, ((const double[]){0, 64, 0, 0}), sizeof y);
+    assert_refused(sgm_stream_push(own.stream, &input, &output, &count), SGM_ERROR_ARGUMENT,
+                   "only 0 of the signal's length");
+    free_rig(&own);
+}
+
+static void tiny_blocks_are_gathered_and_the_latency_says_so(void **state)
+{
+    static const struct {
+        int64_t chunk, latency, steps;
+    } cases[] = {{0, 149, 6}, {10, 109, 30}};
+    skip_without_float64(*state);
+    for (int i = 0; i < SGM_COUNT_OF(cases); i++) {
+        rig own = make_rig(SGM_F64, 1, SGM_UNKNOWN_LENGTH);
+        const sgm_stream_options options = {sizeof options, cases[i].chunk, NULL};
+        assert_ok(create_test_pipeline(*state, own.signal, "rims:100", &own.pipeline));
+        assert_ok(sgm_stream_create(own.pipeline, &options, &own.stream));
+        double y[50];
+        const sgm_array input = sgm_planar(&(double){1}, SGM_F64, 1, 1);
+        const sgm_array output = sgm_planar(y, SGM_F64, 1, 50);
+        int64_t worst = 0;
+        rims_steps = 0;
+        for (int64_t pushed = 0, lag = 0, count = 0; pushed < 400; pushed++) {
+            assert_ok(sgm_stream_push(own.stream, &input, &output, &count));
+            lag += 1 - count;
+            worst = sgm_max(worst, lag);
+        }
+        assert_int_equal(rims_steps, cases[i].steps);
+        assert_int_equal(worst, cases[i].latency);
+        assert_int_equal(sgm_stream_latency(own.stream), worst);
+        assert_int_equal(sgm_pipeline_latency(own.pipeline), cases[0].latency);
+        free_rig(&own);
     }
+}
+
+static rig far_reaching(sgm_device *device, int64_t length, const char *stages)
+{
+    rig own = make_rig(SGM_F32, 385, length);
+    assert_ok(create_test_pipeline(device, own.signal, stages, &own.pipeline));
+    assert_ok(sgm_pace_check(own.pipeline, &own.pipeline->read));
+    return own;
+}
+
+static void long_reaches_fit_the_memory_limit(void **state)
+{
+    if (!is_cpu(*state))
+        skip();
+    /* Steps grow with the reach, and only those of the stage that has it. */
+    rig own = far_reaching(*state, SGM_UNKNOWN_LENGTH, "rims:2000 gain:2");
+    const sgm_pace *pace = &own.pipeline->read;
+    assert_int_equal(sgm_pace_most(own.pipeline, pace, 0), 8 * 4000);
+    assert_true(sgm_pace_most(own.pipeline, pace, 1) == pace->chunk && pace->head == 0);
+    free_rig(&own);
+
+    own = far_reaching(*state, INT64_C(1) << 40, "gain:2 rims:300k gain:2");
+    pace = &own.pipeline->read;
+    assert_true(pace->head == 2 && pace->span >= 300000 && pace->group >= 64);
+    free_rig(&own);
+
+    own = far_reaching(*state, SGM_UNKNOWN_LENGTH, "rims:300k");
+    assert_true(own.pipeline->read.head == 0 && own.pipeline->read.longest >= 150000);
+    free_rig(&own);
+
+    own = far_reaching(*state, 1000, "rims:1e15");
+    assert_in_range(sgm_pace_room(own.pipeline, &own.pipeline->read, 0), 1000, 1100);
+    free_rig(&own);
+
+    /* What only groups can do is refused to pushes, and the stream can still be read. */
+    own = far_reaching(*state, INT64_C(1) << 40, "rims:3M");
+    assert_ok(sgm_stream_create(own.pipeline, NULL, &own.stream));
+    const sgm_array none = sgm_planar(NULL, SGM_F32, 385, 0);
+    const sgm_source source = {sizeof source, read_ramp, NULL, SGM_PLANAR};
+    assert_refused(sgm_stream_push(own.stream, &none, &none, &(int64_t){0}), SGM_ERROR_LIMIT,
+                   "memory limit");
+    sgm_stream_reset(own.stream);
+    assert_ok(sgm_stream_read(own.stream, &source, 0, &none));
     free_rig(&own);
 }
 
@@ -236,7 +313,7 @@ static void bad_stages_are_refused_by_name(void **state)
         {"lowpass:100,taps=16M", SGM_ERROR_LIMIT, "memory limit"},
         {"gaussian:1e9", SGM_ERROR_LIMIT, "taps"},
     };
-    rig own = make_rig(SGM_F32, 400, 1000);
+    rig own = make_rig(SGM_F32, 400, SGM_UNKNOWN_LENGTH);
     for (int i = 0; i < SGM_COUNT_OF(cases); i++)
         assert_refused(sgm_pipeline_create(*state, own.signal, cases[i].text, NULL, &own.pipeline),
                        cases[i].status, cases[i].words);
@@ -258,7 +335,9 @@ int main(void)
         cmocka_unit_test(a_range_reads_only_what_it_needs_at_any_position),
         cmocka_unit_test(a_stage_is_fitted_on_an_even_sample),
         cmocka_unit_test(data_crosses_once_however_many_stages),
-        cmocka_unit_test(the_chunk_grows_with_the_reach_within_the_limit),
+        cmocka_unit_test(a_pulse_survives_a_fall_in_rate),
+        cmocka_unit_test(tiny_blocks_are_gathered_and_the_latency_says_so),
+        cmocka_unit_test(long_reaches_fit_the_memory_limit),
         cmocka_unit_test(complex_signals_keep_their_parts_apart),
         cmocka_unit_test(bad_stages_are_refused_by_name),
     };

@@ -1,6 +1,7 @@
 /* Problems that take each sample by itself. */
 #include "base/error.h"
 #include "catalogue/examples/arrays.h"
+#include "ops/hold/hold.h"
 #include "sigmill/complex.h"
 #include "sigmill/convert.h"
 
@@ -81,6 +82,24 @@ static const sgm_kernel_options other_complex_problems[] = {
     {.type = SGM_F32}, {.type = SGM_C128}, {0}};
 static const sgm_kernel_options one_complex_problem[] = {{.type = SGM_C64}, {0}};
 
+static sgm_status plan_hold(sgm_device *device, const sgm_kernel_options *problem, int variant,
+                            sgm_example_call *call)
+{
+    (void)variant;
+    const int64_t down = problem->sizes[0];
+    if (problem->type != SGM_F32 && problem->type != SGM_F64)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "the type is %s; hold takes float32 or float64",
+                        sgm_type_name(problem->type));
+    if (down < 1 || down > INT32_MAX)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "hold takes a size of 1 to 2^31 - 1");
+    *call = (sgm_example_call){.inputs = 1, .outputs = 1};
+    call->arrays[0] = sgm_planar(NULL, problem->type, 1, problem->samples);
+    call->arrays[1] = sgm_planar(NULL, problem->type, 1, sgm_divide_up(problem->samples, down));
+    return sgm_hold_plan(device, problem->type, problem->type, 1, down, &call->plan);
+}
+
+static const sgm_kernel_options hold_problems[] = {{.type = SGM_F32, .sizes = {12}}, {0}};
+
 const sgm_examples sgm_sample_examples[] = {
     {"convert", .table_is = "each channel's gain, and then each one's offset", .converts = true,
      SGM_EXAMPLE_RECORDING, .plan = plan_convert, .problems = convert_problems},
@@ -98,6 +117,8 @@ const sgm_examples sgm_sample_examples[] = {
      .problems = one_complex_problem},
     {"phase", SGM_COMPLEX_PHASE, SGM_EXAMPLE_RECORDING, .plan = plan_complex,
      .problems = complex_problems},
+    {"hold", .sizes_are = "the factor by which a digital channel's rate falls", .channels = 1,
+     .samples = 1 << 19, .plan = plan_hold, .problems = hold_problems},
     {"copy", SGM_EXAMPLE_RECORDING, .plan = plan_copy, .problems = copy_problems},
     {0},
 };

@@ -7,6 +7,8 @@
 
 #define MOST_CLASSES 64
 
+int64_t rims_steps;
+
 static sgm_array host_like(const sgm_view *view)
 {
     sgm_array array = sgm_planar(NULL, SGM_F64, view->rows, view->samples);
@@ -54,7 +56,8 @@ static sgm_status run_leak(const sgm_stage *stage, const sgm_step *step)
 
 static sgm_status configure_leak(sgm_stage *stage, const sgm_arguments *arguments)
 {
-    static const sgm_stage_methods methods = {.prepare = prepare_nothing, .run = run_leak};
+    static const sgm_stage_methods methods = {
+        .prepare = prepare_nothing, .run = run_leak, .by_channel = true};
     stage->methods = &methods;
     stage->parameters = malloc(sizeof(double));
     *(double *)stage->parameters = arguments->numbers[0];
@@ -84,10 +87,39 @@ static sgm_status run_ratio(const sgm_stage *stage, const sgm_step *step)
 
 static sgm_status configure_ratio(sgm_stage *stage, const sgm_arguments *arguments)
 {
-    static const sgm_stage_methods methods = {.prepare = prepare_nothing, .run = run_ratio};
+    static const sgm_stage_methods methods = {
+        .prepare = prepare_nothing, .run = run_ratio, .by_channel = true};
     stage->methods = &methods;
     stage->reach = (sgm_reach){0, 1, (int64_t)arguments->numbers[0], (int64_t)arguments->numbers[1],
                                SGM_EDGE_ZEROS};
+    return SGM_OK;
+}
+
+static sgm_status run_rims(const sgm_stage *stage, const sgm_step *step)
+{
+    const int64_t inputs = step->input.samples;
+    const int64_t reach = stage->reach.after;
+    double *x = fetch(step->queue, &step->input);
+    double *y = host_like(&step->output).data;
+    for (int64_t c = 0; c < step->output.rows; c++) {
+        for (int64_t j = 0; j < step->output.samples; j++) {
+            const int64_t i = step->output_position + j - step->input_position;
+            y[c * step->output.samples + j] = (i >= reach ? x[c * inputs + i - reach] : 0) -
+                                              (i + reach < inputs ? x[c * inputs + i + reach] : 0);
+        }
+    }
+    send(step->queue, y, &step->output);
+    free(x);
+    rims_steps++;
+    return SGM_OK;
+}
+
+static sgm_status configure_rims(sgm_stage *stage, const sgm_arguments *arguments)
+{
+    static const sgm_stage_methods methods = {
+        .prepare = prepare_nothing, .run = run_rims, .by_channel = true, .repeats_reach = true};
+    stage->methods = &methods;
+    stage->reach.before = stage->reach.after = (int64_t)arguments->numbers[0];
     return SGM_OK;
 }
 
@@ -130,8 +162,9 @@ sgm_status create_test_pipeline(sgm_device *device, const sgm_signal *input, con
     static const sgm_stage_class leak = {{"leak", "A", "", none}, 1, 1, 0, configure_leak};
     static const sgm_stage_class ratio = {{"ratio", "U,D", "", none}, 2, 2, 0, configure_ratio};
     static const sgm_stage_class centre = {{"centre", "", "", none}, 0, 0, 0, configure_centre};
-    const sgm_stage_class *classes[MOST_CLASSES] = {&leak, &ratio, &centre};
+    static const sgm_stage_class rims = {{"rims", "N", "", none}, 1, 1, 0, configure_rims};
+    static const sgm_stage_class *classes[MOST_CLASSES] = {&leak, &ratio, &centre, &rims};
     for (int i = 0; sgm_stage_classes[i]; i++)
-        classes[3 + i] = sgm_stage_classes[i];
+        classes[4 + i] = sgm_stage_classes[i];
     return sgm_pipeline_create_from(classes, device, input, stages, NULL, pipeline);
 }

@@ -77,6 +77,15 @@ class ArrayPeer(Peer):
     def channel_matrix(self, channels: int) -> Methods:
         yield self.product("matmul", *mixing_operands(self.x, channels))
 
+    def resample(self, up: int, down: int) -> Methods:
+        yield Method("resample_poly", partial(self.signal.resample_poly, self.x, up, down, axis=1))
+
+    def resample_1(self, down: int) -> Methods:
+        return self.resample(1, down)
+
+    def resample_160(self, down: int) -> Methods:
+        return self.resample(160, down)
+
     def stft(self, segment: int) -> Methods:
         run = partial(self.signal.stft, self.x, nperseg=segment)
         yield Method("stft", run, lambda result: result[2].swapaxes(1, 2))
@@ -122,6 +131,10 @@ def fir_reference(samples: Samples, row: int, count: int, method: Method) -> NDA
     first = (count - 1) // 2 if method.centred else 0
     full = scipy.signal.convolve(samples[row].astype(np.float64), fir_taps(count).astype(float))
     return np.asarray(full[first : first + samples.shape[1]])
+
+
+def resample_reference(up: int, samples: Samples, row: int, down: int, _: Method) -> NDArray[Any]:
+    return np.asarray(scipy.signal.resample_poly(samples[row].astype(np.float64), up, down))
 
 
 def envelope_reference(samples: Samples, row: int, columns: int, _: Method) -> NDArray[Any]:
@@ -171,6 +184,8 @@ class Operation:
 OPERATIONS = {
     "copy": Operation(lambda samples, row, _size, _method: np.asarray(samples[row])),
     "fir": Operation(fir_reference, TOLERANCE),
+    "resample_1": Operation(partial(resample_reference, 1), TOLERANCE),
+    "resample_160": Operation(partial(resample_reference, 160), TOLERANCE),
     "envelope": Operation(envelope_reference),
     "multiply": Operation(multiply_reference, TOLERANCE),
     "matmul": Operation(matmul_reference, TOLERANCE),

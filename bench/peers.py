@@ -53,6 +53,8 @@ COPY = Case("copy", 0, "copy")
 CASES = [
     COPY,
     *(Case("fir", n, f"FIR, {n:,} taps") for n in (9, 33, 129, 513, 2049, 33001)),
+    Case("resample_1", 12, "resampling by 1/12"),
+    Case("resample_160", 147, "resampling by 160/147"),
     *(Case("envelope", n, f"envelope, width {n:,}") for n in (1, 2048, 32768)),
     Case("multiply", 0, "complex multiply"),
     *(Case("matmul", n, f"complex products, n = {n}") for n in (2, 4, 8, 16, 32, 64)),

@@ -5,11 +5,25 @@
 
 extern const sgm_stage_class sgm_lowpass_stage, sgm_highpass_stage, sgm_bandpass_stage,
     sgm_bandstop_stage, sgm_fir_stage, sgm_gaussian_stage, sgm_gain_stage;
+extern const sgm_stage_class sgm_resample_stage, sgm_delay_stage, sgm_deskew_stage;
 
 const sgm_stage_class *const sgm_stage_classes[] = {
-    &sgm_lowpass_stage, &sgm_highpass_stage, &sgm_bandpass_stage, &sgm_bandstop_stage,
-    &sgm_fir_stage,     &sgm_gaussian_stage, &sgm_gain_stage,     NULL,
+    &sgm_lowpass_stage,
+    &sgm_highpass_stage,
+    &sgm_bandpass_stage,
+    &sgm_bandstop_stage,
+    &sgm_fir_stage,
+    &sgm_gaussian_stage,
+    &sgm_gain_stage,
+    &sgm_resample_stage,
+    &sgm_delay_stage,
+    &sgm_deskew_stage,
+    NULL,
 };
+
+#define EDGE_HELP "what lies past the ends of the signal"
+const sgm_stage_option sgm_zeros_edge_option = {"edge", SGM_EDGE_NAMES, "zeros", EDGE_HELP};
+const sgm_stage_option sgm_reflect_edge_option = {"edge", SGM_EDGE_NAMES, "reflect", EDGE_HELP};
 
 const sgm_stage_info *sgm_stage_describe(int index)
 {

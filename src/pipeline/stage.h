@@ -89,6 +89,9 @@ sgm_array sgm_stage_array(const sgm_stage *stage, const sgm_view *view);
 sgm_status sgm_step_submit(const sgm_plan *plan, const sgm_step *step, const sgm_array *input,
                            const sgm_array *output);
 
+/* The option whose choices are an sgm_edge, with either default. */
+extern const sgm_stage_option sgm_zeros_edge_option, sgm_reflect_edge_option;
+
 /* A `run` for the stages that are just their plan. */
 sgm_status sgm_stage_run_plan(const sgm_stage *stage, const sgm_step *step);
 

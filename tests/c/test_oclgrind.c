@@ -65,8 +65,9 @@ static sgm_kernel_options made_small(sgm_kernel_options problem)
     if (problem.samples > 0) {
         problem.channels = problem.layout == SGM_INTERLEAVED ? 5 : problem.sizes[0] ? 1 : 3;
         const bool is_filter = strncmp(problem.operation, "fir", 3) == 0;
-        const int64_t samples =
-            is_filter ? MOST_PRODUCTS / sgm_max(problem.sizes[0], 1) : MOST_SAMPLES;
+        int64_t samples = is_filter ? MOST_PRODUCTS / sgm_max(problem.sizes[0], 1) : MOST_SAMPLES;
+        if (strcmp(problem.operation, "resample") == 0 || strcmp(problem.operation, "delay") == 0)
+            samples = MOST_PRODUCTS / 80; /* about their instructions a sample over a FIR tap's */
         problem.samples = samples / problem.channels | 1;
         return problem;
     }

@@ -28,7 +28,7 @@ typedef struct filtering {
     const sgm_fir *fir;
     const sgm_view *x, *y;
     const char *weights;
-    int64_t first_input;
+    int64_t taps, first_input, first_row;
     bool interleaved, blocked, streaming;
 } filtering;
 
@@ -87,8 +87,8 @@ static void sum_tap_blocks(const filtering *job, const sgm_view *x, sgm_range ou
     const int64_t count = x->rows * sgm_range_size(outputs);
     const bool single = x->type == SGM_F32;
     memset(pad->totals, 0, (size_t)count * sizeof(double));
-    for (int64_t k = 0; k < job->fir->tap_count; k += SGM_FIR_BLOCK_TAPS) {
-        const sgm_range taps = {k, sgm_min(k + SGM_FIR_BLOCK_TAPS, job->fir->tap_count)};
+    for (int64_t k = 0; k < job->taps; k += SGM_FIR_BLOCK_TAPS) {
+        const sgm_range taps = {k, sgm_min(k + SGM_FIR_BLOCK_TAPS, job->taps)};
         if (sees_only_zeros(job, outputs, taps))
             continue;
         filter_padded(job, x, outputs, taps, pad);
@@ -112,8 +112,8 @@ static void filter_through_copies(const filtering *job, sgm_range rows, sgm_rang
             PADDED_OUTPUTS / x.rows / PADDED_LEAST_INSTANTS * PADDED_LEAST_INSTANTS;
         for (int64_t t = outputs.begin; t < outputs.end; t += instants) {
             const sgm_range part = {t, sgm_min(t + instants, outputs.end)};
-            if (job->fir->tap_count <= SGM_FIR_BLOCK_TAPS)
-                filter_padded(job, &x, part, (sgm_range){0, job->fir->tap_count}, pad);
+            if (job->taps <= SGM_FIR_BLOCK_TAPS)
+                filter_padded(job, &x, part, (sgm_range){0, job->taps}, pad);
             else
                 sum_tap_blocks(job, &x, part, pad);
             const sgm_view y = sgm_view_part(job->y, some, part);
@@ -126,7 +126,7 @@ static void filter_through_copies(const filtering *job, sgm_range rows, sgm_rang
 /* The rows are interleaved, or there is one. */
 static void filter_rows(const filtering *job, sgm_range rows, sgm_range outputs, const padding *pad)
 {
-    const int64_t taps = job->fir->tap_count;
+    const int64_t taps = job->taps;
     sgm_fir_run run = {
         .weights = job->weights,
         .x_stride = job->interleaved ? job->x->sample_stride : 1,
@@ -153,12 +153,39 @@ static void filter_rows(const filtering *job, sgm_range rows, sgm_range outputs,
     filter_through_copies(job, rows, (sgm_range){middle.end, outputs.end}, pad);
 }
 
+/* The job as it is for a channel that has a record. */
+static filtering with_own_taps(const filtering *job, int64_t row)
+{
+    const sgm_fir *fir = job->fir;
+    const int64_t record = (job->first_row + row) % fir->records * sgm_fir_record_size(fir);
+    filtering own = *job;
+    own.weights += (record + SGM_RECORD_WEIGHTS) * (int64_t)sgm_type_size(job->x->type);
+    own.taps = (int64_t)fir->weights[record + SGM_RECORD_COUNT];
+    own.first_input += (int64_t)fir->weights[record + SGM_RECORD_SKIP];
+    return own;
+}
+
+static void filter_by_records(const filtering *job, sgm_range rows, sgm_range outputs,
+                              const padding *pad)
+{
+    const int64_t instants = job->interleaved ? PADDED_LEAST_INSTANTS : sgm_range_size(outputs);
+    for (int64_t t = outputs.begin; t < outputs.end; t += instants) {
+        const sgm_range part = {t, sgm_min(t + instants, outputs.end)};
+        for (int64_t row = rows.begin; row < rows.end; row++) {
+            const filtering own = with_own_taps(job, row);
+            filter_rows(&own, (sgm_range){row, row + 1}, part, pad);
+        }
+    }
+}
+
 static void filter_tile(void *context, sgm_range rows, sgm_range outputs, void *scratch)
 {
     const filtering *job = context;
     double *room = scratch;
     const padding pad = {room, room + PADDED_OUTPUTS, room + 2 * (int64_t)PADDED_OUTPUTS};
-    if (job->interleaved)
+    if (job->fir->records > 0)
+        filter_by_records(job, rows, outputs, &pad);
+    else if (job->interleaved)
         filter_rows(job, rows, outputs, &pad);
     else
         for (int64_t row = rows.begin; row < rows.end; row++)
@@ -175,6 +202,8 @@ sgm_status sgm_fir_run_direct(const sgm_solver *solver, sgm_queue *queue, const 
         .x = &piece->operands[0],
         .y = y,
         .weights = solver->tables[0].host,
+        .taps = fir->tap_count,
+        .first_row = piece->first_row,
         .first_input = sgm_fir_first_input(fir, piece),
         .interleaved = solver->problem->layouts[0] == SGM_INTERLEAVED,
         .blocked = solver->candidate->variant == BLOCKED,
@@ -195,7 +224,7 @@ static sgm_status prepare(sgm_solver *solver)
 {
     const sgm_fir *fir = solver->problem->parameters;
     return sgm_solver_set_table(solver, 0, solver->problem->shape.operands[0].type, fir->weights,
-                                fir->tap_count, 0);
+                                sgm_fir_table_size(fir), 0);
 }
 
 double sgm_fir_direct_cost(const sgm_solver *solver, int64_t outputs)
@@ -216,9 +245,9 @@ static double estimate(const sgm_solver *solver)
     return solver->candidate->variant == BLOCKED ? cost : 2 * cost;
 }
 
-const sgm_candidate *const sgm_fir_cpu_candidates[] = {
-    &(const sgm_candidate){"direct", DIRECT, NULL, estimate, prepare, sgm_fir_run_direct},
-    &(const sgm_candidate){"blocked", BLOCKED, NULL, estimate, prepare, sgm_fir_run_direct},
-    &sgm_fir_cpu_fft,
-    NULL,
-};
+static const sgm_candidate direct = {"direct", DIRECT, NULL, estimate, prepare, sgm_fir_run_direct};
+static const sgm_candidate blocked = {"blocked", BLOCKED, NULL,
+                                      estimate,  prepare, sgm_fir_run_direct};
+
+const sgm_candidate *const sgm_fir_cpu_candidates[] = {&direct, &blocked, &sgm_fir_cpu_fft, NULL};
+const sgm_candidate *const sgm_delay_cpu_candidates[] = {&direct, &blocked, NULL};

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static sgm_status check_call(const sgm_problem *problem, const sgm_piece *call)
+sgm_status sgm_fir_check_call(const sgm_problem *problem, const sgm_piece *call)
 {
     (void)problem;
     const int64_t outputs = call->operands[1].samples;
@@ -22,7 +22,7 @@ static sgm_status check_call(const sgm_problem *problem, const sgm_piece *call)
     return SGM_OK;
 }
 
-static sgm_range needs(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs)
+sgm_range sgm_fir_needs(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs)
 {
     const sgm_fir *fir = problem->parameters;
     const int64_t shift = call->output_position - call->input_position;
@@ -36,8 +36,8 @@ static const sgm_operation operation = {
     .gpu_candidates = sgm_fir_gpu_candidates,
     .kernels = (const char *const[]){sgm_fir_direct_kernel, sgm_fir_tiled_kernel, sgm_fft_kernel,
                                      sgm_fir_repair_kernel, NULL},
-    .check = check_call,
-    .needs = needs,
+    .check = sgm_fir_check_call,
+    .needs = sgm_fir_needs,
 };
 
 sgm_reach sgm_fir_reach(const sgm_fir_options *options)
@@ -49,20 +49,40 @@ sgm_reach sgm_fir_reach(const sgm_fir_options *options)
     return reach;
 }
 
+sgm_status sgm_check_filter_input(const sgm_array *input, const char *what)
+{
+    SGM_TRY(sgm_check_shape(input, "the input"));
+    if (input->type != SGM_F32 && input->type != SGM_F64)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the input is %s; %s takes float32 or float64, so convert it first",
+                        sgm_type_name(input->type), what);
+    return SGM_OK;
+}
+
+sgm_status sgm_check_edge(sgm_edge edge)
+{
+    if ((unsigned)edge > SGM_EDGE_ODD)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "edge is %d, which is not an sgm_edge", (int)edge);
+    return SGM_OK;
+}
+
+sgm_status sgm_check_tap_count(const double *taps, int64_t count)
+{
+    if (count < 1 || count > SGM_MAX_TAPS)
+        return sgm_fail(count < 1 ? SGM_ERROR_ARGUMENT : SGM_ERROR_LIMIT,
+                        "the filter has %" PRId64 " taps; 1 to %d are allowed", count,
+                        SGM_MAX_TAPS);
+    SGM_REQUIRE(taps);
+    return SGM_OK;
+}
+
 sgm_status sgm_fir_check(const sgm_fir_options *options)
 {
-    if (options->tap_count < 1 || options->tap_count > SGM_MAX_TAPS)
-        return sgm_fail(options->tap_count < 1 ? SGM_ERROR_ARGUMENT : SGM_ERROR_LIMIT,
-                        "the filter has %" PRId64 " taps; 1 to %d are allowed", options->tap_count,
-                        SGM_MAX_TAPS);
-    SGM_REQUIRE(options->taps);
+    SGM_TRY(sgm_check_tap_count(options->taps, options->tap_count));
     if ((unsigned)options->phase > SGM_CENTRED)
         return sgm_fail(SGM_ERROR_ARGUMENT, "phase is %d, which is not an sgm_phase",
                         (int)options->phase);
-    if ((unsigned)options->edge > SGM_EDGE_ODD)
-        return sgm_fail(SGM_ERROR_ARGUMENT, "edge is %d, which is not an sgm_edge",
-                        (int)options->edge);
-    return SGM_OK;
+    return sgm_check_edge(options->edge);
 }
 
 sgm_status sgm_check_taps(const double *taps, int64_t count, int parts, sgm_type type)
@@ -87,11 +107,7 @@ double sgm_fir_operations(const sgm_fir_options *options)
 sgm_status sgm_fir_problem(const sgm_array *input, const sgm_fir_options *options,
                            sgm_problem *problem)
 {
-    SGM_TRY(sgm_check_shape(input, "the input"));
-    if (input->type != SGM_F32 && input->type != SGM_F64)
-        return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "the input is %s; a FIR takes float32 or float64, so convert it first",
-                        sgm_type_name(input->type));
+    SGM_TRY(sgm_check_filter_input(input, "a FIR"));
     SGM_TRY(sgm_fir_check(options));
     SGM_TRY(sgm_check_taps(options->taps, options->tap_count, 1, input->type));
 

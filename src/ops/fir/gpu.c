@@ -1,4 +1,5 @@
 /* The FIR candidates of a GPU. */
+#include "base/memory.h"
 #include "ops/fir/fir.h"
 
 #define DIRECT_THREADS 256
@@ -7,6 +8,7 @@ typedef struct fir_args {
     sgm_kernel_view x, y;
     uint32_t rows, taps, first_input, edge;
     uint32_t groups_along; /* groups along the axis whose elements are adjacent */
+    uint32_t first_record, records;
 } fir_args;
 
 typedef struct tile_shape {
@@ -53,6 +55,8 @@ static sgm_status launch_fir(const sgm_solver *solver, sgm_queue *queue, const s
         .first_input = (uint32_t)sgm_fir_first_input(fir, piece),
         .edge = fir->reach.edge,
         .groups_along = (uint32_t)(planar ? time_groups : row_groups),
+        .first_record = (uint32_t)(fir->records > 1 ? piece->first_row : 0),
+        .records = (uint32_t)fir->records,
     };
     sgm_launch launch = {
         .groups = row_groups * time_groups, .args = &args, .args_size = sizeof args};
@@ -141,7 +145,8 @@ static tiling tiling_of(const sgm_solver *solver, int halvings)
     tiles.lanes = interleaved ? interleaved_lanes(problem, shape->interleaved_lanes)
                               : planar_lanes(problem, outputs);
     tiles.span = outputs / tiles.lanes;
-    tiles.constant_taps = tiles.capacity * (int64_t)sgm_type_size(type) <= SGM_MAX_CONSTANT_BYTES;
+    tiles.constant_taps = fir->records == 0 &&
+                          tiles.capacity * (int64_t)sgm_type_size(type) <= SGM_MAX_CONSTANT_BYTES;
     /* Again 4 times an odd number, which spreads the channels over the banks. */
     const int64_t pitch = sgm_round_up(tiles.span + tiles.capacity, 8) + 4;
     tiles.kernel = (sgm_kernel){
@@ -156,6 +161,7 @@ static tiling tiling_of(const sgm_solver *solver, int halvings)
                     {"CAPACITY", tiles.capacity},
                     {"PITCH", pitch},
                     {"CONSTANT_TAPS", tiles.constant_taps},
+                    {"RECORDS", fir->records > 0},
                     {"BLOCK_TAPS", SGM_FIR_BLOCK_TAPS}},
     };
     return tiles;
@@ -189,8 +195,27 @@ static double estimate_tiled(const sgm_solver *solver)
     return solver->candidate->variant == best ? 1 : 2;
 }
 
+/* Side by side, so that the threads of neighbouring channels read neighbouring values. */
+static sgm_status prepare_records(sgm_solver *solver)
+{
+    const sgm_fir *fir = solver->problem->parameters;
+    const int64_t count = sgm_fir_table_size(fir);
+    const int64_t size = sgm_fir_record_size(fir);
+    double *values = sgm_allocate(count, sizeof *values);
+    if (!values)
+        return SGM_ERROR_MEMORY;
+    for (int64_t i = 0; i < count; i++)
+        values[i % size * fir->records + i / size] = fir->weights[i];
+    const sgm_status status =
+        sgm_solver_set_table(solver, 0, solver->problem->shape.operands[0].type, values, count, 0);
+    free(values);
+    return status;
+}
+
 static sgm_status prepare_tiled(sgm_solver *solver)
 {
+    if (((const sgm_fir *)solver->problem->parameters)->records > 0)
+        return prepare_records(solver);
     return prepare_taps(solver, tiled_tiling(solver).capacity);
 }
 
@@ -213,5 +238,11 @@ const sgm_candidate *const sgm_fir_gpu_candidates[] = {
     TILED("tiled-wide", TILED_WIDE),
     &sgm_fir_gpu_fft_16,
     &sgm_fir_gpu_fft_32,
+    NULL,
+};
+
+const sgm_candidate *const sgm_delay_gpu_candidates[] = {
+    TILED("tiled-12", TILED_12),
+    TILED("tiled-20", TILED_20),
     NULL,
 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* Folds one reflection at a time, as the edge modes are defined. */
-static double extended(const exact *x, int64_t samples, sgm_edge edge, int64_t t)
+double extended(const exact *x, int64_t samples, sgm_edge edge, int64_t t)
 {
     const int64_t last = samples - 1;
     double sign = 1;

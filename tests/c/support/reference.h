@@ -4,6 +4,9 @@
 
 #include "support/guarded.h"
 
+/* Sample t of a channel that goes on past its ends. */
+double extended(const exact *x, int64_t samples, sgm_edge edge, int64_t t);
+
 /* Filters each of the rows in `x` into new memory. */
 exact *reference_fir(const exact *x, int64_t channels, int64_t samples,
                      const sgm_fir_options *options);

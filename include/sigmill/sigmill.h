@@ -20,6 +20,7 @@
 #include "sigmill/pipeline.h"
 #include "sigmill/plan.h"
 #include "sigmill/recording.h"
+#include "sigmill/reference.h"
 #include "sigmill/resample.h"
 #include "sigmill/signal.h"
 #include "sigmill/spectrum.h"

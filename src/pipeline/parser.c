@@ -43,8 +43,16 @@ static sgm_status take_option(sgm_arguments *arguments, const char *key, const c
                     known[0] ? known : "none");
 }
 
+static bool takes_a_word(const sgm_stage_class *class)
+{
+    return strchr(class->info.arguments, '|');
+}
+
 static sgm_status wrong_count(const sgm_stage_class *class, int64_t count)
 {
+    if (takes_a_word(class))
+        return sgm_fail(SGM_ERROR_SYNTAX, "it takes one word; write %s:%s", class->info.name,
+                        class->info.arguments);
     const bool past_limit =
         count > class->most_numbers && class->least_numbers < class->most_numbers;
     if (past_limit)
@@ -56,6 +64,17 @@ static sgm_status wrong_count(const sgm_stage_class *class, int64_t count)
                     class->most_numbers > 0 ? ":" : "", class->info.arguments);
 }
 
+/* A stage whose usage is a choice of words gets the word's place as its number. */
+static sgm_status take_word(sgm_arguments *arguments, const char *field)
+{
+    const char *choices = arguments->class->info.arguments;
+    const int index = sgm_choice_index(choices, field);
+    if (index < 0)
+        return sgm_fail(SGM_ERROR_SYNTAX, "'%.40s' is not one of %s", field, choices);
+    arguments->numbers[arguments->count++] = index;
+    return SGM_OK;
+}
+
 static sgm_status take_field(sgm_arguments *arguments, char *field)
 {
     char *equals = strchr(field, '=');
@@ -65,6 +84,8 @@ static sgm_status take_field(sgm_arguments *arguments, char *field)
     }
     if (arguments->count == arguments->class->most_numbers)
         return wrong_count(arguments->class, arguments->count + 1);
+    if (takes_a_word(arguments->class))
+        return take_word(arguments, field);
     return sgm_parse_number(field, &arguments->numbers[arguments->count++]);
 }
 

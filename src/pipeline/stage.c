@@ -6,19 +6,12 @@
 extern const sgm_stage_class sgm_lowpass_stage, sgm_highpass_stage, sgm_bandpass_stage,
     sgm_bandstop_stage, sgm_fir_stage, sgm_gaussian_stage, sgm_gain_stage;
 extern const sgm_stage_class sgm_resample_stage, sgm_delay_stage, sgm_deskew_stage;
+extern const sgm_stage_class sgm_reference_stage;
 
 const sgm_stage_class *const sgm_stage_classes[] = {
-    &sgm_lowpass_stage,
-    &sgm_highpass_stage,
-    &sgm_bandpass_stage,
-    &sgm_bandstop_stage,
-    &sgm_fir_stage,
-    &sgm_gaussian_stage,
-    &sgm_gain_stage,
-    &sgm_resample_stage,
-    &sgm_delay_stage,
-    &sgm_deskew_stage,
-    NULL,
+    &sgm_lowpass_stage, &sgm_highpass_stage, &sgm_bandpass_stage,  &sgm_bandstop_stage,
+    &sgm_fir_stage,     &sgm_gaussian_stage, &sgm_gain_stage,      &sgm_resample_stage,
+    &sgm_delay_stage,   &sgm_deskew_stage,   &sgm_reference_stage, NULL,
 };
 
 #define EDGE_HELP "what lies past the ends of the signal"

@@ -72,10 +72,11 @@ typedef struct sgm_operation {
     const char *const *kernels;
     /* Ends the refusal of a call with the wrong number of arrays. May be NULL. */
     const char *count_advice;
-    int counts;       /* how many things it counts */
-    bool in_place;    /* an output may be the very elements of an input */
-    bool folds;       /* an output's input may come in several pieces: see `accumulate` */
-    bool whole_rows;  /* each output needs all of its row, so pieces are only cut between rows */
+    int counts;      /* how many things it counts */
+    bool in_place;   /* an output may be the very elements of an input */
+    bool folds;      /* an output's input may come in several pieces: see `accumulate` */
+    bool whole_rows; /* each output needs all of its row, so pieces are only cut between rows */
+    bool all_rows;   /* each output needs all rows of its instant, so pieces are only cut in time */
     bool any_strides; /* its candidates take any, so that layouts are only hints; see `planes` */
     /* Checks a whole call's lengths and positions. NULL wants all lengths equal. */
     sgm_status (*check)(const sgm_problem *problem, const sgm_piece *call);
@@ -126,6 +127,9 @@ sgm_status sgm_plan_create(sgm_device *device, const sgm_problem *problem, const
  * even if this fails. */
 sgm_status sgm_table_fill(sgm_table *table, sgm_device *device, sgm_type precision,
                           const double *values, int64_t count, int64_t room);
+/* The same for `count` 32-bit words, which are kept as they are. */
+sgm_status sgm_table_fill_words(sgm_table *table, sgm_device *device, const uint32_t *words,
+                                int64_t count);
 void sgm_table_release(sgm_table *table);
 
 /* The same for one of a solver's tables. */

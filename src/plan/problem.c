@@ -112,6 +112,18 @@ sgm_status sgm_table_fill(sgm_table *table, sgm_device *device, sgm_type precisi
     return upload(device, table, room * (int64_t)size);
 }
 
+sgm_status sgm_table_fill_words(sgm_table *table, sgm_device *device, const uint32_t *words,
+                                int64_t count)
+{
+    table->host = sgm_allocate(count, sizeof *words);
+    if (!table->host)
+        return SGM_ERROR_MEMORY;
+    memcpy(table->host, words, (size_t)count * sizeof *words);
+    if (sgm_device_is_cpu(device))
+        return SGM_OK;
+    return upload(device, table, count * (int64_t)sizeof *words);
+}
+
 void sgm_table_release(sgm_table *table)
 {
     free(table->host);

@@ -1,5 +1,6 @@
 #include "plan/repack.h"
 
+#include "base/error.h"
 #include "device/kernel.h"
 #include "device/tiles.h"
 
@@ -74,6 +75,33 @@ static sgm_status repack_on_device(sgm_queue *queue, const sgm_view *from, const
     return launch_repack(queue, &from_words, &to_words);
 }
 
+static bool can_be_bound(const sgm_view *view)
+{
+    return sgm_range_size(sgm_view_extent(view)) <=
+           sgm_binding_limit(view->buffer->device, view->type);
+}
+
+/* Halves the axis along which a view spans too much, until both can be bound. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static sgm_status repack_in_parts(sgm_queue *queue, const sgm_view *from, const sgm_view *to)
+{
+    const sgm_view *wide = can_be_bound(from) ? to : from;
+    if (can_be_bound(wide))
+        return repack_on_device(queue, from, to);
+    const bool by_rows = (wide->rows - 1) * sgm_abs(wide->row_stride) >
+                         (wide->samples - 1) * sgm_abs(wide->sample_stride);
+    const int64_t size = by_rows ? to->rows : to->samples;
+    for (int i = 0; i < 2; i++) {
+        const sgm_range half = {i * size / 2, (i + 1) * size / 2};
+        const sgm_range rows = by_rows ? half : (sgm_range){0, to->rows};
+        const sgm_range samples = by_rows ? (sgm_range){0, to->samples} : half;
+        const sgm_view from_part = sgm_view_part(from, rows, samples);
+        const sgm_view to_part = sgm_view_part(to, rows, samples);
+        SGM_TRY(repack_in_parts(queue, &from_part, &to_part));
+    }
+    return SGM_OK;
+}
+
 sgm_status sgm_repack(sgm_queue *queue, const sgm_view *from, const sgm_view *to)
 {
     if (to->rows == 0 || to->samples == 0)
@@ -83,8 +111,8 @@ sgm_status sgm_repack(sgm_queue *queue, const sgm_view *from, const sgm_view *to
         return SGM_OK;
     }
     if (sgm_view_layout(to) == SGM_PLANAR)
-        return repack_on_device(queue, from, to);
+        return repack_in_parts(queue, from, to);
     const sgm_view from_turned = sgm_view_transposed(from);
     const sgm_view to_turned = sgm_view_transposed(to);
-    return repack_on_device(queue, &from_turned, &to_turned);
+    return repack_in_parts(queue, &from_turned, &to_turned);
 }

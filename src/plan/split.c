@@ -17,11 +17,24 @@ typedef struct splitter {
     int64_t wanted_bytes;
 } splitter;
 
+static double binding_room(const sgm_device *device, sgm_type type)
+{
+    return BINDING_MARGIN * (double)sgm_binding_limit(device, type);
+}
+
+/* Rows that cannot be parted, and lie too far apart for one binding, are brought together. */
+static bool is_gathered(const sgm_solver *solver, const sgm_view *view)
+{
+    return solver->problem->operation->all_rows && view->buffer &&
+           !sgm_device_is_cpu(solver->device) &&
+           (double)sgm_range_size(sgm_view_extent(view)) > binding_room(solver->device, view->type);
+}
+
 bool sgm_is_staged(const sgm_solver *solver, const sgm_piece *piece, int operand)
 {
     const sgm_view *view = &piece->operands[operand];
     const sgm_problem *problem = solver->problem;
-    if (!view->buffer && !sgm_device_is_cpu(solver->device))
+    if ((!view->buffer && !sgm_device_is_cpu(solver->device)) || is_gathered(solver, view))
         return true;
     return !problem->operation->any_strides &&
            !sgm_view_has_layout(view, problem->layouts[operand]);
@@ -84,10 +97,10 @@ sgm_excess sgm_operand_excess(const sgm_solver *solver, const sgm_piece *piece, 
     if (sgm_is_staged(solver, piece, operand))
         excess.wanted = fmax(excess.wanted, bytes / (double)device->limits.staging_bytes);
     if (!sgm_device_is_cpu(device)) {
-        const int64_t span = view->buffer ? sgm_range_size(sgm_view_extent(view)) : 0;
+        const bool is_bound = view->buffer && !is_gathered(solver, view);
+        const int64_t span = is_bound ? sgm_range_size(sgm_view_extent(view)) : 0;
         const double elements = (double)sgm_max(span, view->rows * view->samples * view->width);
-        excess.possible =
-            elements / (BINDING_MARGIN * (double)sgm_binding_limit(device, view->type));
+        excess.possible = elements / binding_room(device, view->type);
     }
     excess.wanted = fmax(excess.wanted, excess.possible);
     return excess;
@@ -107,9 +120,10 @@ static sgm_excess excess_of(const splitter *job, sgm_split split)
     return worst;
 }
 
-static sgm_split halve_rows(sgm_split split)
+static sgm_split halve_rows(const splitter *job, sgm_split split)
 {
-    split.rows = sgm_divide_up(split.rows, 2);
+    if (!job->solver->problem->operation->all_rows)
+        split.rows = sgm_divide_up(split.rows, 2);
     return split;
 }
 
@@ -138,7 +152,7 @@ static bool has_interleaved_operand(const sgm_problem *problem)
 static bool shrink(const splitter *job, sgm_excess now, sgm_split *split)
 {
     const bool time_first = has_interleaved_operand(job->solver->problem);
-    const sgm_split halves[2] = {halve_rows(*split), halve_time(job, *split)};
+    const sgm_split halves[2] = {halve_rows(job, *split), halve_time(job, *split)};
     const double enough[2] = {WORTHWHILE_SHRINK * now.wanted, now.possible > 1 ? now.wanted : 0};
     for (int demand = 0; demand < 2; demand++) {
         for (int i = 0; i < 2; i++) {

@@ -125,6 +125,23 @@ INLINE vector load_int16(const int16_t *from)
     return __builtin_convertvector(widened, vector);
 }
 
+/* For whole numbers within int16's range. */
+INLINE void store_int16(int16_t *to, vector value)
+{
+    typedef int16_t narrow __attribute__((vector_size(LANES * 2)));
+    typedef int32_t wide __attribute__((vector_size(LANES * 4)));
+    const wide whole = __builtin_convertvector(value, wide);
+#if defined(__AVX2__) && SGM_REAL_BITS == 32 && LANES == 16
+    const __m256i packed = _mm512_cvtepi32_epi16((__m512i)whole);
+#elif defined(__AVX2__) && SGM_REAL_BITS == 32
+    const __m128i packed = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)whole),
+                                           _mm256_extracti128_si256((__m256i)whole, 1));
+#else
+    const narrow packed = __builtin_convertvector(whole, narrow);
+#endif
+    memcpy(to, &packed, sizeof(narrow));
+}
+
 /* float64 in a whole vector, whatever the precision. */
 #define WIDE_LANES (VECTOR_BYTES / 8L)
 typedef double wide_vector __attribute__((vector_size(VECTOR_BYTES)));

@@ -158,9 +158,13 @@ static void types_convert_as_the_reference_does(void **state)
 
 static void layouts_convert_as_the_reference_does(void **state)
 {
-    static const sgm_type pairs[][2] = {{SGM_I16, SGM_F32}, {SGM_F32, SGM_I16}, {SGM_F64, SGM_U8}};
-    for (int i = 0; i < case_count(120); i++) {
-        const sgm_type *pair = random_of(pairs);
+    static const sgm_type pairs[][2] = {{SGM_I16, SGM_F32}, {SGM_F32, SGM_I16}, {SGM_F64, SGM_U8},
+                                        {SGM_F32, SGM_F32}, {SGM_I16, SGM_F64}, {SGM_F64, SGM_I16},
+                                        {SGM_F64, SGM_F64}};
+    /* The last four are for the CPU's squares. */
+    const int used = is_cpu(*state) ? SGM_COUNT_OF(pairs) : 3;
+    for (int i = 0; i < case_count(40 * used); i++) {
+        const sgm_type *pair = pairs[random_between(0, used - 1)];
         run_random_shape((convert_case){*state, pair[0], pair[1], .from = random_placement(),
                                         .to = random_placement()});
     }

@@ -1,12 +1,23 @@
 /* Conversion, a tile at a time: widen to `real`, scale, transpose if the layouts differ, round, and
  * narrow. Each step is a simple loop over a tile that stays in the cache, so memory is crossed once
- * and no step is written twice for a pair of types. */
+ * and no step is written twice for a pair of types. What pipelines do most, between planar reals
+ * and interleaved int16 or reals, instead takes all steps in registers. */
 #include "ops/convert/cpu.h"
 #include "ops/convert/samples.h"
 #include "simd/transpose.h"
 
 /* The channels of a tile that is transposed; it then has 128 samples or more of each. */
 #define TRANSPOSED_CHANNELS 32
+
+/* Squares go through so many bytes of the interleaved side before they move on in time. Two such
+ * bands stay in the second-level cache, and give the planar side long runs. */
+#define BAND_BYTES (192 * SGM_KIB)
+#define LEAST_BAND 64
+
+#define CACHE_LINE 64
+
+/* How far ahead each planar row is fetched. */
+#define ROW_BYTES_AHEAD 256
 
 #define EACH_TYPE(X)     \
     X(SGM_I8, int8_t)    \
@@ -85,26 +96,43 @@ static void narrow(sgm_type type, const real *restrict tile, runs to)
     }
 }
 
-/* Makes a tile's values whole numbers within an integer type's range. */
-static void quantise(sgm_type type, real *tile, int64_t count, int64_t *counts)
+/* The range of an integer type, and what the lanes have lost to it. */
+typedef struct quantiser {
+    vector lowest, too_high;
+    vector_mask clipped, nans;
+} quantiser;
+
+INLINE quantiser quantiser_for(sgm_type type)
 {
     const real span = (real)ldexp(1, sgm_type_bits(type));
     const vector lowest = splat(sgm_type_kind(type) == SGM_KIND_SIGNED ? -span / 2 : 0);
-    const vector too_high = lowest + span;
-    vector_mask clipped = {0};
-    vector_mask nans = {0};
+    return (quantiser){.lowest = lowest, .too_high = lowest + span};
+}
+
+/* Whole numbers within the range. */
+INLINE vector quantised(quantiser *own, vector value)
+{
+    own->nans -= is_nan(value);
+    value = round_even(choose(is_nan(value), splat(0), value));
+    own->clipped -= (value < own->lowest) | (value >= own->too_high);
+    return lesser(own->too_high - 1, greater(own->lowest, value));
+}
+
+INLINE void add_losses(const quantiser *own, int64_t first_lane, int64_t *counts)
+{
+    for (int64_t lane = first_lane; lane < LANES; lane++) {
+        counts[SGM_COUNT_CLIPPED] += own->clipped[lane];
+        counts[SGM_COUNT_NAN] += own->nans[lane];
+    }
+}
+
+static void quantise(sgm_type type, real *tile, int64_t count, int64_t *counts)
+{
+    quantiser own = quantiser_for(type);
     store(tile + count, splat(0));
-    for (int64_t i = 0; i < count; i += LANES) {
-        vector value = load(tile + i);
-        nans -= is_nan(value);
-        value = round_even(choose(is_nan(value), splat(0), value));
-        clipped -= (value < lowest) | (value >= too_high);
-        store(tile + i, lesser(too_high - 1, greater(lowest, value)));
-    }
-    for (int lane = 0; lane < LANES; lane++) {
-        counts[SGM_COUNT_CLIPPED] += clipped[lane];
-        counts[SGM_COUNT_NAN] += nans[lane];
-    }
+    for (int64_t i = 0; i < count; i += LANES)
+        store(tile + i, quantised(&own, load(tile + i)));
+    add_losses(&own, 0, counts);
 }
 
 static void scale_rows(const sgm_convert_job *job, sgm_range rows, int64_t samples, real *tile)
@@ -185,7 +213,7 @@ static void prefetch_tile(const sgm_view *view, sgm_layout layout, sgm_range row
     const runs next = runs_of(view, layout, rows, samples);
     const int64_t size = (int64_t)sgm_type_size(view->type);
     for (int64_t run = 0; run < next.count; run++)
-        for (int64_t byte = 0; byte < next.size * size; byte += 64)
+        for (int64_t byte = 0; byte < next.size * size; byte += CACHE_LINE)
             prefetch(next.data, run * next.stride * size + byte);
 }
 
@@ -205,6 +233,121 @@ static void convert_transposing(const sgm_convert_job *job, sgm_range rows, sgm_
     }
 }
 
+/* LANES channels over some whole squares. Steps are in bytes. */
+typedef struct strip {
+    char *planar, *interleaved;
+    int64_t row_step, instant_step, samples;
+    vector gains, offsets;
+    /* Its share of the next band, which it fetches in order, begins so far past this band. */
+    const char *last_instant;
+    int64_t ahead;
+} strip;
+
+INLINE void prefetch_square(const strip *own, int64_t t, int64_t size)
+{
+    UNROLL
+    for (int64_t byte = 0; byte < LANES * LANES * size; byte += CACHE_LINE)
+        prefetch_far(own->last_instant, own->ahead + t * LANES * size + byte);
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        prefetch(own->planar, i * own->row_step + t * (int64_t)sizeof(real) + ROW_BYTES_AHEAD);
+}
+
+INLINE void strip_to_planar(strip own, bool is_int16)
+{
+    for (int64_t t = 0; t < own.samples; t += LANES) {
+        vector square[LANES];
+        prefetch_square(&own, t, is_int16 ? 2 : sizeof(real));
+        UNROLL
+        for (int i = 0; i < LANES; i++) {
+            const void *from = own.interleaved + (t + i) * own.instant_step;
+            square[i] = (is_int16 ? load_int16(from) : load(from)) * own.gains + own.offsets;
+        }
+        transpose_square(square);
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            store((real *)(own.planar + i * own.row_step) + t, square[i]);
+    }
+}
+
+/* With no quantiser, the output is real. */
+INLINE void strip_to_interleaved(strip own, quantiser *int16)
+{
+    for (int64_t t = 0; t < own.samples; t += LANES) {
+        vector square[LANES];
+        prefetch_square(&own, t, int16 ? 2 : sizeof(real));
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            square[i] = load((const real *)(own.planar + i * own.row_step) + t);
+        transpose_square(square);
+        UNROLL
+        for (int i = 0; i < LANES; i++) {
+            void *to = own.interleaved + (t + i) * own.instant_step;
+            const vector value = square[i] * own.gains + own.offsets;
+            if (int16)
+                store_int16(to, quantised(int16, value));
+            else
+                store(to, value);
+        }
+    }
+}
+
+static const sgm_view *side_of(const sgm_convert_job *job, sgm_layout layout)
+{
+    return job->from == layout ? &job->x : &job->y;
+}
+
+/* The last strip overlaps the one before, and counts only its own channels' losses. */
+static void convert_band(const sgm_convert_job *job, sgm_range rows, sgm_range samples,
+                         int64_t *counts)
+{
+    const sgm_view *planar = side_of(job, SGM_PLANAR);
+    const sgm_view *interleaved = side_of(job, SGM_INTERLEAVED);
+    const int64_t size = sgm_view_sample_bytes(interleaved);
+    const int64_t count = sgm_range_size(samples);
+    for (int64_t first = rows.begin; first < rows.end; first += LANES) {
+        const int64_t row = sgm_min(first, rows.end - LANES);
+        const strip own = {
+            .planar = sgm_view_at(planar, row, samples.begin),
+            .interleaved = sgm_view_at(interleaved, row, samples.begin),
+            .row_step = planar->row_stride * (int64_t)sizeof(real),
+            .instant_step = interleaved->sample_stride * size,
+            .samples = count,
+            .gains = load((const real *)job->gains + row),
+            .offsets = load((const real *)job->offsets + row),
+            .last_instant = sgm_view_at(interleaved, rows.begin, samples.end - 1),
+            .ahead = (row - rows.begin) * count * size,
+        };
+        if (job->to == SGM_PLANAR && interleaved->type == SGM_I16) {
+            strip_to_planar(own, true);
+        } else if (job->to == SGM_PLANAR) {
+            strip_to_planar(own, false);
+        } else if (interleaved->type == SGM_I16) {
+            quantiser int16 = quantiser_for(SGM_I16);
+            strip_to_interleaved(own, &int16);
+            add_losses(&int16, first - row, counts);
+        } else {
+            strip_to_interleaved(own, NULL);
+        }
+    }
+}
+
+/* Returns the samples that are left for tiles. */
+static sgm_range convert_squares(const sgm_convert_job *job, sgm_range rows, sgm_range samples,
+                                 int64_t *counts)
+{
+    const sgm_view *interleaved = side_of(job, SGM_INTERLEAVED);
+    if (side_of(job, SGM_PLANAR)->type != REAL_TYPE || sgm_range_size(rows) < LANES ||
+        (interleaved->type != SGM_I16 && interleaved->type != REAL_TYPE))
+        return samples;
+    const int64_t instant_bytes = sgm_range_size(rows) * sgm_view_sample_bytes(interleaved);
+    const int64_t band = sgm_max(BAND_BYTES / instant_bytes / LEAST_BAND, 1) * LEAST_BAND;
+    const sgm_range whole = {samples.begin, samples.end - sgm_range_size(samples) % LANES};
+    for (int64_t t = whole.begin; t < whole.end; t += band)
+        convert_band(job, rows, clipped_to(t, band, whole), counts);
+    return (sgm_range){whole.end, samples.end};
+}
+
 static void convert(void *context, sgm_range rows, sgm_range samples, void *scratch)
 {
     const sgm_convert_job *job = context;
@@ -214,7 +357,7 @@ static void convert(void *context, sgm_range rows, sgm_range samples, void *scra
     if (job->from == job->to)
         convert_same_layout(job, rows, samples, &work);
     else
-        convert_transposing(job, rows, samples, &work);
+        convert_transposing(job, rows, convert_squares(job, rows, samples, work.counts), &work);
     for (int i = 0; job->counts && i < SGM_CONVERT_COUNTS; i++)
         job->counts[i] += work.counts[i];
 }

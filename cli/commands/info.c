@@ -16,6 +16,24 @@ static bool is_complex(const input *source)
     return sgm_type_is_complex(sgm_signal_type(source->signal));
 }
 
+static const char *kind_name(const sgm_channel *channel)
+{
+    return channel->kind == SGM_CHANNEL_SIGNAL      ? "signal"
+           : channel->kind == SGM_CHANNEL_AUXILIARY ? "auxiliary"
+                                                    : "digital";
+}
+
+/* Whether any channel has a kind, a skew or a position that is worth a column. */
+static bool has_sites(const sgm_signal *signal)
+{
+    for (int64_t i = 0; i < sgm_signal_channels(signal); i++) {
+        const sgm_channel *channel = sgm_signal_channel(signal, i);
+        if (channel->kind != SGM_CHANNEL_SIGNAL || channel->skew != 0 || channel->has_position)
+            return true;
+    }
+    return false;
+}
+
 static json_t *statistics_json(const statistics *row)
 {
     return json_pack("{s:o, s:o, s:o, s:I}", "min", json_number(row->min), "max",
@@ -54,6 +72,28 @@ static void add_channels(json_t *document, const sgm_signal *signal)
     json_object_set_new(document, "offsets", offsets);
 }
 
+static void add_sites(json_t *document, const sgm_signal *signal)
+{
+    json_t *kinds = json_array();
+    json_t *skews = json_array();
+    json_t *shanks = json_array();
+    json_t *positions = json_array();
+    for (int64_t i = 0; i < sgm_signal_channels(signal); i++) {
+        const sgm_channel *channel = sgm_signal_channel(signal, i);
+        const double *at = channel->position;
+        json_array_append_new(kinds, json_text(kind_name(channel)));
+        json_array_append_new(skews, json_number(channel->skew));
+        json_array_append_new(shanks, json_integer(channel->shank));
+        json_array_append_new(positions, channel->has_position
+                                             ? json_pack("[f, f, f]", at[0], at[1], at[2])
+                                             : json_null());
+    }
+    json_object_set_new(document, "kinds", kinds);
+    json_object_set_new(document, "skews", skews);
+    json_object_set_new(document, "shanks", shanks);
+    json_object_set_new(document, "positions", positions);
+}
+
 /* A detail that is written as a JSON number becomes one. */
 static json_t *detail_json(const char *value)
 {
@@ -87,6 +127,8 @@ static json_t *describe(const input *source, const statistics *rows)
         "sample_rate", json_number(rate), "seconds", json_number((double)source->job.count / rate),
         "dtype", sgm_type_name(sgm_signal_type(source->signal)));
     add_channels(document, source->signal);
+    if (has_sites(source->signal))
+        add_sites(document, source->signal);
     if (rows)
         json_object_set_new(document, "stats", all_statistics_json(source, rows));
     add_remarks(document, source->recording);
@@ -129,6 +171,16 @@ static void print_statistics(const statistics *row)
         printf("  (%" PRId64 " not finite)", row->non_finite);
 }
 
+static void print_site(const sgm_channel *channel)
+{
+    printf("  %-9s %6.4f", kind_name(channel), channel->skew);
+    if (channel->has_position)
+        printf(" %5" PRId64 " %8.7g %8.7g", channel->shank, channel->position[0],
+               channel->position[1]);
+    else
+        printf(" %5s %8s %8s", "-", "-", "-");
+}
+
 static void print_channels(const input *source, const statistics *rows)
 {
     enum {
@@ -140,6 +192,9 @@ static void print_channels(const input *source, const statistics *rows)
         width = (int)fmax(width, text_length(sgm_signal_channel(source->signal, i)->name));
     printf("\n%7s  %-*s  %-*s %*s", "channel", width, "name", UNIT_WIDTH, "unit", GAIN_WIDTH,
            "gain");
+    const bool with_sites = has_sites(source->signal);
+    if (with_sites)
+        printf("  %-9s %6s %5s %8s %8s", "kind", "skew", "shank", "x (um)", "y (um)");
     if (rows)
         printf(" %13s %13s %13s", "min", "max", "mean");
     for (int64_t i = 0; i < sgm_signal_channels(source->signal); i++) {
@@ -148,6 +203,8 @@ static void print_channels(const input *source, const statistics *rows)
         print_cell(channel->name, width);
         print_cell(channel->unit, UNIT_WIDTH);
         printf(" %*.6g", GAIN_WIDTH, channel->gain);
+        if (with_sites)
+            print_site(channel);
         if (rows)
             print_statistics(rows++);
         if (rows && is_complex(source)) {
@@ -181,7 +238,8 @@ const command info_command = {
     .name = "info",
     .usage = "IN",
     .summary = "describe a recording",
-    .details = "Prints a recording's format, length, sample rate and channels. Statistics are in "
+    .details = "Prints a recording's format, length, sample rate and channels, with a probe's "
+               "sites and skews. Statistics are in "
                "physical units, over the finite values.",
     .example = "sigmill info in.dat --raw int16 --channel-count 385 --stats",
     .operands = 1,

@@ -4,11 +4,17 @@
 
 #include <float.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* A table is written in pieces of about this many numbers. */
 enum {
     NUMBERS_A_WRITE = 1 << 14
 };
+
+static bool is_table(const char *path)
+{
+    return is_pipe(path) || has_extension(path, ".csv");
+}
 
 static void print_heading(FILE *file, const sgm_signal *signal)
 {
@@ -73,8 +79,8 @@ static outcome write_array(const settings *asked, input *source, spectra *found,
 static outcome fill(const settings *asked, input *source, spectra *found, sgm_output *output)
 {
     TRY(compute_spectra(asked, source, 1, found));
-    TRY(has_extension(asked->operands[1], ".csv") ? write_table(source, found, output)
-                                                  : write_array(asked, source, found, output));
+    TRY(is_table(asked->operands[1]) ? write_table(source, found, output)
+                                     : write_array(asked, source, found, output));
     return finish_output(asked, source, output);
 }
 
@@ -84,7 +90,10 @@ static outcome write_spectra(const settings *asked, input *source)
     TRY(start_spectra(asked, source, &found));
     TRY(frame_spectra(source, asked_framing(asked), &found));
     sgm_output *output = NULL;
-    TRY(check(sgm_output_open(asked->operands[1], source->recording, asked->force, &output)));
+    const char *path = asked->operands[1];
+    TRY(check(is_pipe(path) ? sgm_output_open_pipe(STDOUT_FILENO, output_name(path),
+                                                   source->recording, &output)
+                            : sgm_output_open(path, source->recording, asked->force, &output)));
     const outcome result = fill(asked, source, &found, output);
     free(found.power.data);
     sgm_output_close(output);
@@ -95,11 +104,12 @@ static outcome run(const settings *asked)
 {
     const char *path = asked->operands[1];
     const char *encoding = first_given(asked, sample_options);
-    if (!has_extension(path, ".csv") && !has_extension(path, ".npy"))
+    if (!is_table(path) && !has_extension(path, ".npy"))
         return misuse("%s: a spectrum is a table or a NumPy array; end its name in .csv or .npy",
                       path);
-    if (has_extension(path, ".csv") && encoding)
-        return misuse("--%s is for a .npy output, and %s is text; leave it out", encoding, path);
+    if (is_table(path) && encoding)
+        return misuse("--%s is for a .npy output, and %s is text; leave it out", encoding,
+                      output_name(path));
     TRY(check_spectrum_usage(asked));
     return with_pipeline(asked, write_spectra);
 }
@@ -109,7 +119,8 @@ const command psd_command = {
     .usage = "IN OUT.csv|npy [STAGE...]",
     .summary = "write each channel's power spectrum",
     .details = "Passes a recording of any length through the stages, and averages the power of its "
-               "segments as scipy.signal.welch does. A .csv file has a row for each frequency and "
+               "segments as scipy.signal.welch does. A .csv file, or an OUT of -, has a row for "
+               "each frequency and "
                "a column for each channel; a .npy file holds [channels, frequencies]. Frequencies "
                "rise from 0, or for a complex signal from minus half the rate.",
     .example = "sigmill psd in.wav spectrum.csv --segment 4096",

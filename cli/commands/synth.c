@@ -2,6 +2,7 @@
 #include "shell/devices.h"
 #include "shell/progress.h"
 #include "sigmill/convert.h"
+#include "synth/probe.h"
 #include "synth/scene.h"
 
 #include <math.h>
@@ -17,8 +18,8 @@ enum {
 static const double microvolts_a_count = 0.195;
 
 static const command_option options[] = {
-    {"channel-count", "N", "the number of channels", INTO(channel_count, OPTION_INTEGER),
-     .fallback = "32", .least = 1, .most = SGM_MAX_CHANNELS},
+    {"channel-count", "N", "the number of channels (default 32, or 385 for a probe)",
+     INTO(channel_count, OPTION_INTEGER), .least = 1, .most = SGM_MAX_CHANNELS},
     {"rate", "HZ", "the sample rate", INTO(rate, OPTION_POSITIVE), .fallback = "30000"},
     {"seconds", "S", "the length", INTO(seconds, OPTION_NUMBER), .fallback = "10"},
     {"seed", "N", "picks the recording; the same seed gives the same samples",
@@ -34,6 +35,7 @@ static const command_option options[] = {
 
 typedef struct synthesis {
     int64_t length;
+    char *meta; /* if it is a probe's recording */
     sgm_signal *signal;
     sgm_writer *writer;
     scene *source;
@@ -44,11 +46,21 @@ typedef struct synthesis {
     int64_t clipped;
 } synthesis;
 
-/* The signal is that of an amplifier with 16 bits, which raw and audio files then keep. */
+static bool is_probe(const settings *asked)
+{
+    return has_extension(asked->operands[0], ".ap.bin") ||
+           has_extension(asked->operands[0], ".ap.meta");
+}
+
+/* The signal is that of a probe or an amplifier, whose counts raw and audio files then keep. */
 static outcome describe(const settings *asked, synthesis *work)
 {
     TRY(check(sgm_signal_create(SGM_I16, asked->channel_count, work->length, asked->rate,
                                 &work->signal)));
+    if (is_probe(asked)) {
+        TRY(print_probe_meta(asked->rate, &work->meta));
+        return describe_probe(work->signal);
+    }
     sgm_channel channel = SGM_CHANNEL_DEFAULTS;
     channel.unit = "uV";
     channel.gain = microvolts_a_count;
@@ -127,25 +139,30 @@ static outcome synthesise(const settings *asked, synthesis *work)
     const char *path = asked->operands[0];
     progress meter = start_progress(asked->seconds, asked->quiet);
     TRY(describe(asked, work));
-    defer_interrupts();
-    TRY(open_writer(asked, path, work->signal, work->length, NULL, &work->writer));
+    if (!is_pipe(path))
+        defer_interrupts();
+    sgm_writer_options chosen = SGM_WRITER_DEFAULTS;
+    chosen.metadata = work->meta;
+    TRY(open_writer(asked, path, work->signal, work->length, chosen, &work->writer));
     TRY(allocate_blocks(asked, work));
     TRY(plan_encoder(work));
     work->source =
         create_scene(asked->channel_count, asked->rate, asked->mains, (uint64_t)asked->seed);
     if (!work->source)
         return FAILED;
+    if (is_probe(asked))
+        record_by_probe(work->source);
     TRY(write_blocks(work, &meter));
     warn_of_losses(path, work->clipped, 0);
     if (!asked->quiet)
-        report("", "wrote %s: %s of %s (%s at %s), %s", path,
+        report("", "wrote %s: %s of %s (%s at %s), %s", output_name(path),
                count_phrase(asked->channel_count, "channel").text,
                count_phrase(work->length, "sample").text, sgm_type_name(work->stored.type),
                rate_phrase(asked->rate).text, speed_phrase(&meter).text);
     return DONE;
 }
 
-static outcome run(const settings *asked)
+static outcome make_recording(const settings *asked)
 {
     const double length = round(asked->seconds * asked->rate);
     if (length * (double)asked->channel_count > (double)MAX_INTEGER)
@@ -153,6 +170,7 @@ static outcome run(const settings *asked)
                       asked->seconds, asked->rate);
     synthesis work = {.length = (int64_t)length};
     const outcome result = synthesise(asked, &work);
+    free(work.meta);
     free(work.made.data);
     free(work.stored.data);
     sgm_plan_free(work.encoder);
@@ -163,15 +181,29 @@ static outcome run(const settings *asked)
     return result;
 }
 
+static outcome run(const settings *given)
+{
+    settings asked = *given;
+    TRY(check_destination(&asked, asked.operands[0]));
+    if (asked.channel_count == 0)
+        asked.channel_count = is_probe(&asked) ? PROBE_SITES + 1 : 32;
+    if (is_probe(&asked) && (asked.channel_count < 2 || asked.channel_count > PROBE_SITES + 1))
+        return misuse("--channel-count is %d; a probe has 2 to %d, with its sync channel",
+                      (int)asked.channel_count, PROBE_SITES + 1);
+    return make_recording(&asked);
+}
+
 const command synth_command = {
     .name = "synth",
     .usage = "OUT",
     .summary = "make a lifelike recording of any size",
     .details = "Writes a made-up extracellular recording: spikes of several units on neighbouring "
                "channels, coloured noise, a field rhythm, drift and mains hum. A .npy file holds "
-               "microvolts; raw and audio files hold int16, at 0.195 microvolts a count.",
-    .example = "sigmill synth probe.dat --channel-count 385 --seconds 60",
+               "microvolts; raw and audio files hold int16, at 0.195 microvolts a count. A name "
+               "that ends in .ap.bin gives the SpikeGLX pair of a Neuropixels 1.0 probe, with its "
+               "skew and sync channel.",
+    .example = "sigmill synth rec.imec0.ap.bin --seconds 60",
     .operands = 1,
-    .options = {options, sample_options},
+    .options = {options, sample_options, pipe_options},
     .run = run,
 };

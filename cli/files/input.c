@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 const command_option input_options[] = {
     {"channels", "LIST", "the channels to use, by position or name, as in 0-15,20,Cz",
@@ -36,6 +37,13 @@ const command_option input_options[] = {
     {0},
 };
 
+/* What a command does with its recording. */
+typedef enum use {
+    DESCRIBING,
+    STAGING,
+    STREAMING, /* staging that needs no length in advance */
+} use;
+
 static outcome check_usage(const settings *asked)
 {
     if (asked->raw && !asked->channel_count)
@@ -46,10 +54,19 @@ static outcome check_usage(const settings *asked)
     if (asked->to > 0 && asked->from > asked->to)
         return misuse("--from %g is after --to %g; both count seconds from the recording's start",
                       asked->from, asked->to);
+    if (is_pipe(asked->operands[0]) && isatty(STDIN_FILENO))
+        return misuse("the standard input is a terminal; pipe samples into it, or name a file");
     return DONE;
 }
 
-static outcome open_recording(const settings *asked, input *source)
+void show_warnings(input *source)
+{
+    for (; sgm_recording_warning(source->recording, source->warnings_shown);
+         source->warnings_shown++)
+        warning("%s", sgm_recording_warning(source->recording, source->warnings_shown));
+}
+
+static outcome open_recording(const settings *asked, use purpose, input *source)
 {
     TRY(check_usage(asked));
     TRY(open_device(asked->device, asked->threads, &source->device));
@@ -60,11 +77,20 @@ static outcome open_recording(const settings *asked, input *source)
     options.raw_type = asked->raw;
     options.raw_channels = asked->channel_count;
     options.raw_offset = asked->raw_offset;
-    TRY(check(sgm_recording_open(source->path, &options, &source->recording)));
-    for (int i = 0; sgm_recording_warning(source->recording, i); i++)
-        warning("%s", sgm_recording_warning(source->recording, i));
+    options.header_suffices = purpose == DESCRIBING && !asked->stats;
+    if (is_pipe(source->path)) {
+        source->path = "the standard input";
+        TRY(check(
+            sgm_recording_open_pipe(STDIN_FILENO, source->path, &options, &source->recording)));
+    } else {
+        TRY(check(sgm_recording_open(source->path, &options, &source->recording)));
+    }
+    show_warnings(source);
     if (asked->channels)
         TRY(select_channels(source->recording, source->path, asked->channels));
+    if (purpose != STREAMING)
+        TRY(check(sgm_recording_spool(source->recording)));
+    show_warnings(source);
     source->signal = sgm_recording_signal(source->recording);
     return DONE;
 }
@@ -79,6 +105,11 @@ static outcome choose_part(const settings *asked, input *source)
                     source->path);
     const double first = round(asked->from * rate);
     const double end = asked->to > 0 ? round(asked->to * rate) : INFINITY;
+    if (length == SGM_UNKNOWN_LENGTH) {
+        source->job.first = (int64_t)fmin(first, (double)MAX_INTEGER);
+        source->job.count = end < (double)MAX_INTEGER ? (int64_t)end - source->job.first : -1;
+        return DONE;
+    }
     if (first > (double)length)
         return fail("--from %g is past the end of %s; give less than %.9g seconds", asked->from,
                     source->path, (double)length / rate);
@@ -93,7 +124,7 @@ static outcome add_pipeline(const settings *asked, input *source)
     char *stages = NULL;
     TRY(join_stages(asked->operands + 2, asked->operand_count - 2, &stages));
     sgm_pipeline_options options = SGM_PIPELINE_DEFAULTS;
-    options.expected_length = source->job.count > 0 ? source->job.count : 1;
+    options.expected_length = source->job.count > 0 ? source->job.count : source->job.count == 0;
     options.memory_limit = asked->memory_limit;
     const sgm_status status =
         sgm_pipeline_create(source->device, source->signal, stages, &options, &source->pipeline);
@@ -103,7 +134,7 @@ static outcome add_pipeline(const settings *asked, input *source)
     return choose_part(asked, source); /* again, since stages may change the rate */
 }
 
-static outcome with_input(const settings *asked, bool staged,
+static outcome with_input(const settings *asked, use purpose,
                           outcome (*work)(const settings *, input *))
 {
     input source = {.path = asked->operands[0],
@@ -113,12 +144,13 @@ static outcome with_input(const settings *asked, bool staged,
     source.job.progress = update_progress;
     source.job.user = &source.meter;
 
-    outcome result = open_recording(asked, &source);
+    outcome result = open_recording(asked, purpose, &source);
     if (result == DONE)
         result = choose_part(asked, &source);
-    if (result == DONE && staged)
+    if (result == DONE && purpose != DESCRIBING)
         result = add_pipeline(asked, &source);
-    if (result == DONE && staged)
+    /* A pipe leaves nothing to remove, and a write to it may wait for ever. */
+    if (result == DONE && purpose != DESCRIBING && !is_pipe(asked->operands[1]))
         defer_interrupts();
     if (result == DONE)
         result = work(asked, &source);
@@ -130,19 +162,24 @@ static outcome with_input(const settings *asked, bool staged,
 
 outcome with_recording(const settings *asked, outcome (*work)(const settings *, input *))
 {
-    return with_input(asked, false, work);
+    return with_input(asked, DESCRIBING, work);
 }
 
 outcome with_pipeline(const settings *asked, outcome (*work)(const settings *, input *))
 {
-    return with_input(asked, true, work);
+    return with_input(asked, STAGING, work);
+}
+
+outcome with_stream(const settings *asked, outcome (*work)(const settings *, input *))
+{
+    return with_input(asked, STREAMING, work);
 }
 
 void report_job(const settings *asked, const input *source)
 {
     if (asked->quiet)
         return;
-    report("", "wrote %s: %s of %s on %s, %s", asked->operands[1],
+    report("", "wrote %s: %s of %s on %s, %s", output_name(asked->operands[1]),
            count_phrase(sgm_signal_channels(source->signal), "channel").text,
            count_phrase(source->job.count, "sample").text,
            sgm_device_describe(sgm_pipeline_device(source->pipeline))->name,

@@ -18,13 +18,21 @@ typedef struct input {
     const sgm_signal *signal; /* what comes out of the stages */
     sgm_job_options job;      /* the part of that signal to work on; it reports to `meter` */
     progress meter;
+    int warnings_shown;
 } input;
 
-/* Opens the recording that the first operand names, hands it to `work` and closes it. */
+/* Opens the recording that the first operand names, hands it to `work` and closes it. A pipe is
+ * spooled first, so that it has a length. Samples may be missing unless --stats needs them. */
 outcome with_recording(const settings *asked, outcome (*work)(const settings *, input *));
 
 /* Likewise, with the operands after the second as its stages, and with interrupts deferred. */
 outcome with_pipeline(const settings *asked, outcome (*work)(const settings *, input *));
+
+/* Likewise, but a pipe is taken as it comes, and the job's count is then -1 unless --to sets it. */
+outcome with_stream(const settings *asked, outcome (*work)(const settings *, input *));
+
+/* Prints the recording's warnings that have not been printed yet. */
+void show_warnings(input *source);
 
 /* Prints that the output was written, what it covers and how fast that went, unless --quiet. */
 void report_job(const settings *asked, const input *source);

@@ -4,6 +4,8 @@
 #include "sigmill/convert.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 const command_option sample_options[] = {
     {"dtype", "TYPE", "the output's sample type, such as int16, int24 or float32",
@@ -13,19 +15,43 @@ const command_option sample_options[] = {
     {0},
 };
 
-outcome open_writer(const settings *asked, const char *path, const sgm_signal *signal,
-                    int64_t length, const sgm_recording *source, sgm_writer **writer)
+const command_option pipe_options[] = {
+    {"format", "raw|wav", "what an OUT of - gets (default wav for audio, else raw)",
+     INTO(format, OPTION_CHOICE)},
+    {0},
+};
+
+outcome check_destination(const settings *asked, const char *path)
 {
-    sgm_writer_options options = SGM_WRITER_DEFAULTS;
+    if (asked->format && !is_pipe(path))
+        return misuse(
+            "--format is for an OUT of -, and the extension of %s names its format; leave it out",
+            path);
+    if (is_pipe(path) && isatty(STDOUT_FILENO))
+        return misuse("the standard output is a terminal, which cannot take samples; pipe it into "
+                      "a program, or name a file");
+    return DONE;
+}
+
+outcome open_writer(const settings *asked, const char *path, const sgm_signal *signal,
+                    int64_t length, sgm_writer_options options, sgm_writer **writer)
+{
     options.type = asked->dtype;
     options.scale = asked->scale;
-    options.source = source;
     options.overwrite = asked->force;
-    return check(sgm_writer_open(path, signal, length, &options, writer));
+    if (!is_pipe(path))
+        return check(sgm_writer_open(path, signal, length, &options, writer));
+    const bool is_audio =
+        options.source &&
+        strcmp(sgm_signal_channel(sgm_recording_signal(options.source), 0)->unit, "FS") == 0;
+    const char *format = asked->format ? asked->format : is_audio ? "wav" : "raw";
+    return check(sgm_writer_open_pipe(STDOUT_FILENO, output_name(path), format, signal, length,
+                                      &options, writer));
 }
 
 void warn_of_losses(const char *path, int64_t clipped, int64_t nans)
 {
+    path = output_name(path);
     if (clipped > 0)
         warning("%s: %s clipped; a larger --scale or --dtype float32 avoids that", path,
                 count_phrase(clipped, "value").text);

@@ -9,9 +9,16 @@
 /* --dtype and --scale. */
 extern const command_option sample_options[];
 
-/* Starts the file as those options and --force say. `source` may be NULL. */
+/* --format. */
+extern const command_option pipe_options[];
+
+/* Starts the file, or the standard output for "-", as those options and --force say. They are
+ * added to `options`. */
 outcome open_writer(const settings *asked, const char *path, const sgm_signal *signal,
-                    int64_t length, const sgm_recording *source, sgm_writer **writer);
+                    int64_t length, sgm_writer_options options, sgm_writer **writer);
+
+/* Refuses a terminal for samples, and --format for a file. */
+outcome check_destination(const settings *asked, const char *path);
 
 /* Replaces a row-major array's memory with the values that those options ask for, if any. */
 outcome encode_array(const settings *asked, sgm_device *device, sgm_array *array);

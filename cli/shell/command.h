@@ -34,6 +34,7 @@ typedef struct settings {
 
     sgm_type dtype;
     double scale;
+    const char *format;
     bool force;
     bool quiet;
     bool json;

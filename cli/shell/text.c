@@ -96,8 +96,19 @@ phrase count_phrase(int64_t count, const char *noun)
 
 bool has_extension(const char *path, const char *extension)
 {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
+    const size_t length = strlen(path);
+    return length >= strlen(extension) &&
+           strcasecmp(path + length - strlen(extension), extension) == 0;
+}
+
+bool is_pipe(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+const char *output_name(const char *path)
+{
+    return is_pipe(path) ? "the standard output" : path;
 }
 
 int text_length(const char *text)

@@ -29,6 +29,12 @@ phrase count_phrase(int64_t count, const char *noun);
 /* Whether the path ends in `extension`, such as ".npy", in either case. */
 bool has_extension(const char *path, const char *extension);
 
+/* Whether the path is "-", which stands for the standard input or output. */
+bool is_pipe(const char *path);
+
+/* What messages call the output at that path. */
+const char *output_name(const char *path);
+
 /* Whether a byte of UTF-8 lies inside a character, and not at its start. */
 bool is_continuation(char byte);
 

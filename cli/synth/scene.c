@@ -1,6 +1,7 @@
 #include "synth/scene.h"
 
 #include "shell/report.h"
+#include "synth/probe.h"
 #include "synth/random.h"
 #include "synth/spikes.h"
 
@@ -55,6 +56,8 @@ typedef struct oscillator {
 
 struct scene {
     int64_t channels;
+    double rate;
+    bool by_probe;
     int64_t position;
     uint64_t random;
     oscillator hum, rhythm, drift, sway;
@@ -127,7 +130,8 @@ scene *create_scene(int64_t channels, double rate, double mains, uint64_t seed)
     scene *source = allocate(1, sizeof *source);
     if (!source)
         return NULL;
-    *source = (scene){.channels = channels, .random = seed, .unit_count = 3 + channels / 3};
+    *source =
+        (scene){.channels = channels, .rate = rate, .random = seed, .unit_count = 3 + channels / 3};
     source->groups = allocate(groups, sizeof *source->groups);
     source->units = source->groups ? allocate(source->unit_count, sizeof *source->units) : NULL;
     if (!source->units) {
@@ -149,6 +153,15 @@ void free_scene(scene *source)
         free(source->units);
     }
     free(source);
+}
+
+/* The hum and the fields are so slow that their skew would be far below one count. */
+void record_by_probe(scene *source)
+{
+    source->by_probe = true;
+    for (unit *cell = source->units; cell < source->units + source->unit_count; cell++)
+        for (int i = 0; i < cell->channels; i++)
+            cell->skews[i] = probe_skew(cell->first_channel + i);
 }
 
 static void advance_sources(scene *source, float values[SOURCES])
@@ -210,5 +223,7 @@ void render_scene(scene *source, float *samples, int64_t count)
         render_frame(source, samples + t * source->channels);
     for (int64_t i = 0; i < source->unit_count; i++)
         add_spikes(&source->units[i], samples, source->channels, source->position, count);
+    if (source->by_probe)
+        add_probe_signals(samples, source->channels, source->rate, source->position, count);
     source->position += count;
 }

@@ -11,6 +11,9 @@ typedef struct scene scene;
 scene *create_scene(int64_t channels, double rate, double mains, uint64_t seed);
 void free_scene(scene *source);
 
+/* Makes it a recording by a probe (probe.h), before any sample is written. */
+void record_by_probe(scene *source);
+
 /* Writes the next `count` samples, interleaved. They do not depend on how they are asked for. */
 void render_scene(scene *source, float *samples, int64_t count);
 

@@ -51,6 +51,16 @@ static double waveform(const unit *cell, double phase)
     return cell->rebound * bump(phase, 0.52, 0.13) - bump(phase, 0.25, 0.055);
 }
 
+static void add_instant(const unit *cell, double age, float *frame)
+{
+    float value = 0;
+    for (int i = 0; i < cell->channels; i++) {
+        if (i == 0 || cell->skews[i] != cell->skews[i - 1])
+            value = (float)(cell->strength * waveform(cell, (age + cell->skews[i]) / cell->length));
+        frame[i] += value * cell->peaks[i];
+    }
+}
+
 void add_spikes(unit *cell, float *samples, int64_t channels, int64_t first, int64_t count)
 {
     const double end = (double)(first + count);
@@ -58,11 +68,8 @@ void add_spikes(unit *cell, float *samples, int64_t channels, int64_t first, int
         const double finish = cell->onset + cell->length;
         const int64_t stop = (int64_t)ceil(fmin(finish, end));
         for (int64_t t = (int64_t)fmax(ceil(cell->onset), (double)first); t < stop; t++) {
-            const double phase = ((double)t - cell->onset) / cell->length;
-            const float value = (float)(cell->strength * waveform(cell, phase));
             float *frame = samples + (t - first) * channels + cell->first_channel;
-            for (int i = 0; i < cell->channels; i++)
-                frame[i] += value * cell->peaks[i];
+            add_instant(cell, (double)t - cell->onset, frame);
         }
         if (finish > end)
             return;

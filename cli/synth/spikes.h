@@ -12,12 +12,13 @@ enum {
 typedef struct unit {
     int64_t first_channel;
     int channels;
-    float peaks[FOOTPRINT]; /* its amplitude on each of them, in microvolts */
-    double length;          /* of a spike, in samples */
-    double rebound;         /* the height of the hump after the trough, against the trough's */
-    double mean_pause;      /* between spikes, in samples */
-    double onset;           /* of the spike that is under way or next */
-    double strength;        /* of that spike, near 1 */
+    float peaks[FOOTPRINT];  /* its amplitude on each of them, in microvolts */
+    double skews[FOOTPRINT]; /* how late each is sampled, in samples */
+    double length;           /* of a spike, in samples */
+    double rebound;          /* the height of the hump after the trough, against the trough's */
+    double mean_pause;       /* between spikes, in samples */
+    double onset;            /* of the spike that is under way or next */
+    double strength;         /* of that spike, near 1 */
     uint64_t random;
 } unit;
 

@@ -27,7 +27,10 @@ typedef struct sgm_job_options {
 
 /* Writes the result. The pipeline was made for the recording's signal, and is fitted if it needs
  * that; the caller then finishes the writer. `clipped` and `nans`, unless NULL, receive what an
- * integer file lost: values that saturated, and NaNs written as 0. */
+ * integer file lost: values that saturated, and NaNs written as 0.
+ *
+ * This is the one job that takes a pipe's recording as it comes. The writer's length is then
+ * unknown, the part ends where the signal does if that is sooner, and the progress is always 0. */
 SGM_API sgm_status sgm_job_write(sgm_recording *recording, sgm_pipeline *pipeline,
                                  const sgm_job_options *options, sgm_writer *writer,
                                  int64_t *clipped, int64_t *nans);

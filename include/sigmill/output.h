@@ -10,10 +10,15 @@ SGM_BEGIN_DECLS
  * kill leaves whatever was under its name as it was. It serves one thread at a time. */
 typedef struct sgm_output sgm_output;
 
-/* Starts an empty file. An existing one gives SGM_ERROR_EXISTS unless `overwrite` is set; the file
- * of `source`, which may be NULL, is refused under any of its names. */
+/* Starts an empty file. An existing one gives SGM_ERROR_EXISTS unless `overwrite` is set; the files
+ * of `source`, which may be NULL, are refused under any of their names. */
 SGM_API sgm_status sgm_output_open(const char *path, const sgm_recording *source, bool overwrite,
                                    sgm_output **output);
+
+/* Writes in order to a copy of `descriptor` instead, so what was written cannot be taken back.
+ * `name` is for messages. */
+SGM_API sgm_status sgm_output_open_pipe(int descriptor, const char *name,
+                                        const sgm_recording *source, sgm_output **output);
 
 /* Appends bytes. Each call is a system call. After a write fails, the file cannot be finished. */
 SGM_API sgm_status sgm_output_write(sgm_output *output, const void *bytes, size_t size);

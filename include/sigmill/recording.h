@@ -16,24 +16,33 @@ typedef struct sgm_recording_options {
     int time_axis;      /* of a .npy array: 0 or 1, or -1 for the longer axis */
     sgm_type raw_type;  /* if set, the file has no header: little-endian, interleaved samples */
     int64_t raw_channels;
-    int64_t raw_offset; /* bytes before the first sample */
+    int64_t raw_offset;   /* bytes before the first sample */
+    bool header_suffices; /* a header whose file of samples is missing opens with none */
 } sgm_recording_options;
 
 /* clang-format off */
-#define SGM_RECORDING_DEFAULTS {sizeof(sgm_recording_options), 0.0, NULL, -1, SGM_NO_TYPE, 0, 0}
+#define SGM_RECORDING_DEFAULTS \
+    {sizeof(sgm_recording_options), 0.0, NULL, -1, SGM_NO_TYPE, 0, 0, false}
 /* clang-format on */
 
 /* Tells the format from the file's contents. A truncated file opens, with a warning. An option that
  * does not apply to the file is an error. Audio has the unit "FS": its physical values span -1
- * to 1. */
+ * to 1. Either file of a SpikeGLX pair may be named. */
 SGM_API sgm_status sgm_recording_open(const char *path, const sgm_recording_options *options,
                                       sgm_recording **recording);
+
+/* Reads WAV, or the raw samples that the options describe, in order from a copy of `descriptor`.
+ * It waits for the header. The length is unknown until the recording is spooled, and until then
+ * samples are received rather than read. `name` is for messages. */
+SGM_API sgm_status sgm_recording_open_pipe(int descriptor, const char *name,
+                                           const sgm_recording_options *options,
+                                           sgm_recording **recording);
 SGM_API void sgm_recording_close(sgm_recording *recording);
 
 /* The stored type, the length, the rate and the channels. Valid until a selection or the close. */
 SGM_API const sgm_signal *sgm_recording_signal(const sgm_recording *recording);
 
-/* "wav", "flac", "npy", "raw", or the usual extension of another audio format. */
+/* "wav", "flac", "npy", "raw", "spikeglx", or the usual extension of another audio format. */
 SGM_API const char *sgm_recording_format(const sgm_recording *recording);
 
 /* The layout that it reads fastest. */
@@ -57,6 +66,16 @@ SGM_API sgm_status sgm_recording_select(sgm_recording *recording, const int64_t 
 SGM_API sgm_status sgm_recording_read(sgm_recording *recording, int64_t first,
                                       const sgm_array *block);
 
+/* Fills the start of `block`, as above, with a pipe's next `count` samples. That is what has come
+ * within about 50 ms, and may be none. `ended` says that there will be no more; a cut-off end then
+ * adds a warning. */
+SGM_API sgm_status sgm_recording_receive(sgm_recording *recording, const sgm_array *block,
+                                         int64_t *count, bool *ended);
+
+/* Saves the rest of a pipe in a nameless file under $TMPDIR or /tmp, after which the recording is
+ * those samples, with a length and random access. Any other recording is left as it is. */
+SGM_API sgm_status sgm_recording_spool(sgm_recording *recording);
+
 /* A file being written. It has a temporary name, or none, until it is finished. */
 typedef struct sgm_writer sgm_writer;
 
@@ -66,21 +85,31 @@ typedef struct sgm_writer_options {
     double scale;  /* the physical value of one stored unit; 0 chooses likewise */
     const sgm_recording *source; /* where the signal came from, which is never overwritten */
     bool overwrite;              /* whether another existing file may be replaced */
+    int64_t first; /* the signal's sample that the file starts at, if its format records that */
+    const char *metadata; /* the text of a SpikeGLX .meta, in place of the source's; or NULL */
 } sgm_writer_options;
 
 /* clang-format off */
-#define SGM_WRITER_DEFAULTS {sizeof(sgm_writer_options), SGM_NO_TYPE, 0.0, NULL, false}
+#define SGM_WRITER_DEFAULTS {sizeof(sgm_writer_options), SGM_NO_TYPE, 0.0, NULL, false, 0, NULL}
 /* clang-format on */
 
 /* Starts a file for `length` samples of `signal`, in the format that the path's extension names.
  * Unless the options say otherwise, .npy holds physical values in the type that the signal is
  * computed in, and audio and raw files keep the type and scale of the source (or, without one, of
- * the signal) as far as the format can. The length must be known. The writer copies the signal, and
- * needs the source during this call only. */
+ * the signal) as far as the format can. The length may be SGM_UNKNOWN_LENGTH. With a SpikeGLX
+ * source or metadata, a .bin or .meta names a SpikeGLX pair, whose channels are found by name. The
+ * writer copies the signal, and needs the source during this call only. */
 SGM_API sgm_status sgm_writer_open(const char *path, const sgm_signal *signal, int64_t length,
                                    const sgm_writer_options *options, sgm_writer **writer);
 
-/* How the file stores the signal: its type, length, gains and offsets. */
+/* Likewise for "raw" or "wav" samples that go in order, and at once, to a copy of `descriptor`.
+ * `name` is for messages. If the reader hangs up, a write raises SIGPIPE as the system's does. */
+SGM_API sgm_status sgm_writer_open_pipe(int descriptor, const char *name, const char *format,
+                                        const sgm_signal *signal, int64_t length,
+                                        const sgm_writer_options *options, sgm_writer **writer);
+
+/* How the file stores the signal: its type, length, gains and offsets. An unknown length becomes
+ * known when the file is finished. */
 SGM_API const sgm_signal *sgm_writer_signal(const sgm_writer *writer);
 
 /* The layout that it writes fastest. */

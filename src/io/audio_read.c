@@ -323,6 +323,18 @@ static sgm_status add_detail(sgm_recording *recording, const char *key, int form
     return sgm_recording_add_detail(recording, key, info.name);
 }
 
+sgm_status sgm_audio_describe(sgm_recording *recording, sgm_type type, int64_t channels,
+                              int64_t length, double rate)
+{
+    SGM_TRY(sgm_recording_describe(recording, type, channels, length, rate));
+    sgm_channel channel = SGM_CHANNEL_DEFAULTS;
+    channel.unit = SGM_FULL_SCALE;
+    sgm_use_full_scale(type, &channel);
+    for (int64_t i = 0; i < channels; i++)
+        SGM_TRY(sgm_signal_set_channel(recording->whole, i, &channel));
+    return SGM_OK;
+}
+
 sgm_status sgm_audio_open(sgm_recording *recording, const sgm_recording_options *options)
 {
     (void)options;
@@ -334,13 +346,8 @@ sgm_status sgm_audio_open(sgm_recording *recording, const sgm_recording_options 
     int64_t length = 0;
     SGM_TRY(connect_and_measure(recording, &length));
     const SF_INFO *info = &audio->info;
-    SGM_TRY(sgm_recording_describe(recording, stored_type(audio), info->channels, length,
-                                   info->samplerate));
-    sgm_channel channel = SGM_CHANNEL_DEFAULTS;
-    channel.unit = SGM_FULL_SCALE;
-    sgm_use_full_scale(stored_type(audio), &channel);
-    for (int i = 0; i < info->channels; i++)
-        SGM_TRY(sgm_signal_set_channel(recording->whole, i, &channel));
+    SGM_TRY(sgm_audio_describe(recording, stored_type(audio), info->channels, length,
+                               info->samplerate));
     SGM_TRY(add_detail(recording, "container", info->format & SF_FORMAT_TYPEMASK));
     return add_detail(recording, "encoding", info->format & SF_FORMAT_SUBMASK);
 }

@@ -10,9 +10,6 @@
 /* libsndfile's limit. */
 #define MAX_CHANNELS 1024
 
-/* The samples' bytes that a format with 32-bit sizes can hold beside its header. */
-#define MAX_BYTES_32 (4 * SGM_GIB - 64 * SGM_KIB)
-
 #define SHORT_INTEGERS (SGM_TYPE_BIT(SGM_I16) | SGM_TYPE_BIT(SGM_I24))
 #define PCM_TYPES \
     (SHORT_INTEGERS | SGM_TYPE_BIT(SGM_I32) | SGM_TYPE_BIT(SGM_F32) | SGM_TYPE_BIT(SGM_F64))
@@ -58,8 +55,9 @@ static const container *find_container(const char *path)
     return NULL;
 }
 
-const sgm_storage *sgm_audio_storage(const char *path)
+const sgm_storage *sgm_audio_storage(const char *path, const sgm_writer_options *options)
 {
+    (void)options;
     const container *kind = find_container(path);
     return kind ? &kind->storage : NULL;
 }
@@ -87,30 +85,44 @@ static sgm_status check_rate(const char *path, const container *kind, double rat
     return SGM_OK;
 }
 
-static sgm_status choose_format(const char *path, const sgm_signal *signal, SF_INFO *info)
+static int64_t sample_bytes(const sgm_signal *signal)
 {
-    const container *kind = find_container(path);
+    return signal->length * signal->channel_count * sgm_packed_size(signal->type);
+}
+
+sgm_status sgm_audio_check(const char *path, const char *extension, const sgm_signal *signal)
+{
+    const container *kind = find_container(extension);
     if (signal->channel_count > kind->max_channels)
         return sgm_fail(SGM_ERROR_UNSUPPORTED,
                         "%s: %s holds up to %d channels, not %" PRId64
                         "; pick some with --channels, or write .npy or .dat",
                         path, kind->storage.name, kind->max_channels, signal->channel_count);
     SGM_TRY(check_rate(path, kind, signal->rate));
-    const int64_t bytes = signal->length * signal->channel_count * sgm_packed_size(signal->type);
-    if (kind->format == SF_FORMAT_AIFF && bytes > MAX_BYTES_32)
+    const int64_t bytes = sample_bytes(signal);
+    if (kind->format == SF_FORMAT_AIFF && bytes > SGM_MAX_BYTES_32)
         return sgm_fail(SGM_ERROR_UNSUPPORTED,
                         "%s: AIFF holds up to 4 GiB, not %" PRId64 " bytes; write .wav or .caf",
                         path, bytes);
+    return SGM_OK;
+}
+
+static sgm_status choose_format(const char *path, const sgm_signal *signal, SF_INFO *info)
+{
+    const container *kind = find_container(path);
+    const int64_t bytes = sample_bytes(signal);
+    SGM_TRY(sgm_audio_check(path, path, signal));
     info->channels = (int)signal->channel_count;
     info->samplerate = (int)signal->rate;
     info->format =
-        kind->format == SF_FORMAT_WAV && bytes > MAX_BYTES_32 ? SF_FORMAT_RF64 : kind->format;
+        kind->format == SF_FORMAT_WAV && bytes > SGM_MAX_BYTES_32 ? SF_FORMAT_RF64 : kind->format;
     info->format |= kind->format == SF_FORMAT_OGG ? SF_FORMAT_VORBIS : encodings[signal->type];
     return SGM_OK;
 }
 
-sgm_status sgm_audio_start(sgm_writer *writer)
+sgm_status sgm_audio_start(sgm_writer *writer, const sgm_writer_options *options)
 {
+    (void)options;
     sgm_audio *audio = writer->state = sgm_allocate(1, sizeof *audio);
     if (!audio)
         return SGM_ERROR_MEMORY;
@@ -179,6 +191,7 @@ sgm_status sgm_audio_write(sgm_writer *writer, sgm_sample_run run, const void *s
 sgm_status sgm_audio_finish(sgm_writer *writer)
 {
     sgm_audio *audio = writer->state;
+    SGM_TRY(sgm_audio_check(writer->path, writer->path, writer->signal)); /* with its length */
     /* FLAC's header waits for the first sample, so an empty signal would leave an empty file. */
     if (writer->signal->length == 0 && (audio->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC)
         sf_command(audio->handle, SFC_UPDATE_HEADER_NOW, NULL, 0);

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -24,11 +25,36 @@ sgm_status sgm_file_open(const char *path, sgm_file *file)
         return sgm_fail(SGM_ERROR_FILE, "%s: is a directory; name a recording inside it", path);
     if (!S_ISREG(facts.st_mode))
         return sgm_fail(SGM_ERROR_FILE,
-                        "%s: is a pipe or a device, not a regular file; save its data to a file",
+                        "%s: is a pipe or a device, not a regular file; save its data to a file, "
+                        "or send them to -",
                         path);
     file->size = facts.st_size;
     file->device = facts.st_dev;
     file->inode = facts.st_ino;
+    return SGM_OK;
+}
+
+void sgm_widen_pipe(int descriptor)
+{
+#ifdef F_SETPIPE_SZ
+    (void)fcntl(descriptor, F_SETPIPE_SZ, (int)SGM_MIB); /* the most that Linux allows by default */
+#else
+    (void)descriptor;
+#endif
+}
+
+sgm_status sgm_file_adopt(int descriptor, const char *name, sgm_file *file)
+{
+    file->path = sgm_format("%s", name);
+    if (!file->path)
+        return SGM_ERROR_MEMORY;
+    file->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    struct stat facts;
+    if (file->descriptor < 0 || fstat(file->descriptor, &facts) != 0)
+        return sgm_fail_system("%s: cannot open it", name);
+    file->device = facts.st_dev;
+    file->inode = facts.st_ino;
+    sgm_widen_pipe(file->descriptor);
     return SGM_OK;
 }
 
@@ -55,6 +81,17 @@ sgm_status sgm_file_read(const sgm_file *file, int64_t offset, int64_t size, voi
                             file->path);
         done += sgm_max(got, 0);
     }
+    return SGM_OK;
+}
+
+sgm_status sgm_file_receive(const sgm_file *file, int milliseconds, int64_t size, void *bytes,
+                            int64_t *got)
+{
+    struct pollfd wanted = {.fd = file->descriptor, .events = POLLIN};
+    const int ready = poll(&wanted, 1, milliseconds);
+    *got = ready > 0 ? read(file->descriptor, bytes, (size_t)sgm_min(size, SGM_GIB)) : -1;
+    if (*got < 0 && ready != 0 && errno != EINTR && errno != EAGAIN)
+        return sgm_fail_system("%s: cannot read it", file->path);
     return SGM_OK;
 }
 

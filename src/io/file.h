@@ -17,10 +17,21 @@ typedef struct sgm_file {
 
 /* `file` starts zeroed, and is closed by the caller even if this fails. */
 sgm_status sgm_file_open(const char *path, sgm_file *file);
+
+/* Likewise for a copy of a descriptor of any kind, whose size counts as 0. */
+sgm_status sgm_file_adopt(int descriptor, const char *name, sgm_file *file);
 void sgm_file_close(sgm_file *file);
 
 /* Reads exactly `size` bytes, from inside the size that the file had when it was opened. */
 sgm_status sgm_file_read(const sgm_file *file, int64_t offset, int64_t size, void *bytes);
+
+/* Reads what comes next, up to `size` bytes, once any has come. *got is 0 at the end, and -1 if
+ * nothing came within `milliseconds`, which may be -1 for no limit. */
+sgm_status sgm_file_receive(const sgm_file *file, int milliseconds, int64_t size, void *bytes,
+                            int64_t *got);
+
+/* Asks that a pipe hold enough for its two ends to work at the same time. */
+void sgm_widen_pipe(int descriptor);
 
 /* Whether the path ends in a dot and one of the |-separated `extensions`, in either case. */
 bool sgm_path_has_extension(const char *path, const char *extensions);

@@ -54,7 +54,7 @@ static void swap_bytes(unsigned char *bytes, int64_t total, int word_size)
         swap_words(bytes, total, 8);
 }
 
-static void widen_int24(const unsigned char *packed, int64_t count, int32_t *values)
+void sgm_widen_int24(const unsigned char *packed, int64_t count, int32_t *values)
 {
     for (int64_t i = 0; i < count; i++) {
         const unsigned char *bytes = packed + 3 * i;
@@ -99,7 +99,7 @@ sgm_status sgm_flat_read(sgm_recording *recording, sgm_sample_run run, void *sam
     if (flat->big_endian)
         swap_bytes(packed, count * flat->size, flat->size / (sgm_type_is_complex(type) ? 2 : 1));
     if (growth > 0 && type == SGM_I24)
-        widen_int24(packed, count, samples);
+        sgm_widen_int24(packed, count, samples);
     else if (growth > 0)
         widen_float16(packed, count, samples);
     return SGM_OK;
@@ -121,7 +121,7 @@ static sgm_status write_int24(sgm_output *output, int64_t offset, const int32_t 
 sgm_status sgm_flat_write(sgm_writer *writer, sgm_sample_run run, const void *samples)
 {
     const sgm_flat *flat = writer->state;
-    const sgm_range range = locate(flat, writer->signal, writer->storage->layout, run);
+    const sgm_range range = locate(flat, writer->signal, writer->layout, run);
     const int64_t offset = flat->offset + range.begin * flat->size;
     if (writer->signal->type == SGM_I24)
         return write_int24(writer->output, offset, samples, sgm_range_size(range));

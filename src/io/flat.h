@@ -21,6 +21,9 @@ sgm_status sgm_flat_state(sgm_flat flat, void **state);
 sgm_status sgm_flat_read(sgm_recording *recording, sgm_sample_run run, void *samples);
 sgm_status sgm_flat_write(sgm_writer *writer, sgm_sample_run run, const void *samples);
 
+/* `packed` may be the last three quarters of `values`. */
+void sgm_widen_int24(const unsigned char *packed, int64_t count, int32_t *values);
+
 /* An unsigned integer of 1 to 8 bytes from a header. */
 uint64_t sgm_unpack_integer(const unsigned char *bytes, int size, bool big_endian);
 

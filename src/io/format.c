@@ -5,6 +5,7 @@
 #include <string.h>
 
 static const sgm_file_format *const formats[] = {
+    &sgm_spikeglx_format, /* first, since bare samples may look like any header */
     &sgm_npy_format,
     &sgm_audio_format,
     &sgm_raw_format,
@@ -21,15 +22,17 @@ sgm_status sgm_recognise_format(const sgm_file *file, const sgm_file_format **fo
     return SGM_OK;
 }
 
-sgm_status sgm_output_format(const char *path, const sgm_file_format **format)
+sgm_status sgm_output_format(const char *path, const sgm_writer_options *options,
+                             const sgm_file_format **format)
 {
     char known[SGM_MESSAGE_SIZE] = "";
     for (int i = 0; i < SGM_COUNT_OF(formats); i++) {
         *format = formats[i];
-        if (formats[i]->storage(path))
+        if (formats[i]->storage(path, options))
             return SGM_OK;
         const size_t used = strlen(known);
-        snprintf(known + used, sizeof known - used, " %s", formats[i]->extensions);
+        if (formats[i]->extensions)
+            snprintf(known + used, sizeof known - used, " %s", formats[i]->extensions);
     }
     return sgm_fail(SGM_ERROR_UNSUPPORTED,
                     "%s: its extension names no format that can be written; use one of%s", path,

@@ -34,23 +34,29 @@ typedef struct sgm_file_format {
     void (*close)(void *state);
 
     /* What it can store under this name; NULL if the extension is not one of its own. */
-    const sgm_storage *(*storage)(const char *path);
-    const char *extensions; /* for messages */
+    const sgm_storage *(*storage)(const char *path, const sgm_writer_options *options);
+    const char *extensions; /* for messages; NULL if another format lists them */
+    bool is_pair;           /* `start` opens the writer's output and its companion */
 
     /* Checks the writer's signal, writes a header, and may set `state`. */
-    sgm_status (*start)(sgm_writer *writer);
+    sgm_status (*start)(sgm_writer *writer, const sgm_writer_options *options);
     sgm_status (*write)(sgm_writer *writer, sgm_sample_run run, const void *samples);
-    sgm_status (*finish)(sgm_writer *writer); /* may be NULL */
+    sgm_status (*finish)(sgm_writer *writer); /* may be NULL; the length is known by now */
     void (*discard)(void *state);
 } sgm_file_format;
 
-extern const sgm_file_format sgm_audio_format, sgm_npy_format, sgm_raw_format;
+extern const sgm_file_format sgm_audio_format, sgm_npy_format, sgm_raw_format, sgm_spikeglx_format;
+
+/* These are in no table, since no name or content picks them: the reader of pipes, and the writer
+ * of WAV that needs no length in advance. */
+extern const sgm_file_format sgm_pipe_format, sgm_wav_stream_format;
 
 /* The format that the file's contents name; *format is NULL if there is none. */
 sgm_status sgm_recognise_format(const sgm_file *file, const sgm_file_format **format);
 
 /* The format that an output's extension names. */
-sgm_status sgm_output_format(const char *path, const sgm_file_format **format);
+sgm_status sgm_output_format(const char *path, const sgm_writer_options *options,
+                             const sgm_file_format **format);
 
 /* A detail, or a warning if it has no key. */
 typedef struct sgm_note {
@@ -60,6 +66,8 @@ typedef struct sgm_note {
 
 struct sgm_recording {
     sgm_file file;
+    sgm_file companion; /* a header in a file of its own, or closed */
+    char *metadata;     /* the text of a SpikeGLX .meta, or NULL */
     const sgm_file_format *format;
     void *state;
     const char *name;
@@ -80,14 +88,26 @@ sgm_status sgm_recording_describe(sgm_recording *recording, sgm_type type, int64
 
 /* The file's name is put before a warning. A detail's key must outlive the recording. */
 sgm_status sgm_recording_warn(sgm_recording *recording, const char *format, ...) SGM_PRINTF(2);
+sgm_status sgm_recording_warn_of(sgm_recording *recording, const char *path, const char *text);
 sgm_status sgm_recording_add_detail(sgm_recording *recording, const char *key, const char *value);
 
+/* Checks a block that is to be filled, and fills it, as sgm_recording_read() does. */
+sgm_status sgm_recording_view(const sgm_recording *recording, const sgm_array *block,
+                              sgm_view *view);
+sgm_status sgm_recording_fill(sgm_recording *recording, int64_t first, const sgm_view *block);
+
+/* Checks the options that describe raw samples. */
+sgm_status sgm_raw_check(const char *path, const sgm_recording_options *options);
+
 struct sgm_writer {
+    char *path; /* for messages */
     sgm_output *output;
+    sgm_output *companion; /* a header that gets its name with the output, or NULL */
     const sgm_file_format *format;
     void *state;
     const sgm_storage *storage;
     sgm_signal *signal;
+    sgm_layout layout; /* the storage's, but interleaved if the length is unknown */
 
     int64_t written; /* samples that the format has been given */
     int64_t pending; /* samples after those, waiting in the buffer */

@@ -142,8 +142,9 @@ static sgm_status open_npy(sgm_recording *recording, const sgm_recording_options
     return sgm_recording_describe(recording, header.type, size.channels, size.length, 0);
 }
 
-static const sgm_storage *npy_storage(const char *path)
+static const sgm_storage *npy_storage(const char *path, const sgm_writer_options *options)
 {
+    (void)options;
     static const sgm_storage storage = {
         .name = ".npy",
         .types = SGM_ALL_TYPES & ~SGM_TYPE_BIT(SGM_I24),
@@ -153,11 +154,20 @@ static const sgm_storage *npy_storage(const char *path)
     return sgm_path_has_extension(path, "npy") ? &storage : NULL;
 }
 
-static sgm_status start_npy(sgm_writer *writer)
+/* A signal of unknown length is in Fortran order, and gets its header again at the end. */
+static sgm_status write_header(sgm_writer *writer)
 {
     const sgm_signal *signal = writer->signal;
-    const int64_t shape[] = {signal->channel_count, signal->length};
-    SGM_TRY(sgm_npy_write_header(writer->output, signal->type, 2, shape));
+    const sgm_array shape =
+        sgm_planar(NULL, signal->type, signal->channel_count, sgm_max(signal->length, 0));
+    return sgm_npy_write_header(writer->output, 0, &shape, writer->layout == SGM_INTERLEAVED);
+}
+
+static sgm_status start_npy(sgm_writer *writer, const sgm_writer_options *options)
+{
+    (void)options;
+    const sgm_signal *signal = writer->signal;
+    SGM_TRY(write_header(writer));
     const sgm_flat flat = {writer->output->size, signal->length, sgm_packed_size(signal->type),
                            false};
     return sgm_flat_state(flat, &writer->state);
@@ -173,6 +183,7 @@ const sgm_file_format sgm_npy_format = {
     .extensions = ".npy",
     .start = start_npy,
     .write = sgm_flat_write,
+    .finish = write_header,
     .discard = free,
 };
 
@@ -233,7 +244,7 @@ sgm_status sgm_output_write_npy(sgm_output *output, const sgm_array *array)
     const int64_t size = (int64_t)sgm_type_size(array->type);
     if (array->buffer || (count > 0 && !array->data))
         return sgm_fail(SGM_ERROR_ARGUMENT, "the array has no data in host memory; it must have");
-    SGM_TRY(sgm_npy_write_header(output, array->type, array->axes, array->size));
+    SGM_TRY(sgm_npy_write_header(output, output->size, array, false));
     if (count == 0)
         return SGM_OK;
     const char *start = (const char *)array->data + array->offset * size;

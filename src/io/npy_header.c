@@ -1,6 +1,7 @@
 #include "io/npy_header.h"
 
 #include "base/memory.h"
+#include "io/output.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -212,21 +213,24 @@ sgm_status sgm_npy_read_header(const sgm_file *file, sgm_npy_header *header)
     return status;
 }
 
-sgm_status sgm_npy_write_header(sgm_output *output, sgm_type type, int axes, const int64_t *shape)
+sgm_status sgm_npy_write_header(sgm_output *output, int64_t offset, const sgm_array *shape,
+                                bool fortran)
 {
+    const sgm_type type = shape->type;
     const element *stored = elements;
     while (stored->type != (type == SGM_I24 ? SGM_I32 : type))
         stored++;
     char header[sizeof(sgm_shape_text) + TEXT_BESIDE_SHAPE] = SGM_NPY_MAGIC "\x01";
     const int text_at = LENGTH_AT + 2;
-    const int used = text_at + snprintf(header + text_at, sizeof header - text_at,
-                                        "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",
-                                        stored->size == 1 ? '|' : '<', stored->code,
-                                        sgm_npy_shape_text(axes, shape).text);
+    const int used =
+        text_at + snprintf(header + text_at, sizeof header - text_at,
+                           "{'descr': '%c%s', 'fortran_order': %s, 'shape': %s, }",
+                           stored->size == 1 ? '|' : '<', stored->code, fortran ? "True" : "False",
+                           sgm_npy_shape_text(shape->axes, shape->size).text);
     const int size = (int)sgm_round_up(used + 1, DATA_ALIGNMENT);
     memset(header + used, ' ', (size_t)(size - used));
     header[size - 1] = '\n';
     const uint16_t length = (uint16_t)(size - text_at);
     memcpy(header + LENGTH_AT, &length, sizeof length);
-    return sgm_output_write(output, header, (size_t)size);
+    return sgm_output_write_at(output, offset, header, size);
 }

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -33,7 +34,25 @@ static sgm_status fail_to(const char *verb, const sgm_output *output)
     if (errno == ENOSPC || errno == EDQUOT)
         return sgm_fail(SGM_ERROR_FILE, "%s: the disk %s; free some space or write elsewhere",
                         output->path, errno == ENOSPC ? "is full" : "quota is used up");
+    if (errno == EPIPE)
+        return sgm_fail(SGM_ERROR_FILE, "%s: its reader has hung up before the end", output->path);
     return sgm_fail_system("%s: cannot %s it", output->path, verb);
+}
+
+static bool is_file(const struct stat *facts, const sgm_file *file)
+{
+    return file->path && facts->st_dev == file->device && facts->st_ino == file->inode;
+}
+
+static sgm_status check_not_input(const sgm_output *output, const struct stat *facts,
+                                  const sgm_recording *source)
+{
+    if (source && S_ISREG(facts->st_mode) &&
+        (is_file(facts, &source->file) || is_file(facts, &source->companion)))
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s: is the input, which is never overwritten; choose another name",
+                        output->path);
+    return SGM_OK;
 }
 
 /* Decides whether the name may be used. *mode is that of the file to be replaced, or 0. */
@@ -43,10 +62,7 @@ static sgm_status check_name(const sgm_output *output, const sgm_recording *sour
     if (lstat(output->path, &facts) != 0)
         return errno == ENOENT ? SGM_OK : fail_to("create", output);
     if (stat(output->path, &facts) == 0) {
-        if (source && facts.st_dev == source->file.device && facts.st_ino == source->file.inode)
-            return sgm_fail(SGM_ERROR_ARGUMENT,
-                            "%s: is the input, which is never overwritten; choose another name",
-                            output->path);
+        SGM_TRY(check_not_input(output, &facts, source));
         if (!S_ISREG(facts.st_mode))
             return sgm_fail(SGM_ERROR_FILE, "%s: is %s; name a regular file", output->path,
                             S_ISDIR(facts.st_mode) ? "a directory" : "a pipe or a device");
@@ -153,36 +169,62 @@ static sgm_status start(sgm_output *output, const sgm_recording *source, bool tr
     return SGM_OK;
 }
 
-static sgm_status open_output(const char *path, const sgm_recording *source, bool overwrite,
-                              bool try_nameless, sgm_output **output)
+static sgm_status start_pipe(sgm_output *output, int descriptor, const sgm_recording *source)
+{
+    output->is_pipe = true;
+    output->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    struct stat facts;
+    if (output->descriptor < 0 || fstat(output->descriptor, &facts) != 0)
+        return fail_to("open", output);
+    sgm_widen_pipe(output->descriptor);
+    return check_not_input(output, &facts, source);
+}
+
+static sgm_status allocate_output(const char *path, bool overwrite, sgm_output **output)
 {
     SGM_REQUIRE(output);
     *output = NULL;
     SGM_REQUIRE(path);
     if (!*path)
         return sgm_fail(SGM_ERROR_ARGUMENT, "the output's name is empty; name a file");
-    sgm_output *made = sgm_allocate(1, sizeof *made);
-    if (!made)
+    char *copy = sgm_format("%s", path);
+    *output = copy ? sgm_allocate(1, sizeof **output) : NULL;
+    if (!*output) {
+        free(copy);
         return SGM_ERROR_MEMORY;
-    *made = (sgm_output){.path = sgm_format("%s", path), .descriptor = -1, .overwrite = overwrite};
-    const sgm_status status = made->path ? start(made, source, try_nameless) : SGM_ERROR_MEMORY;
-    if (status == SGM_OK)
-        *output = made;
-    else
-        sgm_output_close(made);
+    }
+    **output = (sgm_output){.path = copy, .descriptor = -1, .overwrite = overwrite};
+    return SGM_OK;
+}
+
+static sgm_status keep_if_started(sgm_status status, sgm_output **output)
+{
+    if (status != SGM_OK) {
+        sgm_output_close(*output);
+        *output = NULL;
+    }
     return status;
 }
 
 sgm_status sgm_output_open(const char *path, const sgm_recording *source, bool overwrite,
                            sgm_output **output)
 {
-    return open_output(path, source, overwrite, true, output);
+    SGM_TRY(allocate_output(path, overwrite, output));
+    return keep_if_started(start(*output, source, true), output);
 }
 
 sgm_status sgm_output_open_named(const char *path, const sgm_recording *source, bool overwrite,
                                  sgm_output **output)
 {
-    return open_output(path, source, overwrite, false, output);
+    SGM_TRY(allocate_output(path, overwrite, output));
+    return keep_if_started(start(*output, source, false), output);
+}
+
+sgm_status sgm_output_open_pipe(int descriptor, const char *name, const sgm_recording *source,
+                                sgm_output **output)
+{
+    SGM_TRY(allocate_output(name, false, output));
+    return keep_if_started(start_pipe(*output, descriptor, source), output);
 }
 
 static sgm_status check_unfinished(const sgm_output *output)
@@ -193,14 +235,25 @@ static sgm_status check_unfinished(const sgm_output *output)
     return SGM_OK;
 }
 
+/* Another process may have made the descriptor one that does not block. */
+static ssize_t send_bytes(int descriptor, const void *bytes, size_t size)
+{
+    const ssize_t put = write(descriptor, bytes, size);
+    if (put >= 0 || errno != EAGAIN)
+        return put;
+    return poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1) < 0 ? -1 : 0;
+}
+
 sgm_status sgm_output_write_at(sgm_output *output, int64_t offset, const void *bytes, int64_t size)
 {
     SGM_TRY(check_unfinished(output));
     for (int64_t done = 0; done < size;) {
         /* macOS refuses a transfer of 2 GiB or more. */
         const size_t wanted = (size_t)sgm_min(size - done, SGM_GIB);
-        const ssize_t put =
-            pwrite(output->descriptor, (const char *)bytes + done, wanted, offset + done);
+        const char *rest = (const char *)bytes + done;
+        const ssize_t put = output->is_pipe
+                                ? send_bytes(output->descriptor, rest, wanted)
+                                : pwrite(output->descriptor, rest, wanted, offset + done);
         if (put < 0 && errno != EINTR) {
             output->failed = true;
             return fail_to("write", output);
@@ -271,6 +324,8 @@ sgm_status sgm_output_finish(sgm_output *output)
     if (output->failed)
         return sgm_fail(SGM_ERROR_FILE, "%s: is not whole, as a write failed; write it anew",
                         output->path);
+    if (output->is_pipe)
+        return close_descriptor(output);
     if (output->temporary)
         return finish_named(output);
     if (link_nameless(output, output->target))
@@ -280,6 +335,34 @@ sgm_status sgm_output_finish(sgm_output *output)
     /* Only rename() replaces a file in one step, and it needs a name to start from. */
     SGM_TRY(name_temporarily(output, link_nameless));
     return finish_named(output);
+}
+
+static sgm_status finish_both(sgm_output *samples, sgm_output *header, bool *named_samples)
+{
+    SGM_TRY(sgm_output_finish(samples));
+    *named_samples = true;
+    return sgm_output_finish(header);
+}
+
+sgm_status sgm_output_finish_pair(sgm_output *samples, sgm_output *header)
+{
+    char *aside =
+        sgm_format("%s/.sigmill-%ld-%p.part", header->folder, (long)getpid(), (void *)header);
+    if (!aside)
+        return SGM_ERROR_MEMORY;
+    const bool set_aside = header->overwrite && rename(header->target, aside) == 0;
+    bool named_samples = false;
+    const sgm_status status = !header->overwrite || set_aside || errno == ENOENT
+                                  ? finish_both(samples, header, &named_samples)
+                                  : fail_to("replace", header);
+    if (status != SGM_OK && named_samples)
+        unlink(samples->target);
+    if (set_aside && named_samples)
+        unlink(aside);
+    else if (set_aside)
+        (void)rename(aside, header->target);
+    free(aside);
+    return status;
 }
 
 void sgm_output_close(sgm_output *output)

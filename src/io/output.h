@@ -12,7 +12,8 @@ struct sgm_output {
     int descriptor;  /* -1 once finished */
     int64_t size;
     bool overwrite;
-    bool failed; /* a write was lost */
+    bool is_pipe; /* it has no name to get, and takes its bytes in order */
+    bool failed;  /* a write was lost */
 };
 
 /* sgm_output_open() as it works on a file system that has no files without names. */
@@ -20,5 +21,9 @@ sgm_status sgm_output_open_named(const char *path, const sgm_recording *source, 
                                  sgm_output **output);
 
 sgm_status sgm_output_write_at(sgm_output *output, int64_t offset, const void *bytes, int64_t size);
+
+/* Finishes both or neither. The header comes last, and the one that it replaces goes first, so not
+ * even a kill leaves samples with a header that is not theirs. */
+sgm_status sgm_output_finish_pair(sgm_output *samples, sgm_output *header);
 
 #endif

@@ -3,31 +3,32 @@
 
 #include <stdlib.h>
 
-static sgm_status check_description(const sgm_file *file, const sgm_recording_options *options)
+sgm_status sgm_raw_check(const char *path, const sgm_recording_options *options)
 {
     if (sgm_type_size(options->raw_type) == 0)
-        return sgm_fail(SGM_ERROR_ARGUMENT, "%s: raw_type is %d, which is not an sgm_type",
-                        file->path, (int)options->raw_type);
+        return sgm_fail(SGM_ERROR_ARGUMENT, "%s: raw_type is %d, which is not an sgm_type", path,
+                        (int)options->raw_type);
     if (options->raw_channels == 0)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%s: a raw file does not say how many channels it has; add "
                         "--channel-count N",
-                        file->path);
+                        path);
     if (options->raw_channels < 0 || options->raw_channels > SGM_MAX_CHANNELS)
         return sgm_fail(options->raw_channels < 0 ? SGM_ERROR_ARGUMENT : SGM_ERROR_LIMIT,
-                        "%s: --channel-count is %" PRId64 "; it must be 1 to %d", file->path,
+                        "%s: --channel-count is %" PRId64 "; it must be 1 to %d", path,
                         options->raw_channels, SGM_MAX_CHANNELS);
-    if (options->raw_offset < 0 || options->raw_offset > file->size)
-        return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "%s: --raw-offset is %" PRId64 "; it must be 0 to the file's %" PRId64
-                        " bytes",
-                        file->path, options->raw_offset, file->size);
     return SGM_OK;
 }
 
 static sgm_status open_raw(sgm_recording *recording, const sgm_recording_options *options)
 {
-    SGM_TRY(check_description(&recording->file, options));
+    const sgm_file *file = &recording->file;
+    SGM_TRY(sgm_raw_check(file->path, options));
+    if (options->raw_offset < 0 || options->raw_offset > file->size)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s: --raw-offset is %" PRId64 "; it must be 0 to the file's %" PRId64
+                        " bytes",
+                        file->path, options->raw_offset, file->size);
     const sgm_flat flat = {.offset = options->raw_offset,
                            .size = sgm_packed_size(options->raw_type)};
     const int64_t bytes = recording->file.size - flat.offset;
@@ -47,8 +48,9 @@ static sgm_status open_raw(sgm_recording *recording, const sgm_recording_options
                                   bytes / frame, 0);
 }
 
-static const sgm_storage *raw_storage(const char *path)
+static const sgm_storage *raw_storage(const char *path, const sgm_writer_options *options)
 {
+    (void)options;
     static const sgm_storage storage = {
         .name = "a raw file",
         .types = SGM_ALL_TYPES,
@@ -57,8 +59,9 @@ static const sgm_storage *raw_storage(const char *path)
     return sgm_path_has_extension(path, "dat|bin|raw") ? &storage : NULL;
 }
 
-static sgm_status start_raw(sgm_writer *writer)
+static sgm_status start_raw(sgm_writer *writer, const sgm_writer_options *options)
 {
+    (void)options;
     return sgm_flat_state((sgm_flat){.size = sgm_packed_size(writer->signal->type)},
                           &writer->state);
 }

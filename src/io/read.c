@@ -96,21 +96,37 @@ static sgm_status read_planar(sgm_recording *recording, int64_t first, const sgm
     return SGM_OK;
 }
 
-sgm_status sgm_recording_read(sgm_recording *recording, int64_t first, const sgm_array *block)
+sgm_status sgm_recording_view(const sgm_recording *recording, const sgm_array *block,
+                              sgm_view *view)
 {
     SGM_REQUIRE(recording);
     const sgm_signal *signal = recording->selected;
-    sgm_view view;
-    SGM_TRY(sgm_block_view(block, "the block", signal->type, signal->channel_count, &view));
-    if (view.buffer)
+    SGM_TRY(sgm_block_view(block, "the block", signal->type, signal->channel_count, view));
+    if (view->buffer)
         return sgm_fail(SGM_ERROR_ARGUMENT, "the block is in a buffer; it must be in host memory");
+    return SGM_OK;
+}
+
+sgm_status sgm_recording_fill(sgm_recording *recording, int64_t first, const sgm_view *block)
+{
+    if (block->samples == 0)
+        return SGM_OK;
+    return recording->layout == SGM_PLANAR ? read_planar(recording, first, block)
+                                           : read_interleaved(recording, first, block);
+}
+
+sgm_status sgm_recording_read(sgm_recording *recording, int64_t first, const sgm_array *block)
+{
+    sgm_view view;
+    SGM_TRY(sgm_recording_view(recording, block, &view));
+    const sgm_signal *signal = recording->selected;
+    if (signal->length == SGM_UNKNOWN_LENGTH)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "%s: is a pipe; receive its samples, or spool it first",
+                        recording->file.path);
     if (first < 0 || first > signal->length || view.samples > signal->length - first)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%s: %" PRId64 " samples from %" PRId64
                         " on are not all inside its %" PRId64,
                         recording->file.path, view.samples, first, signal->length);
-    if (view.samples == 0)
-        return SGM_OK;
-    return recording->layout == SGM_PLANAR ? read_planar(recording, first, &view)
-                                           : read_interleaved(recording, first, &view);
+    return sgm_recording_fill(recording, first, &view);
 }

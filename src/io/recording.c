@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "io/format.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -26,6 +27,11 @@ static sgm_status add_note(sgm_recording *recording, const char *key, char *text
     return SGM_OK;
 }
 
+sgm_status sgm_recording_warn_of(sgm_recording *recording, const char *path, const char *text)
+{
+    return add_note(recording, NULL, sgm_format("%s: %s", path, text));
+}
+
 sgm_status sgm_recording_warn(sgm_recording *recording, const char *format, ...)
 {
     char text[SGM_MESSAGE_SIZE];
@@ -33,7 +39,7 @@ sgm_status sgm_recording_warn(sgm_recording *recording, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    return add_note(recording, NULL, sgm_format("%s: %s", recording->file.path, text));
+    return sgm_recording_warn_of(recording, recording->file.path, text);
 }
 
 sgm_status sgm_recording_add_detail(sgm_recording *recording, const char *key, const char *value)
@@ -88,19 +94,21 @@ static sgm_status choose_format(sgm_recording *recording, const sgm_recording_op
     SGM_TRY(sgm_recognise_format(file, &found));
     if (options->raw_type != SGM_NO_TYPE) {
         recording->format = &sgm_raw_format;
-        if (!found || options->raw_offset != 0)
+        if (!found || found->is_pair || options->raw_offset != 0)
             return SGM_OK;
         return sgm_recording_warn(recording, "starts with a header, which --raw reads as samples; "
                                              "leave out --raw to use the header");
     }
-    if (file->size == 0)
+    if (file->size == 0 && !(found && sgm_path_has_extension(file->path, "bin")))
         return sgm_fail(SGM_ERROR_FORMAT, "%s: is empty; check what wrote or copied it",
                         file->path);
     if (!found)
-        return sgm_fail(SGM_ERROR_FORMAT,
-                        "%s: has no audio or .npy header; if it holds bare samples, describe them "
-                        "with --raw TYPE --channel-count N",
-                        file->path);
+        return sgm_fail(
+            SGM_ERROR_FORMAT,
+            "%s: has no audio or .npy header%s; if it holds bare samples, describe them "
+            "with --raw TYPE --channel-count N",
+            file->path,
+            sgm_path_has_extension(file->path, "bin") ? ", and no SpikeGLX .meta beside it" : "");
     recording->format = found;
     return SGM_OK;
 }
@@ -118,12 +126,18 @@ static sgm_status apply_rate(sgm_recording *recording, double rate)
     return SGM_OK;
 }
 
-static sgm_status load(sgm_recording *recording, const char *path,
+/* A descriptor of -1 opens the path. */
+static sgm_status load(sgm_recording *recording, const char *path, int descriptor,
                        const sgm_recording_options *options)
 {
     SGM_TRY(check_options(path, options));
-    SGM_TRY(sgm_file_open(path, &recording->file));
-    SGM_TRY(choose_format(recording, options));
+    if (descriptor < 0) {
+        SGM_TRY(sgm_file_open(path, &recording->file));
+        SGM_TRY(choose_format(recording, options));
+    } else {
+        SGM_TRY(sgm_file_adopt(descriptor, path, &recording->file));
+        recording->format = &sgm_pipe_format;
+    }
     if (options->time_axis >= 0 && !recording->format->has_time_axis)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%s: is not read as a .npy array; leave out --time-axis", path);
@@ -132,8 +146,8 @@ static sgm_status load(sgm_recording *recording, const char *path,
     return sgm_recording_select(recording, NULL, 0);
 }
 
-sgm_status sgm_recording_open(const char *path, const sgm_recording_options *options,
-                              sgm_recording **recording)
+static sgm_status open_recording(const char *path, int descriptor,
+                                 const sgm_recording_options *options, sgm_recording **recording)
 {
     SGM_REQUIRE(recording);
     *recording = NULL;
@@ -143,12 +157,25 @@ sgm_status sgm_recording_open(const char *path, const sgm_recording_options *opt
     sgm_recording *made = sgm_allocate(1, sizeof *made);
     if (!made)
         return SGM_ERROR_MEMORY;
-    const sgm_status status = load(made, path, &chosen);
+    const sgm_status status = load(made, path, descriptor, &chosen);
     if (status == SGM_OK)
         *recording = made;
     else
         sgm_recording_close(made);
     return status;
+}
+
+sgm_status sgm_recording_open(const char *path, const sgm_recording_options *options,
+                              sgm_recording **recording)
+{
+    return open_recording(path, -1, options, recording);
+}
+
+sgm_status sgm_recording_open_pipe(int descriptor, const char *name,
+                                   const sgm_recording_options *options, sgm_recording **recording)
+{
+    /* No process has the greatest descriptor, so a negative one fails as any that is not open. */
+    return open_recording(name, descriptor < 0 ? INT_MAX : descriptor, options, recording);
 }
 
 void sgm_recording_close(sgm_recording *recording)
@@ -158,6 +185,8 @@ void sgm_recording_close(sgm_recording *recording)
     if (recording->state)
         recording->format->close(recording->state);
     sgm_file_close(&recording->file);
+    sgm_file_close(&recording->companion);
+    free(recording->metadata);
     for (int i = 0; i < recording->note_count; i++)
         free(recording->notes[i].text);
     free(recording->notes);

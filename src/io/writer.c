@@ -1,5 +1,6 @@
 /* Writing a recording: blocks of any size and strides become large runs in the file's layout. */
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/format.h"
 #include "io/output.h"
 
@@ -12,7 +13,7 @@
 
 static bool is_planar(const sgm_writer *writer)
 {
-    return writer->storage->layout == SGM_PLANAR;
+    return writer->layout == SGM_PLANAR;
 }
 
 /* The bytes that one more instant adds to a run. */
@@ -22,39 +23,103 @@ static int64_t run_step(const sgm_writer *writer)
     return is_planar(writer) ? size : size * writer->signal->channel_count;
 }
 
+static int64_t length_limit(const sgm_signal *signal)
+{
+    return SGM_MAX_POSITION / (signal->channel_count * (int64_t)sgm_type_size(SGM_C128));
+}
+
+/* The samples that the file may come to hold. */
+static int64_t longest(const sgm_writer *writer)
+{
+    const sgm_signal *signal = writer->signal;
+    return signal->length == SGM_UNKNOWN_LENGTH ? length_limit(signal) : signal->length;
+}
+
 static void shape_buffer(sgm_writer *writer)
 {
     const sgm_signal *signal = writer->signal;
     sgm_view shape = {.type = signal->type, .width = 1, .rows = signal->channel_count};
     const int64_t size = sgm_view_sample_bytes(&shape);
-    const int64_t most = sgm_min(BUFFER_LIMIT / (shape.rows * size), signal->length);
+    const int64_t most = sgm_min(BUFFER_LIMIT / (shape.rows * size), longest(writer));
     shape.samples = sgm_max(sgm_min(BUFFERED_RUN / run_step(writer), most), 1);
-    writer->buffer = sgm_view_packed(&shape, writer->storage->layout, NULL);
+    writer->buffer = sgm_view_packed(&shape, writer->layout, NULL);
     /* Rows a power of two apart would compete for the same cache sets. */
     if (is_planar(writer))
         writer->buffer.row_stride += SGM_ALIGNMENT / size;
 }
 
-static sgm_status check_length(const char *path, const sgm_signal *signal, int64_t length)
+static sgm_status check_extent(const char *path, const sgm_signal *signal, int64_t first,
+                               int64_t length)
 {
-    const int64_t widest = signal->channel_count * (int64_t)sgm_type_size(SGM_C128);
-    if (length < 0 || length > SGM_MAX_POSITION / widest)
+    if (length < SGM_UNKNOWN_LENGTH || length > length_limit(signal))
         return sgm_fail(length < 0 ? SGM_ERROR_ARGUMENT : SGM_ERROR_LIMIT,
-                        "%s: the length is %" PRId64 "; it must be known, and 0 to %" PRId64, path,
-                        length, SGM_MAX_POSITION / widest);
+                        "%s: the length is %" PRId64 "; it must be 0 to %" PRId64 ", or unknown",
+                        path, length, length_limit(signal));
+    if (first < 0 || first >= SGM_MAX_POSITION)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "%s: first is %" PRId64 "; it must be 0 to 2^60 - 1",
+                        path, first);
     return SGM_OK;
 }
 
-static sgm_status start(sgm_writer *writer, const char *path, const sgm_signal *signal,
+/* Where a writer's bytes go: to a file of that name, or to a descriptor. */
+typedef struct destination {
+    const char *path;
+    const char *pipe_format; /* NULL for a file */
+    int descriptor;
+} destination;
+
+static sgm_status choose_format(sgm_writer *writer, destination to, int64_t length,
+                                const sgm_writer_options *options)
+{
+    const char *name = to.path;
+    if (to.pipe_format) {
+        const int choice = sgm_choice_index("raw|wav", to.pipe_format);
+        if (choice < 0)
+            return sgm_fail(SGM_ERROR_SYNTAX, "%s: the format is '%.40s'; a pipe takes raw or wav",
+                            to.path, to.pipe_format);
+        name = choice == 0 ? ".raw" : ".wav";
+    }
+    SGM_TRY(sgm_output_format(name, options, &writer->format));
+    writer->storage = writer->format->storage(name, options);
+    writer->layout = length == SGM_UNKNOWN_LENGTH ? SGM_INTERLEAVED : writer->storage->layout;
+    if ((to.pipe_format || length == SGM_UNKNOWN_LENGTH) &&
+        sgm_path_has_extension(name, "wav|wave"))
+        writer->format = &sgm_wav_stream_format;
+    return SGM_OK;
+}
+
+static sgm_status start(sgm_writer *writer, destination to, const sgm_signal *signal,
                         int64_t length, const sgm_writer_options *options)
 {
-    SGM_TRY(check_length(path, signal, length));
-    SGM_TRY(sgm_output_format(path, &writer->format));
-    writer->storage = writer->format->storage(path);
-    SGM_TRY(sgm_choose_storage(path, writer->storage, signal, length, options, &writer->signal));
+    writer->path = sgm_format("%s", to.path);
+    if (!writer->path)
+        return SGM_ERROR_MEMORY;
+    SGM_TRY(check_extent(to.path, signal, options->first, length));
+    SGM_TRY(choose_format(writer, to, length, options));
+    SGM_TRY(sgm_choose_storage(to.path, writer->storage, signal, length, options, &writer->signal));
     shape_buffer(writer);
-    SGM_TRY(sgm_output_open(path, options->source, options->overwrite, &writer->output));
-    return writer->format->start(writer);
+    if (to.pipe_format)
+        SGM_TRY(sgm_output_open_pipe(to.descriptor, to.path, options->source, &writer->output));
+    else if (!writer->format->is_pair)
+        SGM_TRY(sgm_output_open(to.path, options->source, options->overwrite, &writer->output));
+    return writer->format->start(writer, options);
+}
+
+static sgm_status open_writer(destination to, const sgm_signal *signal, int64_t length,
+                              const sgm_writer_options *options, sgm_writer **writer)
+{
+    SGM_REQUIRE(signal);
+    sgm_writer_options chosen = SGM_WRITER_DEFAULTS;
+    SGM_TRY(sgm_read_options(&chosen, sizeof chosen, options));
+    sgm_writer *made = sgm_allocate(1, sizeof *made);
+    if (!made)
+        return SGM_ERROR_MEMORY;
+    const sgm_status status = start(made, to, signal, length, &chosen);
+    if (status == SGM_OK)
+        *writer = made;
+    else
+        sgm_writer_close(made);
+    return status;
 }
 
 sgm_status sgm_writer_open(const char *path, const sgm_signal *signal, int64_t length,
@@ -63,18 +128,18 @@ sgm_status sgm_writer_open(const char *path, const sgm_signal *signal, int64_t l
     SGM_REQUIRE(writer);
     *writer = NULL;
     SGM_REQUIRE(path);
-    SGM_REQUIRE(signal);
-    sgm_writer_options chosen = SGM_WRITER_DEFAULTS;
-    SGM_TRY(sgm_read_options(&chosen, sizeof chosen, options));
-    sgm_writer *made = sgm_allocate(1, sizeof *made);
-    if (!made)
-        return SGM_ERROR_MEMORY;
-    const sgm_status status = start(made, path, signal, length, &chosen);
-    if (status == SGM_OK)
-        *writer = made;
-    else
-        sgm_writer_close(made);
-    return status;
+    return open_writer((destination){path, NULL, -1}, signal, length, options, writer);
+}
+
+sgm_status sgm_writer_open_pipe(int descriptor, const char *name, const char *format,
+                                const sgm_signal *signal, int64_t length,
+                                const sgm_writer_options *options, sgm_writer **writer)
+{
+    SGM_REQUIRE(writer);
+    *writer = NULL;
+    SGM_REQUIRE(name);
+    SGM_REQUIRE(format);
+    return open_writer((destination){name, format, descriptor}, signal, length, options, writer);
 }
 
 const sgm_signal *sgm_writer_signal(const sgm_writer *writer)
@@ -84,7 +149,7 @@ const sgm_signal *sgm_writer_signal(const sgm_writer *writer)
 
 sgm_layout sgm_writer_layout(const sgm_writer *writer)
 {
-    return writer->storage->layout;
+    return writer->layout;
 }
 
 static sgm_view samples_of(const sgm_view *view, int64_t first, int64_t count)
@@ -162,13 +227,15 @@ sgm_status sgm_writer_write(sgm_writer *writer, const sgm_array *block)
     SGM_TRY(sgm_block_view(block, "the block", signal->type, signal->channel_count, &view));
     if (view.buffer)
         return sgm_fail(SGM_ERROR_ARGUMENT, "the block is in a buffer; it must be in host memory");
-    const int64_t room = signal->length - writer->written - writer->pending;
+    const int64_t room = longest(writer) - writer->written - writer->pending;
     if (view.samples > room)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%s: the block has %" PRId64 " samples, and only %" PRId64
                         " of the stated length are left",
                         writer->output->path, view.samples, room);
-    const sgm_status status = view.samples > 0 ? append(writer, &view) : SGM_OK;
+    sgm_status status = view.samples > 0 ? append(writer, &view) : SGM_OK;
+    if (status == SGM_OK && writer->output->is_pipe) /* whose reader may be waiting */
+        status = flush(writer);
     writer->ended = status != SGM_OK;
     return status;
 }
@@ -184,9 +251,11 @@ sgm_status sgm_writer_finish(sgm_writer *writer)
                         writer->output->path, given, writer->signal->length);
     writer->ended = true;
     SGM_TRY(flush(writer));
+    writer->signal->length = given;
     if (writer->format->finish)
         SGM_TRY(writer->format->finish(writer));
-    return sgm_output_finish(writer->output);
+    return writer->companion ? sgm_output_finish_pair(writer->output, writer->companion)
+                             : sgm_output_finish(writer->output);
 }
 
 void sgm_writer_close(sgm_writer *writer)
@@ -196,7 +265,9 @@ void sgm_writer_close(sgm_writer *writer)
     if (writer->state)
         writer->format->discard(writer->state);
     sgm_output_close(writer->output);
+    sgm_output_close(writer->companion);
     sgm_signal_free(writer->signal);
+    free(writer->path);
     free(writer->buffer.data);
     free(writer);
 }

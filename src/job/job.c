@@ -1,5 +1,6 @@
 #include "sigmill/job.h"
 
+#include "job/pipe.h"
 #include "job/relay.h"
 #include "pipeline/flow.h"
 #include "pipeline/parts.h"
@@ -56,7 +57,9 @@ static sgm_status check_job(job *own, const sgm_job_options *options)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "the pipeline was made for another signal; make it from the recording's");
 
-    const int64_t length = sgm_pipeline_output(own->pipeline)->length;
+    const int64_t length = stored->length == SGM_UNKNOWN_LENGTH
+                               ? SGM_MAX_POSITION
+                               : sgm_pipeline_output(own->pipeline)->length;
     const int64_t first = own->options.first;
     const int64_t count = own->options.count;
     if (first < 0 || first > length || count < -1 || count > length - first)
@@ -95,6 +98,9 @@ static sgm_source source_of(job *own)
 static sgm_status open_flow(job *own)
 {
     sgm_pipeline *pipeline = own->pipeline;
+    if (pipeline->input->length == SGM_UNKNOWN_LENGTH)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "this job needs the length of a pipe; spool the recording first");
     const sgm_source source = source_of(own);
     SGM_TRY(sgm_pipeline_fit(pipeline, &source));
     sgm_pace pace = pipeline->read;
@@ -215,6 +221,9 @@ sgm_status sgm_job_write(sgm_recording *recording, sgm_pipeline *pipeline,
     SGM_REQUIRE(writer);
     job own = {.recording = recording, .pipeline = pipeline};
     SGM_TRY(check_job(&own, options));
+    if (pipeline->input->length == SGM_UNKNOWN_LENGTH)
+        return sgm_pipe_job_write(recording, pipeline, &own.options, own.outputs, writer, clipped,
+                                  nans);
     file_sink file = {.sink = {fold_into_file}};
     const sgm_status status = sgm_relay_stop(&file.relay, run_into_file(&own, writer, &file));
     sgm_flow_release(&own.flow);

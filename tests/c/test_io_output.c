@@ -185,6 +185,39 @@ static void a_writer_takes_exactly_its_length(void **state)
     free(noise.data);
 }
 
+static sgm_status finish_pair(bool overwrite, void (*meddle)(void))
+{
+    sgm_output *samples = NULL;
+    sgm_output *header = NULL;
+    assert_ok(sgm_output_open("a.bin", NULL, overwrite, &samples));
+    assert_ok(sgm_output_open("a.meta", NULL, overwrite, &header));
+    meddle();
+    const sgm_status status = sgm_output_finish_pair(samples, header);
+    sgm_output_close(samples);
+    sgm_output_close(header);
+    return status;
+}
+
+static void take_the_headers_name(void)
+{
+    put_file("a.meta", "old", 3);
+}
+
+static void block_the_samples_name(void)
+{
+    assert_int_equal(mkdir("a.bin", 0700), 0);
+}
+
+static void a_pair_is_named_whole_or_not_at_all(void **state)
+{
+    (void)state;
+    assert_refused(finish_pair(false, take_the_headers_name), SGM_ERROR_EXISTS, "a.meta");
+    assert_int_equal(visit_files(false), 1);
+    assert_refused(finish_pair(true, block_the_samples_name), SGM_ERROR_FILE, "a.bin");
+    assert_int_equal(visit_files(false), 2);
+    assert_int_equal(facts_of("a.meta").st_size, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +229,7 @@ int main(void)
         file_test(a_file_that_lacks_one_byte_is_not_finished),
         file_test(a_full_disk_is_named),
         file_test(a_writer_takes_exactly_its_length),
+        file_test(a_pair_is_named_whole_or_not_at_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -58,7 +58,7 @@ static void assert_converts(const conversion *c, const char *new_unit)
     put_noise(c->from, c->from_type, 1, 4);
     sgm_recording *source = open_file(c->from, c->from_type, 1);
     sgm_signal *signal = computed_from(source, new_unit);
-    const sgm_writer_options options = {sizeof options, c->asked, c->scale, source, false};
+    const sgm_writer_options options = {sizeof options, c->asked, c->scale, source, false, 0, NULL};
     sgm_writer *writer = NULL;
     assert_ok(sgm_writer_open(c->to, signal, 4, &options, &writer));
     const sgm_type type = sgm_signal_type(sgm_writer_signal(writer));
@@ -125,7 +125,7 @@ static const refusal refusals[] = {
     {"a.npy", SGM_F32, SGM_I24, 1, 4, 0, 0, SGM_ERROR_UNSUPPORTED, "cannot hold int24"},
     {"a.npy", SGM_C64, SGM_F32, 1, 4, 0, 0, SGM_ERROR_ARGUMENT, "choose a complex --dtype"},
     {"a.npy", SGM_F32, SGM_NO_TYPE, 1, 4, 0, NAN, SGM_ERROR_ARGUMENT, "--scale is nan"},
-    {"a.npy", SGM_F32, SGM_NO_TYPE, 1, -1, 0, 0, SGM_ERROR_ARGUMENT, "must be known"},
+    {"a.npy", SGM_F32, SGM_NO_TYPE, 1, -2, 0, 0, SGM_ERROR_ARGUMENT, "or unknown"},
     {"a.npy", SGM_F32, SGM_NO_TYPE, 99, INT64_MAX / 99, 0, 0, SGM_ERROR_LIMIT, "the length is"},
 };
 
@@ -135,8 +135,9 @@ static void what_a_format_cannot_hold_is_refused(void **state)
     for (int i = 0; i < SGM_COUNT_OF(refusals); i++) {
         const refusal *r = &refusals[i];
         sgm_signal *signal = NULL;
-        assert_ok(sgm_signal_create(r->type, r->channels, r->length, r->rate, &signal));
-        const sgm_writer_options options = {sizeof options, r->asked, r->scale, NULL, false};
+        assert_ok(sgm_signal_create(r->type, r->channels, 0, r->rate, &signal));
+        const sgm_writer_options options = {sizeof options, r->asked, r->scale, NULL,
+                                            false,          0,        NULL};
         sgm_writer *writer = NULL;
         assert_refused(sgm_writer_open(r->path, signal, r->length, &options, &writer), r->status,
                        r->words);

@@ -86,7 +86,7 @@ def devices():
     return sigmill_json("devices")
 
 
-def peak_megabytes(*words):
+def peak_megabytes(*words, **options):
     """A child's peak starts from its parent's, so a small Python stands between."""
     if "SIGMILL_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text():
         pytest.skip("a sanitizer's own memory hides the program's")
@@ -94,7 +94,7 @@ def peak_megabytes(*words):
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    output = subprocess.check_output([sys.executable, "-c", measure, *command(*words)])
+    output = subprocess.check_output([sys.executable, "-c", measure, *command(*words)], **options)
     return int(output.split()[-1]) * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 

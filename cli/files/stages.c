@@ -14,7 +14,8 @@
 
 enum {
     NPY_FIRST_BYTE = 0x93,
-    LONGEST_NUMBER = 127
+    LONGEST_NUMBER = 127,
+    SECTION_SIZE = 6,
 };
 
 /* The numbers of one file on their way into the text. */
@@ -23,6 +24,7 @@ typedef struct number_list {
     FILE *text;
     int64_t count;
     bool all_finite;
+    bool are_sections; /* so an array has a row for each, as SciPy's has */
 } number_list;
 
 static void add_number(number_list *list, double value)
@@ -33,8 +35,9 @@ static void add_number(number_list *list, double value)
 
 static void add_block(void *list, const sgm_array *block)
 {
-    for (int64_t i = 0; i < block->size[1]; i++)
-        add_number(list, ((const double *)block->data)[i]);
+    for (int64_t row = 0; row < block->size[0]; row++)
+        for (int64_t i = 0; i < block->size[1]; i++)
+            add_number(list, ((const double *)block->data)[row * block->stride[0] + i]);
 }
 
 static outcome refuse_length(const number_list *list)
@@ -47,7 +50,10 @@ static outcome add_recording(number_list *list, sgm_recording *recording)
     const sgm_signal *signal = sgm_recording_signal(recording);
     if (sgm_recording_warning(recording, 0))
         return fail("%s; a stage needs the whole file", sgm_recording_warning(recording, 0));
-    if (value_rows(signal) != 1)
+    if (list->are_sections &&
+        (sgm_signal_length(signal) != SECTION_SIZE || sgm_type_is_complex(sgm_signal_type(signal))))
+        return fail("%s is not rows of 6 real numbers; save an array of [sections, 6]", list->path);
+    if (!list->are_sections && value_rows(signal) != 1)
         return fail("%s is not one row of real numbers; save a 1-D array", list->path);
     sgm_job_options whole = SGM_JOB_DEFAULTS;
     whole.count = sgm_signal_length(signal);
@@ -63,7 +69,10 @@ static outcome add_recording(number_list *list, sgm_recording *recording)
 static outcome add_npy(number_list *list)
 {
     sgm_recording *recording = NULL;
-    TRY(check(sgm_recording_open(list->path, NULL, &recording)));
+    sgm_recording_options options = SGM_RECORDING_DEFAULTS;
+    if (list->are_sections)
+        options.time_axis = 1;
+    TRY(check(sgm_recording_open(list->path, &options, &recording)));
     const outcome result = add_recording(list, recording);
     sgm_recording_close(recording);
     return result;
@@ -112,12 +121,13 @@ static outcome add_contents(number_list *list, FILE *file)
     return ferror(file) ? fail("cannot read %s: %s", list->path, strerror(errno)) : DONE;
 }
 
-static outcome add_file(FILE *text, const char *path)
+static outcome add_file(FILE *text, const char *path, bool are_sections)
 {
     FILE *file = fopen(path, "rb");
     if (!file)
         return fail("cannot open '%s', which a stage names after '@': %s", path, strerror(errno));
-    number_list list = {.path = path, .text = text, .all_finite = true};
+    number_list list = {
+        .path = path, .text = text, .all_finite = true, .are_sections = are_sections};
     const outcome result = add_contents(&list, file);
     fclose(file);
     if (result == DONE && list.count == 0)
@@ -153,7 +163,9 @@ static outcome add_stage(FILE *text, const char *word)
         fwrite(word, 1, (size_t)(at - word), text);
         const size_t length = path_length(at + 1);
         char *path = strndup(at + 1, length);
-        const outcome result = path ? add_file(text, path) : fail("out of memory for the stages");
+        const bool are_sections = at - word >= 4 && strncmp(at - 4, "sos:", 4) == 0;
+        const outcome result =
+            path ? add_file(text, path, are_sections) : fail("out of memory for the stages");
         free(path);
         TRY(result);
         word = at + 1 + length;

@@ -13,6 +13,7 @@
 #include "sigmill/envelope.h"
 #include "sigmill/fft.h"
 #include "sigmill/fir.h"
+#include "sigmill/iir.h"
 #include "sigmill/job.h"
 #include "sigmill/kernels.h"
 #include "sigmill/matmul.h"

@@ -69,6 +69,14 @@ static inline sgm_view sgm_view_component(const sgm_view *view, int part)
     return component;
 }
 
+/* The same samples, the last first. */
+static inline sgm_view sgm_view_backwards(sgm_view view)
+{
+    view.offset += (view.samples - 1) * view.sample_stride;
+    view.sample_stride = -view.sample_stride;
+    return view;
+}
+
 /* The first row, `rows` times. */
 static inline sgm_view sgm_view_repeated(const sgm_view *view, int64_t rows)
 {

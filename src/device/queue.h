@@ -17,6 +17,7 @@ enum {
     SGM_SLOT_MORE_WORK,
     SGM_SLOT_SPECTRA, /* this and the next are for what goes into or comes out of a transform */
     SGM_SLOT_MORE_SPECTRA,
+    SGM_SLOT_STATE, /* what the pieces of a call hand on to each other */
     SGM_SLOTS,
 };
 

@@ -118,6 +118,19 @@ const char *sgm_option_text(const sgm_arguments *arguments, const sgm_stage_opti
     return option->fallback;
 }
 
+bool sgm_option_is_given(const sgm_arguments *arguments, const sgm_stage_option *option)
+{
+    return sgm_option_text(arguments, option) != option->fallback;
+}
+
+sgm_status sgm_option_forbid(const sgm_arguments *arguments, const sgm_stage_option *option,
+                             const char *purpose)
+{
+    if (sgm_option_is_given(arguments, option))
+        return sgm_fail(SGM_ERROR_SYNTAX, "%s is only for %s; leave it out", option->name, purpose);
+    return SGM_OK;
+}
+
 sgm_status sgm_option_number(const sgm_arguments *arguments, const sgm_stage_option *option,
                              double *value)
 {
@@ -130,17 +143,23 @@ sgm_status sgm_option_number(const sgm_arguments *arguments, const sgm_stage_opt
     return SGM_OK;
 }
 
-sgm_status sgm_option_count(const sgm_arguments *arguments, const sgm_stage_option *option,
-                            int64_t most, int64_t *value)
+sgm_status sgm_option_whole(const sgm_arguments *arguments, const sgm_stage_option *option,
+                            int64_t least, int64_t most, int64_t *value)
 {
     double number = 0;
     SGM_TRY(sgm_option_number(arguments, option, &number));
-    if (number < 1 || number > (double)most || number != floor(number))
+    if (number < (double)least || number > (double)most || number != floor(number))
         return sgm_fail(number > (double)most ? SGM_ERROR_LIMIT : SGM_ERROR_ARGUMENT,
-                        "%s is %.40s; it must be a whole number from 1 to %" PRId64, option->name,
-                        sgm_option_text(arguments, option), most);
+                        "%s is %.40s; it must be a whole number from %" PRId64 " to %" PRId64,
+                        option->name, sgm_option_text(arguments, option), least, most);
     *value = (int64_t)number;
     return SGM_OK;
+}
+
+sgm_status sgm_option_count(const sgm_arguments *arguments, const sgm_stage_option *option,
+                            int64_t most, int64_t *value)
+{
+    return sgm_option_whole(arguments, option, 1, most, value);
 }
 
 sgm_status sgm_option_choice(const sgm_arguments *arguments, const sgm_stage_option *option,

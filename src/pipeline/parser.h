@@ -9,6 +9,12 @@
 sgm_status sgm_parse_stage(const sgm_stage_class *const *classes, char *text,
                            sgm_arguments *arguments);
 
+bool sgm_option_is_given(const sgm_arguments *arguments, const sgm_stage_option *option);
+
+/* Refuses an option that is given where it would do nothing. `purpose` is what it is for. */
+sgm_status sgm_option_forbid(const sgm_arguments *arguments, const sgm_stage_option *option,
+                             const char *purpose);
+
 /* Each takes one of the class's own options, and uses its default if it was not given. */
 
 /* NULL if it has no default either. */
@@ -17,7 +23,9 @@ const char *sgm_option_text(const sgm_arguments *arguments, const sgm_stage_opti
 sgm_status sgm_option_number(const sgm_arguments *arguments, const sgm_stage_option *option,
                              double *value);
 
-/* A whole number from 1 to `most`. */
+/* A whole number from `least`, or from 1, to `most`. */
+sgm_status sgm_option_whole(const sgm_arguments *arguments, const sgm_stage_option *option,
+                            int64_t least, int64_t most, int64_t *value);
 sgm_status sgm_option_count(const sgm_arguments *arguments, const sgm_stage_option *option,
                             int64_t most, int64_t *value);
 

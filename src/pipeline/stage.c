@@ -1,28 +1,40 @@
 /* The table of stages, and what most of them share. */
 #include "pipeline/stage.h"
 
+#include "base/error.h"
 #include "pipeline/parts.h"
 
 extern const sgm_stage_class sgm_lowpass_stage, sgm_highpass_stage, sgm_bandpass_stage,
     sgm_bandstop_stage, sgm_fir_stage, sgm_gaussian_stage, sgm_gain_stage;
+extern const sgm_stage_class sgm_notch_stage, sgm_sos_stage, sgm_deemphasis_stage;
 extern const sgm_stage_class sgm_resample_stage, sgm_delay_stage, sgm_deskew_stage;
 extern const sgm_stage_class sgm_reference_stage;
 
 const sgm_stage_class *const sgm_stage_classes[] = {
-    &sgm_lowpass_stage, &sgm_highpass_stage, &sgm_bandpass_stage,  &sgm_bandstop_stage,
-    &sgm_fir_stage,     &sgm_gaussian_stage, &sgm_gain_stage,      &sgm_resample_stage,
-    &sgm_delay_stage,   &sgm_deskew_stage,   &sgm_reference_stage, NULL,
+    &sgm_lowpass_stage,    &sgm_highpass_stage,  &sgm_bandpass_stage,
+    &sgm_bandstop_stage,   &sgm_notch_stage,     &sgm_sos_stage,
+    &sgm_deemphasis_stage, &sgm_fir_stage,       &sgm_gaussian_stage,
+    &sgm_gain_stage,       &sgm_resample_stage,  &sgm_delay_stage,
+    &sgm_deskew_stage,     &sgm_reference_stage, NULL,
 };
 
-#define EDGE_HELP "what lies past the ends of the signal"
-const sgm_stage_option sgm_zeros_edge_option = {"edge", SGM_EDGE_NAMES, "zeros", EDGE_HELP};
-const sgm_stage_option sgm_reflect_edge_option = {"edge", SGM_EDGE_NAMES, "reflect", EDGE_HELP};
+const sgm_stage_option sgm_zeros_edge_option = {"edge", SGM_EDGE_NAMES, "zeros", SGM_EDGE_HELP};
+const sgm_stage_option sgm_reflect_edge_option = {"edge", SGM_EDGE_NAMES, "reflect", SGM_EDGE_HELP};
 
 const sgm_stage_info *sgm_stage_describe(int index)
 {
     if (index < 0 || index >= SGM_COUNT_OF(sgm_stage_classes) - 1)
         return NULL;
     return &sgm_stage_classes[index]->info;
+}
+
+sgm_status sgm_stage_rate(const sgm_stage *stage, double *rate)
+{
+    *rate = stage->output->rate;
+    if (*rate == 0)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "it needs the sample rate, which is unknown; give one (--rate)");
+    return SGM_OK;
 }
 
 sgm_array sgm_stage_array(const sgm_stage *stage, const sgm_view *view)

@@ -82,6 +82,9 @@ struct sgm_stage_class {
 /* All stages, ending with NULL. */
 extern const sgm_stage_class *const sgm_stage_classes[];
 
+/* For `configure`: the input's sample rate, which must be known. */
+sgm_status sgm_stage_rate(const sgm_stage *stage, double *rate);
+
 /* A view as the stage's plan takes it. */
 sgm_array sgm_stage_array(const sgm_stage *stage, const sgm_view *view);
 
@@ -90,6 +93,7 @@ sgm_status sgm_step_submit(const sgm_plan *plan, const sgm_step *step, const sgm
                            const sgm_array *output);
 
 /* The option whose choices are an sgm_edge, with either default. */
+#define SGM_EDGE_HELP "what lies past the ends of the signal"
 extern const sgm_stage_option sgm_zeros_edge_option, sgm_reflect_edge_option;
 
 /* A `run` for the stages that are just their plan. */

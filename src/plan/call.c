@@ -357,6 +357,20 @@ static sgm_status check_equal_lengths(const sgm_problem *problem, const sgm_piec
     return SGM_OK;
 }
 
+sgm_status sgm_check_outputs_within(const sgm_problem *problem, const sgm_piece *call)
+{
+    (void)problem;
+    const int64_t outputs = call->operands[1].samples;
+    if (call->output_position < call->input_position ||
+        call->output_position + outputs > call->input_end)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the output has %" PRId64 " samples from position %" PRId64
+                        "; they must lie within the input's %" PRId64 " from position %" PRId64,
+                        outputs, call->output_position, call->operands[0].samples,
+                        call->input_position);
+    return SGM_OK;
+}
+
 static bool is_position(int64_t position)
 {
     return position >= 0 && position < SGM_MAX_POSITION;

@@ -142,27 +142,34 @@ static sgm_status run_planes(sgm_drive *drive, const sgm_blocks *blocks, int64_t
     return SGM_OK;
 }
 
+sgm_status sgm_drive_blocks(sgm_drive *drive, const sgm_blocks *blocks, sgm_split split,
+                            bool may_overlap)
+{
+    const sgm_view *output = &blocks->first.operands[drive->solver->problem->inputs];
+    const int64_t outputs = blocks->count * output->rows * output->samples;
+    SGM_TRY(sgm_drive_begin(drive, (double)outputs,
+                            may_overlap && split.rows * split.outputs < outputs &&
+                                sgm_wants_lanes(drive->solver, &blocks->first)));
+    for (int64_t i = 0; i < blocks->count; i++) {
+        const sgm_piece block = sgm_block_at(blocks, i);
+        SGM_TRY(run_block(drive, &block, split));
+    }
+    return SGM_OK;
+}
+
 sgm_status sgm_cut_channels(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive)
 {
     sgm_blocks blocks;
     SGM_TRY(sgm_call_blocks(solver, call, &blocks));
     const sgm_view *output = &blocks.first.operands[solver->problem->inputs];
-    const int64_t outputs = blocks.count * output->rows * output->samples;
-    if (outputs == 0)
+    if (blocks.count * output->rows * output->samples == 0)
         return SGM_OK;
     const int64_t planes = planes_a_piece(drive, &blocks);
     if (planes > 1)
         return run_planes(drive, &blocks, planes);
     sgm_split split;
     SGM_TRY(sgm_split_choose(solver, &blocks.first, sgm_drive_wanted_bytes(drive), &split));
-    SGM_TRY(sgm_drive_begin(drive, (double)outputs,
-                            split.rows * split.outputs < outputs &&
-                                sgm_wants_lanes(solver, &blocks.first)));
-    for (int64_t i = 0; i < blocks.count; i++) {
-        const sgm_piece block = sgm_block_at(&blocks, i);
-        SGM_TRY(run_block(drive, &block, split));
-    }
-    return SGM_OK;
+    return sgm_drive_blocks(drive, &blocks, split, true);
 }
 
 sgm_queue *sgm_drive_queue(const sgm_drive *drive)

@@ -2,7 +2,8 @@
 #ifndef SGM_PLAN_DRIVER_H
 #define SGM_PLAN_DRIVER_H
 
-#include "plan/plan.h"
+#include "plan/call.h"
+#include "plan/split.h"
 
 /* sgm_submit(), for a call of this library's own size. */
 sgm_status sgm_drive_call(const sgm_solver *solver, const sgm_call *call);
@@ -11,6 +12,11 @@ sgm_status sgm_drive_call(const sgm_solver *solver, const sgm_call *call);
 
 /* The cutter of operations that have none of their own. */
 sgm_status sgm_cut_channels(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive);
+
+/* Its last step, which runs each block's rows in the order of time. Pieces that depend on each
+ * other must not overlap. */
+sgm_status sgm_drive_blocks(sgm_drive *drive, const sgm_blocks *blocks, sgm_split split,
+                            bool may_overlap);
 
 /* For a call that is made of other calls: sgm_drive_call() with any cutter, and the queue to make
  * them on. */

@@ -27,6 +27,7 @@ typedef struct sgm_piece {
      * `tally`. */
     atomic_int_fast64_t *counts;
     sgm_buffer *tally;
+    sgm_buffer *state; /* of all the call's rows, if its pieces hand one on */
 } sgm_piece;
 
 /* Constants that a candidate prepares: on the host, and for a GPU on the device too. */
@@ -86,6 +87,7 @@ typedef struct sgm_operation {
      * of another kind checks and cuts its calls itself, with plan/driver.h, and gives the tuner a
      * shape that is small enough to try, unless that has `whole_rows`. */
     sgm_cutter cut;
+    bool cuts_channels; /* its `cut` takes channels of samples, so the tuner can cut a trial too */
     /* Releases what the parameters point to. May be NULL. */
     void (*release)(void *parameters);
 } sgm_operation;
@@ -105,6 +107,9 @@ struct sgm_problem {
     /* The plan that does this one's work, and whose candidates it reports; may be NULL. */
     const sgm_plan *delegate;
 };
+
+/* A `check` for a call whose one output is any range of the positions of its one input. */
+sgm_status sgm_check_outputs_within(const sgm_problem *problem, const sgm_piece *call);
 
 /* Adds an operand like `array`, a checked one whose last axis is time. Inputs come first. */
 void sgm_problem_add(sgm_problem *problem, const sgm_array *array, bool is_output);

@@ -109,7 +109,8 @@ sgm_status sgm_trial_open(const sgm_solver *solver, sgm_trial *trial)
     *trial = (sgm_trial){0};
     SGM_TRY(sgm_queue_take(solver->device, &trial->queue));
     trial->piece = problem->shape;
-    if (!problem->operation->cut || problem->operation->whole_rows)
+    if (!problem->operation->cut || problem->operation->whole_rows ||
+        problem->operation->cuts_channels)
         SGM_TRY(cut_piece(solver, &trial->piece));
     SGM_TRY(sgm_queue_scratch(trial->queue, SGM_SLOT_TALLY, SGM_BUFFER_GRAIN, &trial->piece.tally));
     for (int i = 0; i < sgm_operand_count(problem); i++) {

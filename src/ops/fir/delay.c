@@ -64,7 +64,7 @@ static const sgm_operation operation = {
     .cpu_candidates = sgm_delay_cpu_candidates,
     .gpu_candidates = sgm_delay_gpu_candidates,
     .kernels = (const char *const[]){sgm_fir_tiled_kernel, NULL},
-    .check = sgm_fir_check_call,
+    .check = sgm_check_outputs_within,
     .needs = sgm_fir_needs,
 };
 

@@ -8,20 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-sgm_status sgm_fir_check_call(const sgm_problem *problem, const sgm_piece *call)
-{
-    (void)problem;
-    const int64_t outputs = call->operands[1].samples;
-    if (call->output_position < call->input_position ||
-        call->output_position + outputs > call->input_end)
-        return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "the output has %" PRId64 " samples from position %" PRId64
-                        "; they must lie within the input's %" PRId64 " from position %" PRId64,
-                        outputs, call->output_position, call->operands[0].samples,
-                        call->input_position);
-    return SGM_OK;
-}
-
 sgm_range sgm_fir_needs(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs)
 {
     const sgm_fir *fir = problem->parameters;
@@ -36,7 +22,7 @@ static const sgm_operation operation = {
     .gpu_candidates = sgm_fir_gpu_candidates,
     .kernels = (const char *const[]){sgm_fir_direct_kernel, sgm_fir_tiled_kernel, sgm_fft_kernel,
                                      sgm_fir_repair_kernel, NULL},
-    .check = sgm_fir_check_call,
+    .check = sgm_check_outputs_within,
     .needs = sgm_fir_needs,
 };
 

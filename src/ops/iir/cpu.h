@@ -1,0 +1,27 @@
+/* The CPU's kernels for recursive filters. They compute in float64, in SciPy's own form. */
+#ifndef SGM_OPS_IIR_CPU_H
+#define SGM_OPS_IIR_CPU_H
+
+#include "ops/iir/iir.h"
+#include "simd/isa.h"
+
+#define SGM_MOST_IIR_LINES 16
+
+/* Stretches of equal length, of any channels, that are filtered side by side. */
+typedef struct sgm_iir_lines {
+    int count;
+    const void *from[SGM_MOST_IIR_LINES];
+    void *to[SGM_MOST_IIR_LINES]; /* all NULL if only the states are wanted */
+    int64_t samples, from_step, to_step;
+    double *states; /* each line's in turn, before and after */
+} sgm_iir_lines;
+
+typedef struct sgm_iir_kernels {
+    int lanes; /* the most lines */
+    void (*one_by_one)(const sgm_iir *iir, const sgm_iir_lines *lines);
+    void (*in_lanes)(const sgm_iir *iir, const sgm_iir_lines *lines);
+} sgm_iir_kernels;
+
+SGM_PICK_KERNELS(sgm_iir_kernels)
+
+#endif

@@ -1,0 +1,213 @@
+/* A line in each lane. A block of the lines is turned into instants, filtered, and turned back. */
+#include "ops/iir/cpu.h"
+#include "simd/subnormals.h"
+#include "simd/transpose.h"
+
+/* A section waits for two multiply-adds a sample, so two vectors take turns. */
+#define HALVES 2
+#define LINES (HALVES * WIDE_LANES)
+
+/* The sections whose states fit in registers. */
+#define FUSED (VECTOR_REGISTERS / 16 + 2)
+
+#ifndef BLOCK
+#define BLOCK 64
+#endif
+#ifndef AHEAD
+#define AHEAD 512
+#endif
+
+typedef wide_vector section_state[2][HALVES];
+
+static void one_by_one(const sgm_iir *iir, const sgm_iir_lines *lines)
+{
+    const float_mode callers = flush_subnormals();
+    for (int64_t line = 0; line < lines->count; line++) {
+        const real *from = lines->from[line];
+        real *to = lines->to[line];
+        for (int64_t t = 0; t < lines->samples; t++) {
+            double *restrict z = lines->states + line * 2 * iir->count;
+            double x = from[t * lines->from_step];
+            for (int i = 0; i < iir->count; i++, z += 2) {
+                const sgm_biquad *s = &iir->sections[i];
+                const double y = s->b0 * x + z[0];
+                z[0] = (s->b1 * x + z[1]) - s->a1 * y;
+                z[1] = s->b2 * x - s->a2 * y;
+                x = y;
+            }
+            if (to)
+                to[t * lines->to_step] = (real)x;
+        }
+    }
+    restore_float_mode(callers);
+}
+
+/* Instants of LINES adjacent values. Between passes they are float64, so that none is rounded. */
+typedef struct pass {
+    const void *from;
+    void *to;
+    int64_t from_step, to_step, samples;
+    const sgm_biquad *sections;
+    section_state *states;
+} pass;
+
+INLINE void run_fused(const pass *job, int count, bool is_wide)
+{
+    const pass own = *job;
+    sgm_biquad sections[FUSED];
+    section_state z[FUSED];
+    UNROLL
+    for (int i = 0; i < count; i++) {
+        sections[i] = own.sections[i];
+        UNROLL
+        for (int k = 0; k < 2 * HALVES; k++)
+            z[i][k / HALVES][k % HALVES] = own.states[i][k / HALVES][k % HALVES];
+    }
+    for (int64_t t = 0; t < own.samples; t++) {
+        UNROLL
+        for (int64_t half = 0; half < HALVES; half++) {
+            wide_vector x =
+                is_wide ? ((const wide_vector *)own.from)[t * HALVES + half]
+                        : load_wide((const real *)own.from + t * own.from_step + half * WIDE_LANES);
+            UNROLL
+            for (int i = 0; i < count; i++) {
+                const sgm_biquad *s = &sections[i];
+                const wide_vector y = s->b0 * x + z[i][0][half];
+                z[i][0][half] = (s->b1 * x + z[i][1][half]) - s->a1 * y;
+                z[i][1][half] = s->b2 * x - s->a2 * y;
+                x = y;
+            }
+            if (is_wide)
+                ((wide_vector *)own.to)[t * HALVES + half] = x;
+            else
+                store_wide((real *)own.to + t * own.to_step + half * WIDE_LANES, x);
+        }
+    }
+    UNROLL
+    for (int i = 0; i < count; i++) {
+        UNROLL
+        for (int k = 0; k < 2 * HALVES; k++)
+            own.states[i][k / HALVES][k % HALVES] = z[i][k / HALVES][k % HALVES];
+    }
+}
+
+INLINE void run_pass(const pass *job, int count, bool is_wide)
+{
+    UNROLL
+    for (int fused = 1; fused <= FUSED; fused++)
+        if (count == fused)
+            run_fused(job, fused, is_wide);
+}
+
+static void run_sections(const pass *job, int count)
+{
+    if (count <= FUSED) {
+        run_pass(job, count, false);
+        return;
+    }
+    wide_vector block[BLOCK * HALVES];
+    for (int64_t i = 0; i < job->samples * HALVES; i++)
+        block[i] = load_wide((const real *)job->from + i / HALVES * job->from_step +
+                             i % HALVES * WIDE_LANES);
+    for (int first = 0; first < count; first += FUSED) {
+        const pass part = {block, block, .samples = job->samples, .sections = job->sections + first,
+                           .states = job->states + first};
+        run_pass(&part, (int)sgm_min(count - first, FUSED), true);
+    }
+    for (int64_t i = 0; i < job->samples * HALVES; i++)
+        store_wide((real *)job->to + i / HALVES * job->to_step + i % HALVES * WIDE_LANES, block[i]);
+}
+
+/* One side of the lines. Spare lanes repeat the last line, and so store what it does. */
+typedef struct side {
+    real *lines[LINES];
+    int64_t step;
+    bool are_adjacent;
+} side;
+
+static side side_of(const void *const *lines, int count, int64_t step)
+{
+    side own = {.step = step, .are_adjacent = lines[0] != NULL};
+    for (int lane = 0; lane < LINES; lane++) {
+        own.lines[lane] = (real *)lines[sgm_min(lane, count - 1)];
+        own.are_adjacent = own.are_adjacent && own.lines[lane] == own.lines[0] + lane;
+    }
+    return own;
+}
+
+/* Moves a square of LANES lines and samples. `step` is 1 or -1. */
+INLINE void turn_square(real *const *lines, int64_t t, int64_t step, real *instants, bool gathers)
+{
+    const int64_t lowest = step > 0 ? t : -(t + LANES - 1);
+    real *first = step > 0 ? instants : instants + (LANES - 1) * LINES;
+    vector square[LANES];
+    UNROLL
+    for (int i = 0; i < LANES; i++) {
+        square[i] = load(gathers ? lines[i] + lowest : first + i * step * LINES);
+        prefetch(lines[i] + lowest, step * AHEAD);
+    }
+    transpose_square(square);
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        store(gathers ? first + i * step * LINES : lines[i] + lowest, square[i]);
+}
+
+INLINE void turn(const side *own, int64_t first, int64_t samples, real *instants, bool gathers)
+{
+    int64_t t = 0;
+    for (; sgm_abs(own->step) == 1 && t + LANES <= samples; t += LANES)
+        for (int64_t lane = 0; lane < LINES; lane += LANES)
+            turn_square(own->lines + lane, first + t, own->step, instants + t * LINES + lane,
+                        gathers);
+    for (; t < samples; t++) {
+        for (int lane = 0; lane < LINES; lane++) {
+            real *sample = own->lines[lane] + (first + t) * own->step;
+            if (gathers)
+                instants[t * LINES + lane] = *sample;
+            else
+                *sample = instants[t * LINES + lane];
+        }
+    }
+}
+
+static void filter_block(const sgm_iir *iir, const side *x, const side *y, sgm_range block,
+                         section_state *states)
+{
+    _Alignas(VECTOR_BYTES) real instants[BLOCK * LINES];
+    pass job = {instants, instants, LINES, LINES, sgm_range_size(block), iir->sections, states};
+    if (x->are_adjacent) {
+        job.from = x->lines[0] + block.begin * x->step;
+        job.from_step = x->step;
+    } else {
+        turn(x, block.begin, job.samples, instants, true);
+    }
+    if (y->are_adjacent) {
+        job.to = y->lines[0] + block.begin * y->step;
+        job.to_step = y->step;
+    }
+    run_sections(&job, iir->count);
+    if (y->lines[0] && !y->are_adjacent)
+        turn(y, block.begin, job.samples, instants, false);
+}
+
+static void in_lanes(const sgm_iir *iir, const sgm_iir_lines *lines)
+{
+    const float_mode callers = flush_subnormals();
+    const side x = side_of(lines->from, lines->count, lines->from_step);
+    const side y = side_of((const void *const *)lines->to, lines->count, lines->to_step);
+    const int64_t each = 2 * (int64_t)iir->count;
+    section_state states[SGM_MAX_SECTIONS];
+    for (int64_t k = 0; k < each; k++)
+        for (int64_t lane = 0; lane < LINES; lane++)
+            states[k / 2][k % 2][lane / WIDE_LANES][lane % WIDE_LANES] =
+                lines->states[sgm_min(lane, lines->count - 1) * each + k];
+    for (int64_t t = 0; t < lines->samples; t += BLOCK)
+        filter_block(iir, &x, &y, (sgm_range){t, sgm_min(t + BLOCK, lines->samples)}, states);
+    for (int64_t k = 0; k < each; k++)
+        for (int64_t lane = 0; lane < lines->count; lane++)
+            lines->states[lane * each + k] =
+                states[k / 2][k % 2][lane / WIDE_LANES][lane % WIDE_LANES];
+    restore_float_mode(callers);
+}
+
+SGM_KERNELS(sgm_iir_kernels) = {LINES, one_by_one, in_lanes};

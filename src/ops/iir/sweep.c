@@ -1,0 +1,167 @@
+/* A row that is cut into stretches gives each its state by filtering the margin before it. */
+#include "ops/iir/sweep.h"
+
+#include "device/tiles.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The lanes take as long as this many lines, one by one. */
+#define FEW_LINES 2
+
+/* Interleaved rows go this many samples at a time, which stay in the cache for the next rows. */
+#define INTERLEAVED_RUN 128
+
+/* Stretches are whole cache lines, and at least so many margins. */
+#define STRETCH_GRAIN 16
+#define LEAST_MARGINS 2
+
+/* Line i is of row i / count, and starts at `first` + (i % count) * spacing. */
+typedef struct stretches {
+    const sgm_sweeper *sweeper;
+    const sgm_view *x, *y;
+    int64_t count, spacing, first, samples;
+    double *states;
+} stretches;
+
+static int64_t state_size(const sgm_iir *iir)
+{
+    return 2 * (int64_t)iir->count;
+}
+
+static void filter_group(const stretches *job, int64_t group, sgm_range samples)
+{
+    const sgm_sweeper *sweeper = job->sweeper;
+    const int64_t first = group * sweeper->kernels->lanes;
+    sgm_iir_lines lines = {
+        .count = (int)sgm_min(sweeper->kernels->lanes, job->x->rows * job->count - first),
+        .samples = sgm_range_size(samples),
+        .from_step = job->x->sample_stride,
+        .to_step = job->y ? job->y->sample_stride : 0,
+        .states = job->states + first * state_size(sweeper->iir),
+    };
+    for (int i = 0; i < lines.count; i++) {
+        const int64_t row = (first + i) / job->count;
+        const int64_t t = job->first + (first + i) % job->count * job->spacing + samples.begin;
+        lines.from[i] = sgm_view_at(job->x, row, t);
+        lines.to[i] = job->y ? sgm_view_at(job->y, row, t) : NULL;
+    }
+    if (sweeper->uses_lanes && lines.count > FEW_LINES)
+        sweeper->kernels->in_lanes(sweeper->iir, &lines);
+    else
+        sweeper->kernels->one_by_one(sweeper->iir, &lines);
+}
+
+static void filter_groups(void *context, sgm_range groups, sgm_range unused, void *scratch)
+{
+    (void)unused, (void)scratch;
+    const stretches *job = context;
+    const bool shares_lines = sgm_abs(job->x->sample_stride) > 1 && sgm_range_size(groups) > 1;
+    const int64_t run = shares_lines ? INTERLEAVED_RUN : job->samples;
+    for (int64_t t = 0; t < job->samples; t += run)
+        for (int64_t group = groups.begin; group < groups.end; group++)
+            filter_group(job, group, (sgm_range){t, sgm_min(t + run, job->samples)});
+}
+
+static void filter_all(stretches job)
+{
+    const sgm_sweeper *sweeper = job.sweeper;
+    const int lanes = sweeper->kernels->lanes;
+    const sgm_tiling tiling = {
+        .rows = sgm_divide_up(job.x->rows * job.count, lanes),
+        .samples = 1,
+        .cost = sgm_sweep_cost(sweeper->iir) * (double)(lanes * job.samples),
+    };
+    if (sweeper->most_stretches > 1)
+        (void)sgm_for_tiles(sweeper->queue, &tiling, filter_groups, &job);
+    else
+        filter_groups(&job, (sgm_range){0, tiling.rows}, (sgm_range){0, 1}, NULL);
+}
+
+static void set_steady(const sgm_iir *iir, const sgm_view *x, int64_t row, int64_t t, double *state)
+{
+    const void *at = sgm_view_at(x, row, t);
+    const double level = x->type == SGM_F32 ? *(const float *)at : *(const double *)at;
+    for (int64_t k = 0; k < state_size(iir); k++)
+        state[k] = level * iir->steady[k];
+}
+
+void sgm_sweep_start(const sgm_sweeper *sweeper, const sgm_view *x)
+{
+    const sgm_iir *iir = sweeper->iir;
+    memset(sweeper->states, 0, (size_t)(x->rows * sgm_iir_state_bytes(iir->count)));
+    for (int64_t row = 0; iir->starts_steady && row < x->rows; row++)
+        set_steady(iir, x, row, 0, sweeper->states + row * state_size(iir));
+}
+
+bool sgm_iir_is_spoilt(const sgm_iir *iir, const double *state)
+{
+    bool spoilt = false;
+    for (int64_t k = 0; k < state_size(iir); k++)
+        spoilt |= !isfinite(state[k]);
+    return spoilt;
+}
+
+void sgm_iir_spoil(const sgm_view *y, int64_t row, int64_t first)
+{
+    for (int64_t t = first; t < y->samples; t++) {
+        if (y->type == SGM_F32)
+            *(float *)sgm_view_at(y, row, t) = NAN;
+        else
+            *(double *)sgm_view_at(y, row, t) = NAN;
+    }
+}
+
+/* The end of each stretch leads to the start of the next. */
+static void warm_up(const stretches *job)
+{
+    const sgm_iir *iir = job->sweeper->iir;
+    const int64_t size = state_size(iir);
+    stretches margins = *job;
+    margins.y = NULL;
+    margins.first = job->spacing - iir->margin;
+    margins.samples = iir->margin;
+    margins.states += size;
+    for (int64_t line = 0; line < job->x->rows * job->count; line++)
+        set_steady(iir, job->x, line / job->count, margins.first + line % job->count * job->spacing,
+                   margins.states + line * size);
+    filter_all(margins);
+    for (int64_t row = 0; row < job->x->rows; row++)
+        memcpy(job->states + row * job->count * size, job->sweeper->states + row * size,
+               (size_t)size * sizeof(double));
+}
+
+/* A row goes on from its last stretch, or from the first that met a NaN, which is not forgotten. */
+static void join(const stretches *job)
+{
+    const sgm_iir *iir = job->sweeper->iir;
+    const int64_t size = state_size(iir);
+    for (int64_t row = 0; row < job->x->rows; row++) {
+        const double *state = job->states + row * job->count * size;
+        int64_t done = 1;
+        for (; done < job->count && !sgm_iir_is_spoilt(iir, state); done++)
+            state += size;
+        memcpy(job->sweeper->states + row * size, state, (size_t)size * sizeof(double));
+        if (job->y && done < job->count) {
+            sgm_view filtered = *job->y;
+            filtered.samples = job->count * job->spacing;
+            sgm_iir_spoil(&filtered, row, done * job->spacing);
+        }
+    }
+}
+
+void sgm_sweep(const sgm_sweeper *sweeper, const sgm_view *x, const sgm_view *y)
+{
+    const int64_t least = sgm_round_up(LEAST_MARGINS * sweeper->iir->margin, STRETCH_GRAIN);
+    const int64_t count = sgm_min(sweeper->most_stretches, x->samples / least);
+    int64_t done = 0;
+    if (count > 1) {
+        const int64_t spacing = x->samples / count / STRETCH_GRAIN * STRETCH_GRAIN;
+        const stretches job = {sweeper, x, y, count, spacing, 0, spacing, sweeper->stretch_states};
+        warm_up(&job);
+        filter_all(job);
+        join(&job);
+        done = count * spacing;
+    }
+    filter_all((stretches){sweeper, x, y, 1, 0, done, x->samples - done, sweeper->states});
+}

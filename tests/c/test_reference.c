@@ -74,9 +74,19 @@ static sgm_status make_plan(void *data, const char *candidate, sgm_plan **plan)
     return sgm_reference_plan(own->device, &own->input.array, &own->options, plan);
 }
 
+/* A long list takes a software driver seconds to compile, so one length stands for all. */
+static bool is_left_to_full_runs(const reference_case *own, const sgm_plan *plan)
+{
+    const char *name = sgm_plan_choice(plan);
+    return !tries_all_forms(own->device) && !sgm_device_describe(own->device)->is_gpu &&
+           strstr(name, "lists") && strcmp(name, "lists-48") != 0;
+}
+
 static void try_plan(void *data, const sgm_plan *plan)
 {
     const reference_case *own = data;
+    if (is_left_to_full_runs(own, plan))
+        return;
     const int64_t count = own->channels * own->samples;
     guarded output = guarded_make(own->device, own->type, own->channels, own->samples, 1, own->to);
     assert_ok(sgm_run(plan, &own->input.array, &output.array));
@@ -116,12 +126,6 @@ static reference_case plain_case(sgm_device *device, int64_t channels, int64_t s
     return (reference_case){device, SGM_F32, channels, samples, .options = SGM_REFERENCE_DEFAULTS};
 }
 
-/* Each precision, layout and size is a compile on a GPU, so the usual run there has few. */
-static bool tries_all_forms(const sgm_device *device)
-{
-    return is_cpu(device) || is_full_run();
-}
-
 static void vary(reference_case *own)
 {
     own->from = random_placement();
@@ -155,7 +159,7 @@ static void any_number_of_channels_matches_plain_loops(void **state)
     const bool all = tries_all_forms(*state);
     for (int i = 0; i < case_count(all ? 150 : 12); i++) {
         const int64_t channels =
-            !all ? random_between(97, 99) : random_between(1, one_in(4) ? 700 : 70);
+            !all ? random_between(361, 384) : random_between(1, one_in(4) ? 700 : 70);
         reference_case own = plain_case(*state, channels, random_of(samples));
         vary(&own);
         run_on_noise(own);
@@ -173,7 +177,7 @@ static void a_probe_matches_in_each_layout(void **state)
     run_on_noise(own);
     own.options.statistic = SGM_REFERENCE_MEDIAN;
     own.type = sgm_device_describe(own.device)->has_float64 ? SGM_F64 : SGM_F32;
-    own.channels = 29;
+    own.channels = 67;
     run_on_noise(own);
 }
 
@@ -191,13 +195,13 @@ static void the_most_channels_match_plain_loops(void **state)
 static void groups_and_exclusions_match_plain_loops(void **state)
 {
     enum {
-        CHANNELS = 150,
+        CHANNELS = 570,
         GROUPS = 3
     };
     int64_t groups[CHANNELS];
     bool excluded[CHANNELS];
-    for (int i = 0; i < case_count(8); i++) {
-        /* Group 0 is the largest, and always has 99 members. */
+    for (int i = 0; i < case_count(5); i++) {
+        /* Group 0 is the largest, and always has 379 members. */
         for (int64_t c = 0; c < CHANNELS; c++) {
             const bool is_fixed = c % 3 != 2 && c > 0;
             const int64_t drawn = c < 3 * GROUPS ? c / 3 : random_between(SGM_NO_GROUP, GROUPS - 1);
@@ -218,7 +222,7 @@ static void rings_match_plain_loops(void **state)
     enum {
         CHANNELS = 121
     };
-    static const double outers[] = {60, 60, 45, 130, 200, 1000};
+    static const double outers[] = {60, 45, 60, 130, 200, 1000};
     double positions[CHANNELS][3] = {[CHANNELS - 1] = {NAN}};
     int64_t groups[CHANNELS] = {[CHANNELS - 1] = SGM_NO_GROUP};
     bool excluded[CHANNELS] = {[17] = true, [80] = true};

@@ -1,6 +1,8 @@
 /* The reference candidates of a GPU. */
 #include "ops/reference/reference.h"
 
+#include "base/memory.h"
+
 #define SINGLE_THREADS 256
 
 /* The longest list that select.fragment sorts. */
@@ -19,14 +21,18 @@
 #define MOST_INSTANTS 128
 #define BANKS 32
 
+/* The entries of all lists, which fit the least binding that a device may have. */
+#define MOST_SLOTS (24 * SGM_MIB)
+
 typedef struct reference_args {
     sgm_kernel_view x, y;
-    uint32_t sets, copied_at, copied, interleaved;
+    uint32_t sets, copied_at, copied, interleaved, zero;
 } reference_args;
 
 typedef struct tiling {
     sgm_kernel kernel;
     int64_t sets, instants; /* of a group */
+    int64_t lists, each;    /* of a set, and their entries; none if it counts in memory */
 } tiling;
 
 /* A variant is the length of the lists, or one of these. */
@@ -60,6 +66,8 @@ static tiling single_tiling(const sgm_solver *solver)
                    .defines = {{"MEDIAN", reference->median}, {"EACH", each}, {"SETS", sets}}},
         .sets = sets,
         .instants = SINGLE_THREADS / sets,
+        .lists = 1,
+        .each = each,
     };
 }
 
@@ -93,6 +101,8 @@ static tiling lists_tiling_of(const sgm_solver *solver, int64_t instants)
                                {"PITCH", pitch}}},
         .sets = 1,
         .instants = instants,
+        .lists = lists,
+        .each = each,
     };
 }
 
@@ -127,6 +137,8 @@ static const char *declines(const sgm_solver *solver)
     if (variant > REGISTERS && list_count(solver) > MOST_LISTS)
         return "a reference has more channels than its lists hold";
     const tiling tiles = tiling_of(solver);
+    if (reference->sets * tiles.lists * tiles.each > MOST_SLOTS)
+        return "its references are too many for lists as long as the longest";
     return sgm_kernel_misfit(solver->device, &tiles.kernel);
 }
 
@@ -144,11 +156,38 @@ static double estimate(const sgm_solver *solver)
     return variant == (is_double || !reference->median ? 32 : 48) ? 1 : 2;
 }
 
+/* The members are dealt out to the lists in turn. */
+static void deal_members(const sgm_reference *reference, const tiling *tiles, uint32_t *slots)
+{
+    for (int64_t index = 0; index < reference->sets; index++) {
+        const sgm_reference_set set = sgm_reference_set_at(reference, index);
+        for (int64_t list = 0; list < tiles->lists; list++) {
+            for (int64_t j = 0; j < tiles->each; j++) {
+                const int64_t member = list + j * tiles->lists;
+                *slots++ = reference->table[set.members_at +
+                                            (member < set.members ? member : list % set.members)];
+            }
+        }
+    }
+}
+
 static sgm_status prepare(sgm_solver *solver)
 {
     const sgm_reference *reference = reference_of(solver);
-    return sgm_table_fill_words(&solver->tables[0], solver->device, reference->table,
-                                reference->words);
+    SGM_TRY(sgm_table_fill_words(&solver->tables[0], solver->device, reference->table,
+                                 reference->words));
+    const tiling tiles = tiling_of(solver);
+    const int64_t count = reference->sets * tiles.lists * tiles.each;
+    if (count == 0)
+        return SGM_OK;
+    uint32_t *slots = sgm_allocate(count, sizeof *slots);
+    if (!slots)
+        return SGM_ERROR_MEMORY;
+    deal_members(reference, &tiles, slots);
+    const sgm_status status =
+        sgm_table_fill_words(&solver->tables[1], solver->device, slots, count);
+    free(slots);
+    return status;
 }
 
 static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
@@ -170,6 +209,8 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
     args.x = sgm_bind_view(&piece->operands[0], &launch.bindings[0]);
     args.y = sgm_bind_view(&piece->operands[1], &launch.bindings[1]);
     launch.bindings[2] = sgm_bind_buffer(solver->tables[0].buffer);
+    if (tiles.each > 0)
+        launch.bindings[3] = sgm_bind_buffer(solver->tables[1].buffer);
     return sgm_kernel_launch(queue, &tiles.kernel, &launch);
 }
 

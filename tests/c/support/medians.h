@@ -4,6 +4,12 @@
 
 #include "support/guarded.h"
 
+/* Each precision, layout and size is a compile on a GPU, so the usual run there has few. */
+static inline bool tries_all_forms(const sgm_device *device)
+{
+    return is_cpu(device) || is_full_run();
+}
+
 /* By sorting the values where they are; NaN if one of them is. */
 double reference_median(double *values, int64_t count);
 

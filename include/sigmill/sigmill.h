@@ -17,6 +17,7 @@
 #include "sigmill/job.h"
 #include "sigmill/kernels.h"
 #include "sigmill/matmul.h"
+#include "sigmill/median.h"
 #include "sigmill/output.h"
 #include "sigmill/pipeline.h"
 #include "sigmill/plan.h"

@@ -8,14 +8,13 @@ extern const sgm_stage_class sgm_lowpass_stage, sgm_highpass_stage, sgm_bandpass
     sgm_bandstop_stage, sgm_fir_stage, sgm_gaussian_stage, sgm_gain_stage;
 extern const sgm_stage_class sgm_notch_stage, sgm_sos_stage, sgm_deemphasis_stage;
 extern const sgm_stage_class sgm_resample_stage, sgm_delay_stage, sgm_deskew_stage;
-extern const sgm_stage_class sgm_reference_stage;
+extern const sgm_stage_class sgm_reference_stage, sgm_median_stage;
 
 const sgm_stage_class *const sgm_stage_classes[] = {
-    &sgm_lowpass_stage,    &sgm_highpass_stage,  &sgm_bandpass_stage,
-    &sgm_bandstop_stage,   &sgm_notch_stage,     &sgm_sos_stage,
-    &sgm_deemphasis_stage, &sgm_fir_stage,       &sgm_gaussian_stage,
-    &sgm_gain_stage,       &sgm_resample_stage,  &sgm_delay_stage,
-    &sgm_deskew_stage,     &sgm_reference_stage, NULL,
+    &sgm_lowpass_stage,  &sgm_highpass_stage,  &sgm_bandpass_stage,   &sgm_bandstop_stage,
+    &sgm_notch_stage,    &sgm_sos_stage,       &sgm_deemphasis_stage, &sgm_fir_stage,
+    &sgm_gaussian_stage, &sgm_gain_stage,      &sgm_resample_stage,   &sgm_delay_stage,
+    &sgm_deskew_stage,   &sgm_reference_stage, &sgm_median_stage,     NULL,
 };
 
 const sgm_stage_option sgm_zeros_edge_option = {"edge", SGM_EDGE_NAMES, "zeros", SGM_EDGE_HELP};

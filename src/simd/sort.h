@@ -54,6 +54,15 @@ INLINE void sort_bitonic(vector *values, int count)
     order_pairs(values, count, 1, 0, 1);
 }
 
+INLINE bool any_lane(vector_mask mask)
+{
+    lane_int any = 0;
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        any |= mask[i];
+    return any != 0;
+}
+
 /* Place i of a list that is filled up to an even length. Infinities of either sign in turn keep the
  * middle where it is: an odd count's is the lower of the middle two. */
 INLINE vector filler(int64_t i)

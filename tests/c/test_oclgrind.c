@@ -62,12 +62,18 @@ static void fill(sgm_buffer *buffer)
 /* Odd sizes, which leave the last group partly idle. Sizes up to 16 pick the kernel, and stay. */
 static sgm_kernel_options made_small(sgm_kernel_options problem)
 {
+    if (strncmp(problem.operation, "reference", 9) == 0) { /* whose channels pick the kernel */
+        problem.samples = 35;
+        return problem;
+    }
     if (problem.samples > 0) {
         problem.channels = problem.layout == SGM_INTERLEAVED ? 5 : problem.sizes[0] ? 1 : 3;
         const bool is_filter = strncmp(problem.operation, "fir", 3) == 0;
         int64_t samples = is_filter ? MOST_PRODUCTS / sgm_max(problem.sizes[0], 1) : MOST_SAMPLES;
         if (strcmp(problem.operation, "resample") == 0 || strcmp(problem.operation, "delay") == 0)
             samples = MOST_PRODUCTS / 80; /* about their instructions a sample over a FIR tap's */
+        if (strcmp(problem.operation, "median") == 0)
+            samples = MOST_PRODUCTS / 16 / problem.sizes[0]; /* a window is read many times */
         problem.samples = samples / problem.channels | 1;
         return problem;
     }

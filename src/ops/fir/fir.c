@@ -10,9 +10,9 @@
 
 sgm_range sgm_fir_needs(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs)
 {
-    const sgm_fir *fir = problem->parameters;
+    const sgm_reach *reach = problem->parameters;
     const int64_t shift = call->output_position - call->input_position;
-    return sgm_reach_window(&fir->reach, (sgm_range){outputs.begin + shift, outputs.end + shift},
+    return sgm_reach_window(reach, (sgm_range){outputs.begin + shift, outputs.end + shift},
                             call->operands[0].samples);
 }
 

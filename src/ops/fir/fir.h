@@ -54,7 +54,7 @@ double sgm_fir_operations(const sgm_fir_options *options);
 sgm_status sgm_fir_problem(const sgm_array *input, const sgm_fir_options *options,
                            sgm_problem *problem);
 
-/* An operation's `needs`, where its parameters are an sgm_fir. */
+/* An operation's `needs`, where its parameters begin with an sgm_reach. */
 sgm_range sgm_fir_needs(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs);
 
 /* The input sample that the piece's first output multiplies by the first weight. */

@@ -1,6 +1,7 @@
 #include "ops/reference/reference.h"
 
 #include "base/error.h"
+#include "ops/fir/fir.h"
 #include "sigmill/signal.h"
 
 #include <stdio.h>
@@ -52,12 +53,7 @@ sgm_problem sgm_reference_problem(const sgm_array *input, sgm_reference *referen
 
 static sgm_status check_input(const sgm_array *input)
 {
-    SGM_TRY(sgm_check_shape(input, "the input"));
-    if (input->type != SGM_F32 && input->type != SGM_F64)
-        return sgm_fail(
-            SGM_ERROR_ARGUMENT,
-            "the input is %s; a reference takes float32 or float64, so convert it first",
-            sgm_type_name(input->type));
+    SGM_TRY(sgm_check_filter_input(input, "a reference"));
     if (input->axes != 2)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "the input has %d axes; a reference takes [channels, samples]",

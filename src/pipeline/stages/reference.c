@@ -38,9 +38,8 @@ static sgm_view as_real(const sgm_view *view)
 static sgm_status prepare(sgm_stage *stage, const sgm_setting *setting)
 {
     const sgm_signal *signal = stage->output;
-    const int64_t samples = setting->chunk.size[setting->chunk.axes - 1];
-    const sgm_array chunk = sgm_planar(NULL, setting->chunk.type, signal->channel_count,
-                                       samples * sgm_part_count(signal->type));
+    const sgm_array chunk = sgm_planar(NULL, sgm_real_type(signal->type), signal->channel_count,
+                                       setting->chunk.size[1] * sgm_part_count(signal->type));
     const sgm_reference *own = stage->parameters;
     const size_t size = sizeof *own + (size_t)own->words * sizeof *own->table;
     sgm_reference *copy = sgm_allocate(1, size);
@@ -195,7 +194,8 @@ static sgm_status make_reference(const sgm_signal *signal, const sgm_arguments *
 
 static sgm_status configure(sgm_stage *stage, const sgm_arguments *arguments)
 {
-    static const sgm_stage_methods methods = {.prepare = prepare, .run = run, .by_parts = true};
+    static const sgm_stage_methods methods = {
+        .prepare = prepare, .run = run, .takes_complex = true};
     const int64_t channels = stage->output->channel_count;
     const channel_lists lists = {
         .groups = sgm_allocate(channels, sizeof *lists.groups),

@@ -3,8 +3,10 @@
 A timed call is queued behind another, so that its launch is hidden as those of `sigmill bench` are.
 """
 
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -79,6 +81,24 @@ class CuPy(OnCuPy, ArrayPeer):
         split = self.x.reshape(len(self.x), columns, -1)
         pairs = partial(self.cupy.stack, axis=2)
         yield Method("min, max", lambda: (split.min(axis=2), split.max(axis=2)), pairs)
+
+    def medians(self) -> Iterator[tuple[str, Callable[[Any], Any]]]:
+        yield from super().medians()
+        if not find_spec("torch"):
+            return
+        torch = import_module("torch")
+
+        # PyTorch's median is the lower of the middle two. The upper is the least value above it,
+        # unless more than half are no greater.
+        def median(y: Any) -> Any:
+            values = torch.from_dlpack(y)
+            lower = values.median(dim=0).values
+            above = values > lower
+            upper = values.where(above, torch.inf).amin(dim=0)
+            is_split = above.sum(dim=0) * 2 == len(values)
+            return self.cupy.from_dlpack(torch.where(is_split, (lower + upper) / 2, lower))
+
+        yield "PyTorch's median", median
 
 
 class CuFft(OnCuPy):

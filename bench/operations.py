@@ -19,6 +19,10 @@ TOLERANCE = 1e-5
 # Past this many taps no direct filter wins, and some take minutes.
 MOST_DIRECT_TAPS = 256
 
+# The chain's filter, and how many of its columns are checked, since SciPy takes long over them all.
+SPIKE_BAND = scipy.signal.butter(3, [300, 6000], "bandpass", fs=30000, output="sos")
+CHECKED_COLUMNS = 64
+
 
 class AbsentError(Exception):
     """A peer cannot run here; the text says why."""
@@ -86,6 +90,28 @@ class ArrayPeer(Peer):
     def resample_160(self, down: int) -> Methods:
         return self.resample(160, down)
 
+    def chain(self, columns: int) -> Methods:
+        numpy, counts = self.numpy, probe_operand(self.x)
+        sections = numpy.asarray(SPIKE_BAND, np.float32)
+
+        def run(median: Callable[[Any], Any]) -> Any:
+            x = numpy.ascontiguousarray(counts.T, np.float32)
+            y = self.signal.sosfiltfilt(sections, x[:-1])
+            y -= median(y)
+            splits = (part.reshape(len(part), columns, -1) for part in (y, x[-1:]))
+            return numpy.concatenate([numpy.stack([s.min(2), s.max(2)], 2) for s in splits])
+
+        for name, median in self.medians():
+            yield Method(
+                f"sosfiltfilt, {name}, min, max",
+                partial(run, median),
+                lambda result: result[:, :CHECKED_COLUMNS],
+            )
+
+    def medians(self) -> Iterator[tuple[str, Callable[[Any], Any]]]:
+        """The ways to take a median across channels."""
+        yield "median", partial(self.numpy.median, axis=0)
+
     def stft(self, segment: int) -> Methods:
         run = partial(self.signal.stft, self.x, nperseg=segment)
         yield Method("stft", run, lambda result: result[2].swapaxes(1, 2))
@@ -127,6 +153,12 @@ def mixing_operands(samples: Any, channels: int) -> tuple[Any, Any]:
     return flat[-(channels**2) :].reshape(channels, channels), signals
 
 
+def probe_operand(samples: Any) -> Any:
+    """A NumPy or CuPy workload as interleaved int16, with its first channel again as the sync."""
+    rows = [*range(len(samples)), 0]
+    return (1000 * samples[rows]).astype(np.int16).T.copy(order="C")
+
+
 def fir_reference(samples: Samples, row: int, count: int, method: Method) -> NDArray[Any]:
     first = (count - 1) // 2 if method.centred else 0
     full = scipy.signal.convolve(samples[row].astype(np.float64), fir_taps(count).astype(float))
@@ -140,6 +172,14 @@ def resample_reference(up: int, samples: Samples, row: int, down: int, _: Method
 def envelope_reference(samples: Samples, row: int, columns: int, _: Method) -> NDArray[Any]:
     split = samples[row].reshape(columns, -1)
     return np.stack([split.min(axis=1), split.max(axis=1)], axis=1)
+
+
+def chain_reference(samples: Samples, row: int, columns: int, method: Method) -> NDArray[Any]:
+    checked = samples.shape[1] // columns * CHECKED_COLUMNS
+    x = probe_operand(samples[:, : 2 * checked]).T.astype(np.float64)
+    y = scipy.signal.sosfiltfilt(SPIKE_BAND, x[:-1])
+    x[:-1] = y - np.median(y, axis=0)
+    return envelope_reference(x[:, :checked], row, CHECKED_COLUMNS, method)
 
 
 def multiply_reference(samples: Samples, row: int, _size: int, _: Method) -> NDArray[Any]:
@@ -187,6 +227,7 @@ OPERATIONS = {
     "resample_1": Operation(partial(resample_reference, 1), TOLERANCE),
     "resample_160": Operation(partial(resample_reference, 160), TOLERANCE),
     "envelope": Operation(envelope_reference),
+    "chain": Operation(chain_reference, TOLERANCE),
     "multiply": Operation(multiply_reference, TOLERANCE),
     "matmul": Operation(matmul_reference, TOLERANCE),
     "channel_matrix": Operation(mixing_reference, TOLERANCE),

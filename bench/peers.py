@@ -56,6 +56,7 @@ CASES = [
     Case("resample_1", 12, "resampling by 1/12"),
     Case("resample_160", 147, "resampling by 160/147"),
     *(Case("envelope", n, f"envelope, width {n:,}") for n in (1, 2048, 32768)),
+    Case("chain", 2048, "int16, band-pass, median, envelope"),
     Case("multiply", 0, "complex multiply"),
     *(Case("matmul", n, f"complex products, n = {n}") for n in (2, 4, 8, 16, 32, 64)),
     Case("channel_matrix", 384, "384 x 384 channel matrix"),

@@ -1,5 +1,5 @@
 /* Envelopes in even columns; a row's size is its columns, or 0 for one sample a column. */
-#include "bench/rows.h"
+#include "bench/envelope.h"
 
 #include "sigmill/envelope.h"
 
@@ -12,7 +12,7 @@ static void shape(const workload *load, problem *task)
     task->output = sgm_dense(NULL, sgm_compute_type(load->type), 3, size);
 }
 
-static outcome plan(sgm_device *device, const problem *task, sgm_plan **made)
+outcome plan_envelope(sgm_device *device, const problem *task, sgm_plan **made)
 {
     sgm_envelope_options options = SGM_ENVELOPE_DEFAULTS;
     options.candidate = task->candidate;
@@ -21,14 +21,14 @@ static outcome plan(sgm_device *device, const problem *task, sgm_plan **made)
     return check(sgm_envelope_plan(device, &task->input, &options, made));
 }
 
-static int64_t column_start(const problem *task, int64_t column)
+int64_t column_start(const problem *task, int64_t column)
 {
     const int64_t samples = task->input.size[1];
     const int64_t columns = task->output.size[1];
     return column * (samples / columns) + column * (samples % columns) / columns;
 }
 
-static double expected(const problem *task, int64_t channel, int64_t index)
+double expected_envelope(const problem *task, int64_t channel, int64_t index)
 {
     const int64_t end = column_start(task, index / 2 + 1);
     double value = NAN;
@@ -37,7 +37,7 @@ static double expected(const problem *task, int64_t channel, int64_t index)
     return value;
 }
 
-static const operation envelope = {shape, plan, expected, true};
+static const operation envelope = {shape, plan_envelope, expected_envelope, true};
 
 const row envelope_rows[] = {
     {"envelope", &envelope, 1, 0},

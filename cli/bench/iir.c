@@ -1,5 +1,5 @@
 /* Recursive filters; a row's size is its sections. */
-#include "bench/rows.h"
+#include "bench/iir.h"
 
 #include "sigmill/iir.h"
 
@@ -77,26 +77,34 @@ static double padded_element(const problem *task, int64_t channel, int64_t t)
     return 2 * element(&task->input, channel, end) - element(&task->input, channel, 2 * end - t);
 }
 
-static double expected(const problem *task, int64_t channel, int64_t index, bool zero_phase)
+void filter_plainly(const problem *task, bool zero_phase, int64_t channel, int64_t first,
+                    int64_t count, double *outputs)
 {
     const int64_t last = task->input.size[1] - 1;
     const int64_t padding =
         zero_phase ? (int64_t)fmin(3 * (2.0 * (double)task->size + 1), (double)last) : 0;
     const int64_t reach = FORGOTTEN * task->size;
-    const int64_t begin = index - reach > -padding ? index - reach : -padding;
+    const int64_t index = first + count - 1;
+    const int64_t begin = first - reach > -padding ? first - reach : -padding;
     const int64_t end = !zero_phase                      ? index
                         : index + reach < last + padding ? index + reach
                                                          : last + padding;
     double *values = allocate(end + 1 - begin, sizeof *values);
-    if (!values)
-        return NAN;
-    for (int64_t t = begin; t <= end; t++)
+    for (int64_t t = begin; values && t <= end; t++)
         values[t - begin] = padded_element(task, channel, t);
-    filter(task, values, end + 1 - begin, 1, zero_phase);
-    if (zero_phase)
+    if (values)
+        filter(task, values, end + 1 - begin, 1, zero_phase);
+    if (values && zero_phase)
         filter(task, values + (end - begin), end + 1 - begin, -1, true);
-    const double value = values[index - begin];
+    for (int64_t i = 0; i < count; i++)
+        outputs[i] = values ? values[first + i - begin] : NAN;
     free(values);
+}
+
+static double expected(const problem *task, int64_t channel, int64_t index, bool zero_phase)
+{
+    double value = 0;
+    filter_plainly(task, zero_phase, channel, index, 1, &value);
     return value;
 }
 

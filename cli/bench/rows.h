@@ -27,7 +27,8 @@ typedef struct problem {
     sgm_array input;
     sgm_array other; /* a second input, if it has axes */
     sgm_array output;
-    double gain; /* the usual size of an output over that of an input; 0 is as 1 */
+    double gain;        /* the usual size of an output over that of an input; 0 is as 1 */
+    const char *stages; /* if any, the input goes through these, and the plan gets their result */
     const char *candidate;
     sgm_tune tune;
 } problem;
@@ -61,7 +62,7 @@ typedef struct row {
 /* Each list ends with a row that has no name. The first row of all is the copy. */
 extern const row copy_rows[], fir_rows[], iir_rows[], envelope_rows[], convert_rows[],
     complex_rows[], matmul_rows[], fft_rows[], spectrum_rows[], density_rows[], resample_rows[],
-    reference_rows[], median_rows[];
+    reference_rows[], median_rows[], chain_rows[];
 
 /* The options that describe a workload. */
 extern const command_option workload_options[];

@@ -118,6 +118,8 @@ outcome open_trial(sgm_device *device, const row *entry, const workload *load, t
     TRY(place_array(test, entry->flags & HOST_INPUT, 1, &task->input, &test->inputs[0]));
     if (task->other.axes > 0)
         TRY(place_array(test, entry->flags & HOST_INPUT, 2, &task->other, &test->inputs[1]));
+    if (task->stages)
+        TRY(open_streaming(device, task, &test->stages));
     return place_array(test, entry->flags & HOST_OUTPUT, 3, &task->output, &test->output);
 }
 
@@ -131,6 +133,7 @@ static void free_array(const sgm_array *noise, const sgm_array *array)
 void close_trial(trial *test)
 {
     sgm_queue_free(test->queue);
+    close_streaming(&test->stages);
     free_array(&test->task.input, &test->inputs[0]);
     free_array(&test->task.other, &test->inputs[1]);
     free_array(&test->task.output, &test->output);
@@ -150,15 +153,19 @@ outcome plan_trial(trial *test, const char *candidate, sgm_plan **plan)
 outcome time_calls(const trial *test, const sgm_plan *plan, int calls, double *seconds)
 {
     sgm_call call = SGM_CALL_DEFAULTS;
-    call.inputs = test->inputs;
+    call.inputs = test->task.stages ? &test->stages.result : test->inputs;
     call.input_count = test->task.other.axes > 0 ? 2 : 1;
     call.outputs = &test->output;
     call.queue = test->queue;
     const double start = clock_seconds();
     sgm_status status = SGM_OK;
-    for (int i = 0; status == SGM_OK && i < calls; i++)
-        status = plan ? sgm_submit(plan, &call)
-                      : sgm_copy(test->device, test->queue, test->inputs, &test->output);
+    for (int i = 0; status == SGM_OK && i < calls; i++) {
+        if (test->task.stages)
+            status = run_streaming(&test->stages, test->queue, test->inputs);
+        if (status == SGM_OK)
+            status = plan ? sgm_submit(plan, &call)
+                          : sgm_copy(test->device, test->queue, test->inputs, &test->output);
+    }
     TRY(check(status));
     TRY(check(sgm_queue_wait(test->queue)));
     *seconds = (clock_seconds() - start) / calls;

@@ -2,7 +2,7 @@
 #ifndef CLI_TRIAL_H
 #define CLI_TRIAL_H
 
-#include "bench/rows.h"
+#include "bench/streaming.h"
 
 typedef struct trial {
     const row *entry;
@@ -12,6 +12,7 @@ typedef struct trial {
     /* What the timed calls read and write, in ordinary host memory or in buffers of the device. */
     sgm_array inputs[2];
     sgm_array output;
+    streaming stages;
     double plan_seconds; /* of the latest plan */
 } trial;
 

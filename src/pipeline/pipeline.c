@@ -95,6 +95,7 @@ static sgm_status add_stage(sgm_pipeline *pipeline, const char *text, size_t len
     const sgm_signal *input = sgm_pipeline_signal(pipeline, pipeline->stage_count);
     sgm_arguments arguments;
     sgm_status status = sgm_parse_stage(pipeline->classes, copy, &arguments);
+    arguments.for_group = pipeline->is_group;
     if (status == SGM_OK)
         status = configure(&pipeline->stages[pipeline->stage_count++], input, &arguments);
     if (status == SGM_OK)
@@ -252,6 +253,7 @@ sgm_status sgm_pipeline_create_group(const sgm_pipeline *whole, const sgm_pace *
     if (!made)
         return SGM_ERROR_MEMORY;
     made->device = sgm_device_retain(whole->device);
+    made->is_group = true;
     made->expected_length = pace->span;
     made->memory_limit = whole->memory_limit;
     made->pushed = made->read = (sgm_pace){.chunk = pace->chunk, .longest = pace->span};

@@ -17,6 +17,7 @@ struct sgm_pipeline {
     int stage_count;
     int prepared; /* the stages before this are ready to run; this one waits to be fitted */
     bool half_fitted;
+    bool is_group;
     sgm_stage stages[];
 };
 

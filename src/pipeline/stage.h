@@ -68,6 +68,7 @@ typedef struct sgm_arguments {
     double *numbers;
     int64_t count;
     const char *values[SGM_MAX_STAGE_OPTIONS]; /* as the class lists its options; NULL if absent */
+    bool for_group; /* the signal is some channels of one that the stage has accepted */
 } sgm_arguments;
 
 struct sgm_stage_class {

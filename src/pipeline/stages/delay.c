@@ -64,7 +64,7 @@ static sgm_status configure_deskew(sgm_stage *stage, const sgm_arguments *argume
             own->values[i] = channel->skew;
         channel->skew = 0;
     }
-    if (!is_skewed)
+    if (!is_skewed && !arguments->for_group)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "no channel has a skew: the signal was deskewed already, or its file gives "
                         "none for these channels; leave the stage out");

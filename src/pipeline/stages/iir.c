@@ -76,7 +76,8 @@ sgm_status sgm_stage_become_iir(sgm_stage *stage, const sgm_arguments *arguments
         [SGM_CENTRED] = {.prepare = prepare,
                          .run = sgm_stage_run_plan,
                          .by_parts = true,
-                         .by_channel = true},
+                         .by_channel = true,
+                         .repeats_reach = true},
     };
     int index = SGM_CAUSAL;
     if (phase)

@@ -10,7 +10,7 @@ static const sgm_operation operation = {
     .gpu_candidates = sgm_median_gpu_candidates,
     .kernels = (const char *const[]){sgm_median_direct_kernel, sgm_median_registers_kernel,
                                      sgm_median_steps_kernel, NULL},
-    .check = sgm_fir_check_call,
+    .check = sgm_check_outputs_within,
     .needs = sgm_fir_needs,
 };
 

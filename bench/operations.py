@@ -81,6 +81,17 @@ class ArrayPeer(Peer):
     def channel_matrix(self, channels: int) -> Methods:
         yield self.product("matmul", *mixing_operands(self.x, channels))
 
+    def recursive(self, name: str, count: int) -> Methods:
+        """float32 sections keep the arithmetic in float32, which is the faster."""
+        sections = self.numpy.asarray(spike_band(count), "float32")
+        yield Method(name, partial(getattr(self.signal, name), sections, self.x))
+
+    def sosfilt(self, count: int) -> Methods:
+        return self.recursive("sosfilt", count)
+
+    def sosfiltfilt(self, count: int) -> Methods:
+        return self.recursive("sosfiltfilt", count)
+
     def resample(self, up: int, down: int) -> Methods:
         yield Method("resample_poly", partial(self.signal.resample_poly, self.x, up, down, axis=1))
 
@@ -127,6 +138,10 @@ def fir_taps(count: int) -> Samples:
     return np.asarray(taps / taps.sum(), np.float32)
 
 
+def spike_band(sections: int) -> NDArray[np.float64]:
+    return np.asarray(scipy.signal.butter(sections, (300, 6000), "band", fs=30000, output="sos"))
+
+
 def complex_count(values: int) -> int:
     """As in `sigmill bench`: a third of the workload, rounded down to a power of two."""
     return 1 << (values // 3).bit_length() - 1
@@ -163,6 +178,11 @@ def fir_reference(samples: Samples, row: int, count: int, method: Method) -> NDA
     first = (count - 1) // 2 if method.centred else 0
     full = scipy.signal.convolve(samples[row].astype(np.float64), fir_taps(count).astype(float))
     return np.asarray(full[first : first + samples.shape[1]])
+
+
+def recursive_reference(samples: Samples, row: int, count: int, method: Method) -> NDArray[Any]:
+    run = getattr(scipy.signal, method.name)
+    return np.asarray(run(spike_band(count), samples[row].astype(np.float64)))
 
 
 def resample_reference(up: int, samples: Samples, row: int, down: int, _: Method) -> NDArray[Any]:
@@ -224,6 +244,8 @@ class Operation:
 OPERATIONS = {
     "copy": Operation(lambda samples, row, _size, _method: np.asarray(samples[row])),
     "fir": Operation(fir_reference, TOLERANCE),
+    "sosfilt": Operation(recursive_reference, TOLERANCE),
+    "sosfiltfilt": Operation(recursive_reference, TOLERANCE),
     "resample_1": Operation(partial(resample_reference, 1), TOLERANCE),
     "resample_160": Operation(partial(resample_reference, 160), TOLERANCE),
     "envelope": Operation(envelope_reference),

@@ -53,6 +53,8 @@ COPY = Case("copy", 0, "copy")
 CASES = [
     COPY,
     *(Case("fir", n, f"FIR, {n:,} taps") for n in (9, 33, 129, 513, 2049, 33001)),
+    Case("sosfilt", 3, "sosfilt, 3 sections"),
+    Case("sosfiltfilt", 3, "sosfiltfilt, 3 sections"),
     Case("resample_1", 12, "resampling by 1/12"),
     Case("resample_160", 147, "resampling by 160/147"),
     *(Case("envelope", n, f"envelope, width {n:,}") for n in (1, 2048, 32768)),

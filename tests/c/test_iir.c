@@ -89,6 +89,19 @@ static void parts_equal_the_whole(void **state)
     }
 }
 
+/* Such an output is stored past the caches, from its first whole cache line on. */
+static void a_large_output_is_right_to_its_ends(void **state)
+{
+    if (!is_cpu(*state) || is_emulated())
+        return;
+    iir_case own =
+        iir_case_of(*state, 1 << 21, iir_design(SGM_BUTTERWORTH, SGM_LOWPASS, 2, 0.1, 0));
+    own.type = SGM_F64;
+    own.samples += 1001;
+    own.to.arrangement = PLANAR_WITH_GAPS;
+    check_on_noise(&own, false);
+}
+
 /* An offset, a tone at the cut-off and noise, for several times as long as the filter takes to
  * rise. */
 static void check_accuracy(sgm_device *device, sgm_iirfilter_options design, sgm_type type,
@@ -303,6 +316,7 @@ int main(void)
         cmocka_unit_test(causal_filters_match_the_reference),
         cmocka_unit_test(zero_phase_filters_match_the_reference),
         cmocka_unit_test(parts_equal_the_whole),
+        cmocka_unit_test(a_large_output_is_right_to_its_ends),
         cmocka_unit_test(all_cutoffs_keep_their_accuracy),
         cmocka_unit_test(float32_arithmetic_serves_low_cutoffs),
         cmocka_unit_test(a_slow_high_pass_removes_an_offset),

@@ -132,6 +132,7 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
     const sgm_iir_kernels *kernels = sgm_iir_kernels_for(solver->device->index, x->type);
     job own = {piece,
                .sweeper = {iir, kernels, .uses_lanes = solver->candidate->variant == IN_LANES}};
+    own.sweeper.is_large = sgm_view_bytes(&piece->operands[1]) > SGM_STREAMING_BYTES;
     if (iir->zero_phase) {
         own.span = sgm_iir_span_of(iir, piece);
         /* The most that any piece of a stream needs, so that its scratch never grows again. */

@@ -7,12 +7,16 @@
 
 #define SGM_MOST_IIR_LINES 16
 
+/* Interleaved rows go this many samples at a time, which stay in the cache for the next rows. */
+#define SGM_IIR_RUN 128
+
 /* Stretches of equal length, of any channels, that are filtered side by side. */
 typedef struct sgm_iir_lines {
     int count;
     const void *from[SGM_MOST_IIR_LINES];
     void *to[SGM_MOST_IIR_LINES]; /* all NULL if only the states are wanted */
     int64_t samples, from_step, to_step;
+    bool is_large;  /* the output will have left the caches before it is read */
     double *states; /* each line's in turn, before and after */
 } sgm_iir_lines;
 

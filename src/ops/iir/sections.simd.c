@@ -10,12 +10,13 @@
 /* The sections whose states fit in registers. */
 #define FUSED (VECTOR_REGISTERS / 16 + 2)
 
-#ifndef BLOCK
-#define BLOCK 64
-#endif
-#ifndef AHEAD
-#define AHEAD 512
-#endif
+/* So short a block lets the processor turn one while it filters another. */
+#define BLOCK 16
+
+/* How far ahead a planar line is fetched. */
+#define AHEAD_BYTES 512
+
+#define CACHE_LINE 64
 
 typedef wide_vector section_state[2][HALVES];
 
@@ -123,6 +124,7 @@ typedef struct side {
     real *lines[LINES];
     int64_t step;
     bool are_adjacent;
+    bool streams;
 } side;
 
 static side side_of(const void *const *lines, int count, int64_t step)
@@ -136,20 +138,24 @@ static side side_of(const void *const *lines, int count, int64_t step)
 }
 
 /* Moves a square of LANES lines and samples. `step` is 1 or -1. */
-INLINE void turn_square(real *const *lines, int64_t t, int64_t step, real *instants, bool gathers)
+INLINE void turn_square(const side *own, int64_t lane, int64_t t, real *instants, bool gathers)
 {
+    real *const *lines = own->lines + lane;
+    const int64_t step = own->step;
+    const bool streams = !gathers && own->streams;
     const int64_t lowest = step > 0 ? t : -(t + LANES - 1);
     real *first = step > 0 ? instants : instants + (LANES - 1) * LINES;
     vector square[LANES];
     UNROLL
     for (int i = 0; i < LANES; i++) {
         square[i] = load(gathers ? lines[i] + lowest : first + i * step * LINES);
-        prefetch(lines[i] + lowest, step * AHEAD);
+        if (!streams)
+            prefetch(lines[i] + lowest, step * AHEAD_BYTES);
     }
     transpose_square(square);
     UNROLL
     for (int i = 0; i < LANES; i++)
-        store(gathers ? first + i * step * LINES : lines[i] + lowest, square[i]);
+        store_either(gathers ? first + i * step * LINES : lines[i] + lowest, square[i], streams);
 }
 
 INLINE void turn(const side *own, int64_t first, int64_t samples, real *instants, bool gathers)
@@ -157,8 +163,7 @@ INLINE void turn(const side *own, int64_t first, int64_t samples, real *instants
     int64_t t = 0;
     for (; sgm_abs(own->step) == 1 && t + LANES <= samples; t += LANES)
         for (int64_t lane = 0; lane < LINES; lane += LANES)
-            turn_square(own->lines + lane, first + t, own->step, instants + t * LINES + lane,
-                        gathers);
+            turn_square(own, lane, first + t, instants + t * LINES + lane, gathers);
     for (; t < samples; t++) {
         for (int lane = 0; lane < LINES; lane++) {
             real *sample = own->lines[lane] + (first + t) * own->step;
@@ -170,6 +175,24 @@ INLINE void turn(const side *own, int64_t first, int64_t samples, real *instants
     }
 }
 
+/* The processor does not foresee steps of many channels. */
+static void fetch_next_run(const side *own, sgm_range block)
+{
+    for (int64_t t = block.begin; t < block.end; t++)
+        prefetch_far(own->lines[0] + t * own->step,
+                     SGM_IIR_RUN * own->step * (int64_t)sizeof(real));
+}
+
+/* Stores go past the caches if each is a whole cache line. Returns the samples before the first. */
+static int64_t start_streaming(side *y)
+{
+    const uintptr_t phase = (uintptr_t)y->lines[0] % CACHE_LINE;
+    y->streams = VECTOR_BYTES == CACHE_LINE && y->step == 1;
+    for (int lane = 1; lane < LINES; lane++)
+        y->streams = y->streams && (uintptr_t)y->lines[lane] % CACHE_LINE == phase;
+    return y->streams ? (int64_t)((CACHE_LINE - phase) % CACHE_LINE / sizeof(real)) : 0;
+}
+
 static void filter_block(const sgm_iir *iir, const side *x, const side *y, sgm_range block,
                          section_state *states)
 {
@@ -178,12 +201,14 @@ static void filter_block(const sgm_iir *iir, const side *x, const side *y, sgm_r
     if (x->are_adjacent) {
         job.from = x->lines[0] + block.begin * x->step;
         job.from_step = x->step;
+        fetch_next_run(x, block);
     } else {
         turn(x, block.begin, job.samples, instants, true);
     }
     if (y->are_adjacent) {
         job.to = y->lines[0] + block.begin * y->step;
         job.to_step = y->step;
+        fetch_next_run(y, block);
     }
     run_sections(&job, iir->count);
     if (y->lines[0] && !y->are_adjacent)
@@ -194,15 +219,19 @@ static void in_lanes(const sgm_iir *iir, const sgm_iir_lines *lines)
 {
     const float_mode callers = flush_subnormals();
     const side x = side_of(lines->from, lines->count, lines->from_step);
-    const side y = side_of((const void *const *)lines->to, lines->count, lines->to_step);
+    side y = side_of((const void *const *)lines->to, lines->count, lines->to_step);
+    const int64_t head = lines->is_large ? start_streaming(&y) : 0;
     const int64_t each = 2 * (int64_t)iir->count;
     section_state states[SGM_MAX_SECTIONS];
     for (int64_t k = 0; k < each; k++)
         for (int64_t lane = 0; lane < LINES; lane++)
             states[k / 2][k % 2][lane / WIDE_LANES][lane % WIDE_LANES] =
                 lines->states[sgm_min(lane, lines->count - 1) * each + k];
-    for (int64_t t = 0; t < lines->samples; t += BLOCK)
-        filter_block(iir, &x, &y, (sgm_range){t, sgm_min(t + BLOCK, lines->samples)}, states);
+    for (int64_t t = head > 0 ? head - BLOCK : 0; t < lines->samples; t += BLOCK)
+        filter_block(iir, &x, &y, (sgm_range){sgm_max(t, 0), sgm_min(t + BLOCK, lines->samples)},
+                     states);
+    if (y.streams)
+        finish_streaming();
     for (int64_t k = 0; k < each; k++)
         for (int64_t lane = 0; lane < lines->count; lane++)
             lines->states[lane * each + k] =

@@ -9,9 +9,6 @@
 /* The lanes take as long as this many lines, one by one. */
 #define FEW_LINES 2
 
-/* Interleaved rows go this many samples at a time, which stay in the cache for the next rows. */
-#define INTERLEAVED_RUN 128
-
 /* Stretches are whole cache lines, and at least so many margins. */
 #define STRETCH_GRAIN 16
 #define LEAST_MARGINS 2
@@ -38,6 +35,7 @@ static void filter_group(const stretches *job, int64_t group, sgm_range samples)
         .samples = sgm_range_size(samples),
         .from_step = job->x->sample_stride,
         .to_step = job->y ? job->y->sample_stride : 0,
+        .is_large = sweeper->is_large && job->y && job->y->data != job->x->data,
         .states = job->states + first * state_size(sweeper->iir),
     };
     for (int i = 0; i < lines.count; i++) {
@@ -57,7 +55,7 @@ static void filter_groups(void *context, sgm_range groups, sgm_range unused, voi
     (void)unused, (void)scratch;
     const stretches *job = context;
     const bool shares_lines = sgm_abs(job->x->sample_stride) > 1 && sgm_range_size(groups) > 1;
-    const int64_t run = shares_lines ? INTERLEAVED_RUN : job->samples;
+    const int64_t run = shares_lines ? SGM_IIR_RUN : job->samples;
     for (int64_t t = 0; t < job->samples; t += run)
         for (int64_t group = groups.begin; group < groups.end; group++)
             filter_group(job, group, (sgm_range){t, sgm_min(t + run, job->samples)});

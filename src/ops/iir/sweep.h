@@ -7,7 +7,7 @@
 typedef struct sgm_sweeper {
     const sgm_iir *iir;
     const sgm_iir_kernels *kernels;
-    bool uses_lanes;
+    bool uses_lanes, is_large;
     double *states; /* of the rows */
     /* With too few rows for the lanes and threads, each may be cut into so many stretches. These
      * two are only used then. */

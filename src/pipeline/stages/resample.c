@@ -45,9 +45,6 @@ static fraction simplest_near(double ratio, double tolerance)
 
 static sgm_status choose_ratio(double from, double to, sgm_resample_poly_options *options)
 {
-    if (from == 0)
-        return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "it needs the sample rate, which is unknown; give one (--rate)");
     if (!(to > 0))
         return sgm_fail(SGM_ERROR_ARGUMENT, "the new rate is %.10g Hz; it must be above 0", to);
     if (to < from / MOST_FALL || to > from * MOST_RISE)
@@ -90,7 +87,9 @@ static sgm_status configure(sgm_stage *stage, const sgm_arguments *arguments)
     stage->parameters = options;
 
     sgm_signal *signal = stage->output;
-    SGM_TRY(choose_ratio(signal->rate, arguments->numbers[0], options));
+    double rate = 0;
+    SGM_TRY(sgm_stage_rate(stage, &rate));
+    SGM_TRY(choose_ratio(rate, arguments->numbers[0], options));
     SGM_TRY(sgm_resample_reach(options, &stage->reach));
     if (signal->length > 0 && !sgm_resample_poly_length(signal->length, options->up, options->down))
         return sgm_fail(SGM_ERROR_LIMIT, "it would give more than 2^60 - 1 samples");

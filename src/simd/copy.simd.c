@@ -69,12 +69,39 @@ static void join_rows(const char *from, int64_t from_step, int64_t rows, int64_t
     }
 }
 
+/* Stereo without gaps, which is too common to go through whole squares. */
+static void split_pairs(const char *from, int64_t rows, char *to, int64_t to_step)
+{
+    for (int64_t along = 0; along < rows; along += LANES) {
+        const int64_t row = sgm_min(along, rows - LANES);
+        const vector first = load((const real *)from + 2 * row);
+        const vector second = load((const real *)from + 2 * row + LANES);
+        store((real *)to + row, evens(first, second));
+        store((real *)(to + to_step) + row, odds(first, second));
+    }
+}
+
+static void join_pairs(const char *from, int64_t from_step, int64_t columns, char *to)
+{
+    for (int64_t along = 0; along < columns; along += LANES) {
+        const int64_t column = sgm_min(along, columns - LANES);
+        const vector left = load((const real *)from + column);
+        const vector right = load((const real *)(from + from_step) + column);
+        store((real *)to + 2 * column, zip_low(left, right));
+        store((real *)to + 2 * column + LANES, zip_high(left, right));
+    }
+}
+
 /* Streaming part of a cache line is slower than caching it. */
 static void transpose_rows(const char *from, int64_t from_step, int64_t rows, int64_t columns,
                            char *to, int64_t to_step, bool streaming)
 {
     const uintptr_t ends = (uintptr_t)to | (uintptr_t)to_step | (uintptr_t)rows * sizeof(real);
-    if (columns < LANES)
+    if (columns == 2 && from_step == 2 * sizeof(real) && rows >= LANES)
+        split_pairs(from, rows, to, to_step);
+    else if (rows == 2 && to_step == 2 * sizeof(real) && columns >= LANES)
+        join_pairs(from, from_step, columns, to);
+    else if (columns < LANES)
         split_rows(from, from_step, rows, columns, to, to_step);
     else if (rows < LANES)
         join_rows(from, from_step, rows, columns, to, to_step);

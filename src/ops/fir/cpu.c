@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "device/tiles.h"
+#include "simd/copy.h"
 
 #include <string.h>
 
@@ -13,6 +14,13 @@
 
 /* At least least_outputs() for any number of channels. */
 #define PADDED_LEAST_INSTANTS 256
+
+/* Interleaved channels with taps of their own are turned into planar tiles of this size. The pitch
+ * has room for a modest reach. */
+#define TURNED_CHANNELS 32
+#define TURNED_INSTANTS 1024
+#define TURNED_PITCH (TURNED_INSTANTS + 272)
+#define TURNED_ROOM ((int64_t)TURNED_CHANNELS * TURNED_PITCH)
 
 /* Cycles for a tap and a vector of outputs, and for each sample of a padded copy. */
 #define TAP_COST 0.6
@@ -29,21 +37,28 @@ typedef struct filtering {
     const sgm_view *x, *y;
     const char *weights;
     int64_t taps, first_input, first_row;
+    int isa;
     bool interleaved, blocked, streaming;
 } filtering;
 
 /* A thread's scratch. */
 typedef struct padding {
-    double *totals;
+    double *turned, *totals;
     void *outputs, *inputs;
 } padding;
 
+static int64_t turned_room(const sgm_fir *fir)
+{
+    return fir->records > 0 ? 2 * TURNED_ROOM : 0;
+}
+
 int64_t sgm_fir_direct_scratch(const sgm_solver *solver)
 {
-    const int64_t taps = ((const sgm_fir *)solver->problem->parameters)->tap_count;
+    const sgm_fir *fir = solver->problem->parameters;
     const int64_t channels = solver->problem->layouts[0] == SGM_INTERLEAVED ? PADDED_CHANNELS : 1;
-    const int64_t overhang = (sgm_min(taps, SGM_FIR_BLOCK_TAPS) - 1) * channels;
-    return sgm_round_up((3 * PADDED_OUTPUTS + overhang) * (int64_t)sizeof(double), SGM_ALIGNMENT);
+    const int64_t overhang = (sgm_min(fir->tap_count, SGM_FIR_BLOCK_TAPS) - 1) * channels;
+    const int64_t room = turned_room(fir) + 3 * (int64_t)PADDED_OUTPUTS + overhang;
+    return sgm_round_up(room * (int64_t)sizeof(double), SGM_ALIGNMENT);
 }
 
 static sgm_view interleaved_view(sgm_type type, int64_t channels, int64_t samples, void *data)
@@ -165,31 +180,69 @@ static filtering with_own_taps(const filtering *job, int64_t row)
     return own;
 }
 
-static void filter_by_records(const filtering *job, sgm_range rows, sgm_range outputs,
-                              const padding *pad)
+static void filter_each_row(const filtering *job, sgm_range rows, sgm_range outputs,
+                            const padding *pad)
 {
-    const int64_t instants = job->interleaved ? PADDED_LEAST_INSTANTS : sgm_range_size(outputs);
-    for (int64_t t = outputs.begin; t < outputs.end; t += instants) {
-        const sgm_range part = {t, sgm_min(t + instants, outputs.end)};
-        for (int64_t row = rows.begin; row < rows.end; row++) {
-            const filtering own = with_own_taps(job, row);
-            filter_rows(&own, (sgm_range){row, row + 1}, part, pad);
-        }
+    for (int64_t row = rows.begin; row < rows.end; row++) {
+        const filtering own = job->fir->records > 0 ? with_own_taps(job, row) : *job;
+        filter_rows(&own, (sgm_range){row, row + 1}, outputs, pad);
     }
+}
+
+static sgm_view turned_view(const sgm_view *like, void *data)
+{
+    sgm_view view = sgm_view_packed(like, SGM_PLANAR, data);
+    view.row_stride = TURNED_PITCH;
+    return view;
+}
+
+/* A planar copy of the window stands for the whole signal. */
+static void filter_turned(const filtering *job, sgm_range rows, sgm_range outputs,
+                          const padding *pad)
+{
+    const int64_t shift = job->first_input + job->fir->reach.before;
+    const sgm_range window = sgm_reach_window(
+        &job->fir->reach, (sgm_range){outputs.begin + shift, outputs.end + shift}, job->x->samples);
+    if (sgm_range_size(window) > TURNED_PITCH) {
+        filter_each_row(job, rows, outputs, pad);
+        return;
+    }
+    const sgm_view x = sgm_view_part(job->x, rows, window);
+    const sgm_view y = sgm_view_part(job->y, rows, outputs);
+    const sgm_view planar_x = turned_view(&x, pad->turned);
+    const sgm_view planar_y = turned_view(&y, pad->turned + TURNED_ROOM);
+    filtering planar = *job;
+    planar.x = &planar_x;
+    planar.y = &planar_y;
+    planar.first_row += rows.begin;
+    planar.first_input += outputs.begin - window.begin;
+    planar.interleaved = planar.streaming = false;
+    sgm_copy_in_vectors(job->isa, &x, &planar_x, false);
+    filter_each_row(&planar, (sgm_range){0, y.rows}, (sgm_range){0, y.samples}, pad);
+    sgm_copy_in_vectors(job->isa, &planar_y, &y, false);
+}
+
+static void filter_interleaved_records(const filtering *job, sgm_range rows, sgm_range outputs,
+                                       const padding *pad)
+{
+    for (int64_t t = outputs.begin; t < outputs.end; t += TURNED_INSTANTS)
+        for (int64_t row = rows.begin; row < rows.end; row += TURNED_CHANNELS)
+            filter_turned(job, (sgm_range){row, sgm_min(row + TURNED_CHANNELS, rows.end)},
+                          (sgm_range){t, sgm_min(t + TURNED_INSTANTS, outputs.end)}, pad);
 }
 
 static void filter_tile(void *context, sgm_range rows, sgm_range outputs, void *scratch)
 {
     const filtering *job = context;
     double *room = scratch;
-    const padding pad = {room, room + PADDED_OUTPUTS, room + 2 * (int64_t)PADDED_OUTPUTS};
-    if (job->fir->records > 0)
-        filter_by_records(job, rows, outputs, &pad);
-    else if (job->interleaved)
-        filter_rows(job, rows, outputs, &pad);
+    double *totals = room + turned_room(job->fir);
+    const padding pad = {room, totals, totals + PADDED_OUTPUTS, totals + 2 * (int64_t)PADDED_OUTPUTS};
+    if (!job->interleaved)
+        filter_each_row(job, rows, outputs, &pad);
+    else if (job->fir->records > 0)
+        filter_interleaved_records(job, rows, outputs, &pad);
     else
-        for (int64_t row = rows.begin; row < rows.end; row++)
-            filter_rows(job, (sgm_range){row, row + 1}, outputs, &pad);
+        filter_rows(job, rows, outputs, &pad);
 }
 
 sgm_status sgm_fir_run_direct(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
@@ -199,6 +252,7 @@ sgm_status sgm_fir_run_direct(const sgm_solver *solver, sgm_queue *queue, const 
     filtering job = {
         .kernels = sgm_fir_kernels_for(solver->device->index, y->type),
         .fir = fir,
+        .isa = solver->device->index,
         .x = &piece->operands[0],
         .y = y,
         .weights = solver->tables[0].host,

@@ -1,5 +1,5 @@
-/* The CPU's polyphase candidates. A tile of a few channels is copied into the cache, planar and
- * with its edges, so that the kernels meet just one case. */
+/* The CPU's polyphase candidates. The kernels meet just one case: a planar tile of whole blocks,
+ * which has its edges. What is not like that where it lies goes through a copy. */
 #include "ops/resample/cpu.h"
 
 #include "base/memory.h"
@@ -15,6 +15,8 @@
 
 /* The samples of all its channels, unless one has more. They stay in the second cache. */
 #define TILE_ROOM ((int64_t)1 << 17)
+
+#define LONG_CHANNEL_TILES 4
 
 /* Whole cache lines of interleaved channels. */
 #define INTERLEAVED_ROWS 32
@@ -122,40 +124,102 @@ static sgm_polyphase_tile tile_for(const resampling *job, int64_t rows, sgm_rang
     return tile;
 }
 
-static void resample_tile(const resampling *job, sgm_range rows, sgm_range outputs, void *scratch)
+typedef struct area {
+    sgm_range rows, outputs;
+} area;
+
+/* Those that lie within the piece. */
+static sgm_view samples_for(const resampling *job, area part)
 {
     const sgm_polyphase *filter = job->solver->problem->parameters;
-    const sgm_origin origin = sgm_origin_of(filter, job->piece, outputs.begin);
-    const sgm_range wanted = {origin.skipped, origin.skipped + sgm_range_size(outputs)};
-    const sgm_polyphase_tile tile = tile_for(job, sgm_range_size(rows), wanted, scratch);
+    const sgm_view *x = &job->piece->operands[0];
+    const sgm_origin origin = sgm_origin_of(filter, job->piece, part.outputs.begin);
+    const int64_t last = origin.skipped + sgm_range_size(part.outputs) - 1;
+    const sgm_range samples = {
+        sgm_clamp(origin.input + sgm_touched(filter, origin.skipped).begin, 0, x->samples),
+        sgm_clamp(origin.input + sgm_touched(filter, last).end, 0, x->samples)};
+    return sgm_view_part(x, part.rows, samples);
+}
 
+/* Gives the tile its samples: where they lie if it can, or else in a copy. */
+static void take_samples(const resampling *job, const sgm_view *x, int64_t origin,
+                         sgm_polyphase_tile *tile)
+{
+    const sgm_range samples = {origin + tile->first_sample,
+                               origin + tile->first_sample + tile->x.samples};
+    if (x->sample_stride == 1 && samples.begin >= 0 && samples.end <= x->samples) {
+        tile->x = columns(x, samples);
+        return;
+    }
+    const sgm_range touched = {
+        sgm_touched(tile->filter, tile->outputs.begin).begin - tile->first_sample,
+        sgm_touched(tile->filter, tile->outputs.end - 1).end - tile->first_sample};
+    read_tile(job, x, samples.begin, touched, &tile->x);
+}
+
+static bool is_whole_blocks(const sgm_polyphase_tile *tile)
+{
+    const int64_t end = first_output_of(tile->bands, tile->blocks.end - 1) + tile->bands->height;
+    const bool spills = tile->bands->period % tile->bands->height != 0;
+    return !spills && tile->first_output == tile->outputs.begin && end == tile->outputs.end;
+}
+
+static void resample_tile(const resampling *job, area part, area next, void *scratch)
+{
     const sgm_view *input = &job->piece->operands[0];
-    const sgm_view x = sgm_view_part(input, rows, (sgm_range){0, input->samples});
-    const sgm_range touched = {sgm_touched(filter, wanted.begin).begin - tile.first_sample,
-                               sgm_touched(filter, wanted.end - 1).end - tile.first_sample};
-    read_tile(job, &x, origin.input + tile.first_sample, touched, &tile.x);
+    const sgm_view x = sgm_view_part(input, part.rows, (sgm_range){0, input->samples});
+    const sgm_view y = sgm_view_part(&job->piece->operands[1], part.rows, part.outputs);
+    const sgm_origin origin =
+        sgm_origin_of(job->solver->problem->parameters, job->piece, part.outputs.begin);
+    const sgm_range wanted = {origin.skipped, origin.skipped + y.samples};
+    sgm_polyphase_tile tile = tile_for(job, y.rows, wanted, scratch);
+    take_samples(job, &x, origin.input, &tile);
+    const bool in_place = y.sample_stride == 1 && is_whole_blocks(&tile);
+    if (in_place)
+        tile.y = y;
+    tile.soon[0] = samples_for(job, next);
+    tile.soon[1] = sgm_view_part(&job->piece->operands[1], next.rows, next.outputs);
+
     const bool banded = job->solver->candidate->variant == BANDED;
     if (!banded || job->kernels->multiply(&tile))
         job->kernels->sum(&tile, banded);
-
     const sgm_view from =
         columns(&tile.y, (sgm_range){wanted.begin - tile.first_output, tile.y.samples});
-    const sgm_view y = sgm_view_part(&job->piece->operands[1], rows, outputs);
-    sgm_copy_in_vectors(job->solver->device->index, &from, &y, false);
+    if (!in_place)
+        sgm_copy_in_vectors(job->solver->device->index, &from, &y, false);
 }
 
-/* The tiles go in the order of memory. */
+static area tile_at(const resampling *job, area whole, int64_t row, int64_t output)
+{
+    return (area){{row, sgm_min(row + job->tile_rows, whole.rows.end)},
+                  {output, sgm_min(output + job->tile_outputs, whole.outputs.end)}};
+}
+
+/* The tiles go in the order of memory. The one after the last has no rows. */
+static area next_tile(const resampling *job, area whole, area part)
+{
+    const bool planar = job->solver->problem->layouts[0] == SGM_PLANAR;
+    const bool rows_end = part.rows.end == whole.rows.end;
+    const bool outputs_end = part.outputs.end == whole.outputs.end;
+    if (rows_end && outputs_end)
+        return (area){{0, 0}, part.outputs};
+    int64_t row = part.rows.begin;
+    int64_t first = part.outputs.begin;
+    if (!planar || outputs_end)
+        row = rows_end ? whole.rows.begin : part.rows.end;
+    if (planar || rows_end)
+        first = outputs_end ? whole.outputs.begin : part.outputs.end;
+    return tile_at(job, whole, row, first);
+}
+
 static void resample_part(void *context, sgm_range rows, sgm_range outputs, void *scratch)
 {
     const resampling *job = context;
-    const bool planar = job->solver->problem->layouts[0] == SGM_PLANAR;
-    const int64_t across = sgm_divide_up(sgm_range_size(rows), job->tile_rows);
-    const int64_t along = sgm_divide_up(sgm_range_size(outputs), job->tile_outputs);
-    for (int64_t i = 0; i < across * along; i++) {
-        const int64_t row = rows.begin + (planar ? i / along : i % across) * job->tile_rows;
-        const int64_t first = outputs.begin + (planar ? i % along : i / across) * job->tile_outputs;
-        resample_tile(job, (sgm_range){row, sgm_min(row + job->tile_rows, rows.end)},
-                      (sgm_range){first, sgm_min(first + job->tile_outputs, outputs.end)}, scratch);
+    const area whole = {rows, outputs};
+    for (area part = tile_at(job, whole, rows.begin, outputs.begin); part.rows.end > 0;) {
+        const area next = next_tile(job, whole, part);
+        resample_tile(job, part, next, scratch);
+        part = next;
     }
 }
 
@@ -204,6 +268,9 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
         .cost = (double)sgm_view_sample_bytes(y) * (2 + 2 * estimate(solver)),
         .scratch_bytes = job.tile_rows * (job.x_pitch + job.y_pitch) * sgm_view_sample_bytes(y),
     };
+    /* A long channel fills the streams by itself, and then its tile stays in the first cache. */
+    if (tiling.layout == SGM_PLANAR && y->samples > LONG_CHANNEL_TILES * job.tile_outputs)
+        job.tile_rows = 1;
     return sgm_for_tiles(queue, &tiling, resample_part, &job);
 }
 

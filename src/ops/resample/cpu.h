@@ -1,4 +1,4 @@
-/* The CPU's polyphase kernels. They work on a planar copy of a tile, which has its edges. */
+/* The CPU's polyphase kernels. They work on a planar tile, which has its edges. */
 #ifndef SGM_RESAMPLE_CPU_H
 #define SGM_RESAMPLE_CPU_H
 
@@ -19,6 +19,7 @@ typedef struct sgm_polyphase_tile {
     int64_t first_sample, first_output; /* that x and y begin with */
     sgm_range outputs;                  /* that are wanted */
     sgm_range blocks;                   /* that they lie in, all of which y has room for */
+    sgm_view soon[2]; /* the next tile's memory, to be fetched during the arithmetic */
 } sgm_polyphase_tile;
 
 typedef struct sgm_polyphase_kernels {

@@ -1,6 +1,5 @@
 /* A polyphase filter in vector registers. A vector is a block of outputs; each sample is spread
  * over its lanes, and multiplied by a row of the block's band. */
-#include "ops/fir/fir.h"
 #include "ops/resample/cpu.h"
 #include "simd/vector.h"
 
@@ -29,83 +28,150 @@ static void sum(const sgm_polyphase_tile *tile, bool only_nan)
     }
 }
 
+/* A band is summed in turns of this many rows, which keeps float32 accurate. A little memory is
+ * fetched before each turn, whose arithmetic hides the wait. */
+#define ROWS_A_TURN 256
+
+#define LINE_BYTES 64
+
+/* Walks the cache lines of a view, whose runs of adjacent elements lie `step` bytes apart. */
+typedef struct fetcher {
+    const char *run;
+    int64_t step, runs_left, run_bytes;
+    int64_t at; /* within the run */
+    int64_t lines_a_turn;
+} fetcher;
+
+static fetcher fetcher_of(const sgm_view *view, int64_t turns)
+{
+    if (view->rows == 0 || view->samples == 0)
+        return (fetcher){0};
+    const sgm_view runs = view->sample_stride == 1 ? *view : sgm_view_transposed(view);
+    const bool has_gaps = runs.row_stride != runs.samples;
+    fetcher walk = {
+        .run = sgm_view_at(view, 0, 0),
+        .step = runs.row_stride * (int64_t)sizeof(real),
+        .runs_left = has_gaps ? runs.rows : 1,
+        .run_bytes = (has_gaps ? 1 : runs.rows) * runs.samples * (int64_t)sizeof(real),
+    };
+    walk.lines_a_turn =
+        sgm_divide_up(walk.runs_left * sgm_divide_up(walk.run_bytes, LINE_BYTES), turns);
+    return walk;
+}
+
+INLINE void fetch_some(fetcher *walk)
+{
+    for (int64_t left = walk->lines_a_turn * LINE_BYTES; left > 0 && walk->runs_left > 0;) {
+        const int64_t end = sgm_min(walk->at + left, walk->run_bytes);
+        for (; walk->at < end; walk->at += LINE_BYTES, left -= LINE_BYTES)
+            prefetch(walk->run, walk->at);
+        if (walk->at >= walk->run_bytes) {
+            walk->at = 0;
+            walk->run += --walk->runs_left > 0 ? walk->step : 0;
+        }
+    }
+}
+
 typedef struct streams {
     const real *x[STREAMS];
     real *y[STREAMS];
     int count;
 } streams;
 
-/* Returns the total of the results. */
-static vector apply_band(const streams *some, const real *band, int64_t length)
+/* What all of a tile's blocks add to. */
+typedef struct progress {
+    fetcher fetchers[2];
+    vector total; /* of the results */
+} progress;
+
+/* Returns the total of its sums. Inlined, it loses the registers for its addresses. */
+__attribute__((noinline)) static vector apply_rows(const streams *some, const real *band,
+                                                   sgm_range rows)
 {
-    /* The last stream stands in for those that are missing. */
-    const real *x[STREAMS];
+    vector sums[STREAMS];
     UNROLL
     for (int s = 0; s < STREAMS; s++)
-        x[s] = some->x[sgm_min(s, some->count - 1)];
-    vector total = splat(0);
-    for (int64_t first = 0; first < length; first += SGM_FIR_BLOCK_TAPS) {
-        vector sums[STREAMS];
+        sums[s] = splat(0);
+    const real *row = band + rows.begin * LANES;
+    for (int64_t i = rows.begin; i < rows.end; i++, row += LANES) {
+        const vector weights = in_register(load(row));
         UNROLL
         for (int s = 0; s < STREAMS; s++)
-            sums[s] = splat(0);
-        const int64_t end = sgm_min(first + SGM_FIR_BLOCK_TAPS, length);
-        for (int64_t i = first; i < end; i++) {
-            const vector weights = in_register(load(band + i * LANES));
-            UNROLL
-            for (int s = 0; s < STREAMS; s++)
-                sums[s] += weights * x[s][i];
-        }
-        UNROLL
-        for (int s = 0; s < STREAMS; s++) {
-            if (s < some->count)
-                store(some->y[s], first > 0 ? load(some->y[s]) + sums[s] : sums[s]);
-            total += sums[s];
-        }
+            sums[s] += weights * some->x[s][i];
     }
-    return total;
+    UNROLL
+    for (int s = 0; s < STREAMS; s++) {
+        if (rows.begin == 0)
+            store(some->y[s], sums[s]);
+        else if (s < some->count)
+            store(some->y[s], load(some->y[s]) + sums[s]);
+    }
+    UNROLL
+    for (int half = STREAMS / 2; half > 0; half /= 2) {
+        UNROLL
+        for (int s = 0; s < half; s++)
+            sums[s] += sums[s + half];
+    }
+    return sums[0];
+}
+
+/* The last stream stands in for those that are missing. */
+static void apply_band(streams *some, const real *band, int64_t length, progress *so_far)
+{
+    for (int s = some->count; s < STREAMS; s++) {
+        some->x[s] = some->x[s - 1];
+        some->y[s] = some->y[s - 1];
+    }
+    for (int64_t row = 0; row < length; row += ROWS_A_TURN) {
+        fetch_some(&so_far->fetchers[0]);
+        fetch_some(&so_far->fetchers[1]);
+        so_far->total += apply_rows(some, band, (sgm_range){row, sgm_min(row + ROWS_A_TURN, length)});
+    }
 }
 
 /* One block, in every channel and in each period that wants it. */
-static vector apply_block(const sgm_polyphase_tile *tile, int64_t block, sgm_range periods)
+static void apply_block(const sgm_polyphase_tile *tile, int64_t block, sgm_range periods,
+                        progress *so_far)
 {
-    const sgm_bands *bands = tile->bands;
-    const real *band = (const real *)tile->weights + block * bands->length * LANES;
-    const int64_t start =
-        (int64_t)tile->starts[block] + sgm_touched(tile->filter, 0).begin - tile->first_sample;
+    const sgm_bands bands = *tile->bands;
+    const real *band = (const real *)tile->weights + block * bands.length * LANES;
+    const int64_t start = (int64_t)(tile->starts[block] - tile->starts[tile->blocks.begin]);
     const int64_t output = block * LANES - tile->first_output;
-    vector total = splat(0);
+    const real *samples = (const real *)tile->x.data + tile->x.offset;
+    real *results = (real *)tile->y.data + tile->y.offset;
     streams some;
-    some.count = 0;
+    int count = 0;
     for (int64_t row = 0; row < tile->y.rows; row++) {
-        const real *x = (const real *)tile->x.data + row * tile->x.row_stride;
-        real *y = (real *)tile->y.data + row * tile->y.row_stride;
+        const real *x = samples + row * tile->x.row_stride;
+        real *y = results + row * tile->y.row_stride;
         for (int64_t period = periods.begin; period < periods.end; period++) {
-            some.x[some.count] = x + (start + period * bands->period_samples);
-            some.y[some.count] = y + (output + period * bands->period);
-            if (++some.count == STREAMS) {
-                total += apply_band(&some, band, bands->length);
-                some.count = 0;
+            some.x[count] = x + (start + period * bands.period_samples);
+            some.y[count] = y + (output + period * bands.period);
+            if (++count == STREAMS || (row == tile->y.rows - 1 && period == periods.end - 1)) {
+                some.count = count;
+                apply_band(&some, band, bands.length, so_far);
+                count = 0;
             }
         }
     }
-    return some.count > 0 ? total + apply_band(&some, band, bands->length) : total;
 }
 
 /* A period's last block may spill into the next period, so it goes before the first. */
 static bool multiply(const sgm_polyphase_tile *tile)
 {
+    const int64_t turns = sgm_divide_up(tile->y.rows * sgm_range_size(tile->blocks), STREAMS) *
+                          sgm_divide_up(tile->bands->length, ROWS_A_TURN);
+    progress so_far = {{fetcher_of(&tile->soon[0], turns), fetcher_of(&tile->soon[1], turns)},
+                       splat(0)};
     const int64_t blocks = tile->bands->blocks;
-    vector total = splat(0);
     for (int64_t block = blocks - 1; block >= 0; block--) {
         const sgm_range periods = {block < tile->blocks.begin,
                                    (tile->blocks.end - block + blocks - 1) / blocks};
-        if (periods.begin < periods.end)
-            total += apply_block(tile, block, periods);
+        apply_block(tile, block, periods, &so_far);
     }
     bool has_nan = false;
     for (int lane = 0; lane < LANES; lane++)
-        has_nan |= isnan(total[lane]) != 0;
+        has_nan |= isnan(so_far.total[lane]) != 0;
     return has_nan;
 }
 

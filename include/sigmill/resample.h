@@ -73,6 +73,31 @@ SGM_API sgm_status sgm_resample_poly_plan(sgm_device *device, const sgm_array *i
 /* samples * up / down, rounded up. */
 SGM_API int64_t sgm_resample_poly_length(int64_t samples, int64_t up, int64_t down);
 
+typedef enum sgm_decimate_filter {
+    SGM_DECIMATE_IIR, /* Chebyshev I, with 0.05 dB of ripple up to 0.4 of the new rate */
+    SGM_DECIMATE_FIR, /* a Hamming window, cut off at half the new rate */
+} sgm_decimate_filter;
+
+typedef struct sgm_decimate_options {
+    size_t size;
+    const char *candidate; /* forces one of the filter's candidates; NULL lets the tuner pick */
+    sgm_tune tune;
+    int64_t factor;
+    int64_t order; /* 0 is SciPy's: 8, or for a FIR 20 * factor, which is one less than its taps */
+    sgm_decimate_filter filter;
+    bool zero_phase;
+} sgm_decimate_options;
+
+/* clang-format off */
+#define SGM_DECIMATE_DEFAULTS \
+    {sizeof(sgm_decimate_options), NULL, SGM_TUNE_AUTO, 0, 0, SGM_DECIMATE_IIR, true}
+/* clang-format on */
+
+/* Filters, and keeps every factor-th result: sgm_resample_poly_length(samples, 1, factor) of them.
+ * With the IIR filter a call takes whole signals, and a NaN spreads as it does in iir.h. */
+SGM_API sgm_status sgm_decimate_plan(sgm_device *device, const sgm_array *input,
+                                     const sgm_decimate_options *options, sgm_plan **plan);
+
 SGM_END_DECLS
 
 #endif

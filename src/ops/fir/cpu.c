@@ -236,7 +236,8 @@ static void filter_tile(void *context, sgm_range rows, sgm_range outputs, void *
     const filtering *job = context;
     double *room = scratch;
     double *totals = room + turned_room(job->fir);
-    const padding pad = {room, totals, totals + PADDED_OUTPUTS, totals + 2 * (int64_t)PADDED_OUTPUTS};
+    const padding pad = {room, totals, totals + PADDED_OUTPUTS,
+                         totals + 2 * (int64_t)PADDED_OUTPUTS};
     if (!job->interleaved)
         filter_each_row(job, rows, outputs, &pad);
     else if (job->fir->records > 0)

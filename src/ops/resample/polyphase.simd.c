@@ -125,7 +125,8 @@ static void apply_band(streams *some, const real *band, int64_t length, progress
     for (int64_t row = 0; row < length; row += ROWS_A_TURN) {
         fetch_some(&so_far->fetchers[0]);
         fetch_some(&so_far->fetchers[1]);
-        so_far->total += apply_rows(some, band, (sgm_range){row, sgm_min(row + ROWS_A_TURN, length)});
+        so_far->total +=
+            apply_rows(some, band, (sgm_range){row, sgm_min(row + ROWS_A_TURN, length)});
     }
 }
 

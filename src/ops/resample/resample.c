@@ -16,7 +16,7 @@ typedef struct preset {
 
 static const preset presets[] = {
     [SGM_QUALITY_STANDARD] = {10, 1, 5},
-    [SGM_QUALITY_HIGH] = {94, 0.955, 13},
+    [SGM_QUALITY_HIGH] = {102, 0.955, 14},
 };
 
 static int64_t common_divisor(int64_t a, int64_t b)
@@ -257,4 +257,17 @@ int64_t sgm_resample_poly_length(int64_t samples, int64_t up, int64_t down)
     if (samples < 1 || up < 1 || down < 1)
         return 0;
     return sgm_max(scaled(samples, up, down, down - 1), 0);
+}
+
+sgm_status sgm_fir_decimation_problem(const sgm_array *input, int64_t factor, int64_t tap_count,
+                                      sgm_phase phase, sgm_problem *problem)
+{
+    sgm_polyphase *filter = new_filter((sgm_reach){.up = 1, .down = factor}, tap_count,
+                                       phase == SGM_CENTRED ? (tap_count - 1) / 2 : 0);
+    if (!filter)
+        return SGM_ERROR_MEMORY;
+    sgm_firwin_options design = SGM_FIRWIN_DEFAULTS;
+    design.cutoffs = &(const double){1 / (double)factor};
+    design.cutoff_count = 1;
+    return describe(input, filter, sgm_firwin(&design, tap_count, filter->taps), problem);
 }

@@ -22,6 +22,10 @@ sgm_status sgm_resample_reach(const sgm_resample_poly_options *options, sgm_reac
 sgm_status sgm_resample_problem(const sgm_array *input, const sgm_resample_poly_options *options,
                                 sgm_problem *problem);
 
+/* The problem of keeping every `factor`-th result of a low-pass by firwin's defaults. */
+sgm_status sgm_fir_decimation_problem(const sgm_array *input, int64_t factor, int64_t tap_count,
+                                      sgm_phase phase, sgm_problem *problem);
+
 /* The taps repeat their pattern every `up` outputs, so candidates count from the last such place.
  * That keeps their numbers small, however far into a recording they work. */
 typedef struct sgm_origin {

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MOST_CHANNELS 70
 
@@ -32,6 +33,9 @@ static sgm_status make_plan(void *data, const char *candidate, sgm_plan **plan)
 static void try_plan(void *data, const sgm_plan *plan)
 {
     const delay_case *own = data;
+    /* The tiles differ only in sizes that test_fir.c tries, and each is a compile. */
+    if (!is_full_run() && strcmp(sgm_plan_choice(plan), "tiled-12") == 0)
+        return;
     guarded output = guarded_make(own->device, own->type, own->channels, own->samples, 1, own->to);
     assert_ok(sgm_run(plan, &own->input.array, &output.array));
     exact *got = guarded_take(&output);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* upfirdn, or with `centred` resample_poly, both with the case's own taps. */
 typedef struct resample_case {
@@ -42,9 +43,27 @@ static double scale_of(const resample_case *own)
     return own->centred ? (double)own->up : 1;
 }
 
+/* Each candidate, precision, layout and size of tile is a compile. */
+static bool spares_the_compiler(const sgm_device *device)
+{
+    return !is_cpu(device) && !is_full_run();
+}
+
+/* One banded candidate stands for the others, in all but the plainest form. */
+static bool is_left_to_full_runs(const resample_case *own, const sgm_plan *plan)
+{
+    const char *name = sgm_plan_choice(plan);
+    const bool is_planar = own->channels == 1 || own->from.arrangement == PLANAR;
+    const bool is_plain = is_planar && own->tap_count < 100 * own->up && own->down < 4 * own->up;
+    return spares_the_compiler(own->device) && !is_plain && strcmp(name, "direct") != 0 &&
+           strcmp(name, "banded-8x2") != 0;
+}
+
 static void try_plan(void *data, const sgm_plan *plan)
 {
     const resample_case *own = data;
+    if (is_left_to_full_runs(own, plan))
+        return;
     const int64_t count = sgm_range_size(own->outputs);
     guarded output = guarded_make(own->device, own->type, own->channels, count, 1, own->to);
     sgm_call call = SGM_CALL_DEFAULTS;
@@ -115,11 +134,9 @@ static void run_on_noise(resample_case own, bool with_holes, bool in_part)
     free(taps);
 }
 
-/* Each precision and each width of an interleaved tile is a compile for every candidate. */
-static void spare_the_compiler(resample_case *own)
+static void keep_to_few_kernels(resample_case *own)
 {
-    if (is_cpu(own->device) || is_full_run())
-        return;
+    own->down = own->down > 12 * own->up ? own->down / 8 : own->down;
     own->type = SGM_F32;
     if (own->channels > 1 && own->channels <= 4)
         own->channels += 4;
@@ -136,10 +153,11 @@ static void random_shapes_match_the_reference(void **state)
         const int64_t *ratio = random_of(ratios);
         resample_case own = {*state, random_precision(*state), random_of(channels),
                              random_of(samples), .centred = one_in(2)};
-        spare_the_compiler(&own);
         const int64_t common = !own.centred && one_in(4) ? 6 : 1;
         own.up = ratio[0] * common;
         own.down = ratio[1] * common;
+        if (spares_the_compiler(own.device))
+            keep_to_few_kernels(&own);
         own.samples = sgm_min(own.samples, 30000 / own.channels / sgm_divide_up(own.up, own.down));
         own.tap_count = random_between(1, (one_in(3) ? 2 : 24) * sgm_max(own.up, own.down));
         own.from = random_placement();

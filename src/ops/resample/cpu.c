@@ -21,14 +21,21 @@
 /* Whole cache lines of interleaved channels. */
 #define INTERLEAVED_ROWS 32
 
-/* Cycles for a row of a band, and for a tap and an output of the direct sum. */
+/* Cycles for a row of a band, for a vector of a dot product, for a tap of the direct sum, and for
+ * an output of those two. */
 #define BAND_ROW_COST 0.6
+#define DOT_VECTOR_COST 1.3
 #define TAP_COST 4.0
-#define OUTPUT_COST 30.0
+#define OUTPUT_COST 20.0
+
+/* Larger bands come from memory, and seldom have enough streams to share them. */
+#define CACHED_BANDS_BYTES (8 * SGM_MIB)
+#define UNCACHED_PENALTY 2.0
 
 enum {
     DIRECT,
     BANDED,
+    DOT,
 };
 
 typedef struct resampling {
@@ -46,7 +53,7 @@ static const sgm_polyphase_kernels *kernels_of(const sgm_solver *solver)
                                      solver->problem->shape.operands[0].type);
 }
 
-/* To the direct sum, each output is a block. */
+/* To the other candidates, each output is a block. */
 static sgm_bands bands_of(const sgm_solver *solver)
 {
     const int64_t height = solver->candidate->variant == BANDED ? kernels_of(solver)->lanes : 1;
@@ -180,9 +187,11 @@ static void resample_tile(const resampling *job, area part, area next, void *scr
     tile.soon[0] = samples_for(job, next);
     tile.soon[1] = sgm_view_part(&job->piece->operands[1], next.rows, next.outputs);
 
-    const bool banded = job->solver->candidate->variant == BANDED;
-    if (!banded || job->kernels->multiply(&tile))
-        job->kernels->sum(&tile, banded);
+    const int variant = job->solver->candidate->variant;
+    if (variant == DIRECT)
+        job->kernels->sum(&tile, false);
+    else if ((variant == BANDED ? job->kernels->multiply : job->kernels->dot)(&tile))
+        job->kernels->sum(&tile, true);
     const sgm_view from =
         columns(&tile.y, (sgm_range){wanted.begin - tile.first_output, tile.y.samples});
     if (!in_place)
@@ -252,7 +261,12 @@ static double estimate(const sgm_solver *solver)
     const sgm_bands bands = bands_of(solver);
     if (solver->candidate->variant == DIRECT)
         return OUTPUT_COST + TAP_COST * (double)bands.length;
-    return BAND_ROW_COST * (double)bands.length / (double)bands.height;
+    const double vectors = (double)bands.length / (double)kernels_of(solver)->lanes;
+    if (solver->candidate->variant == DOT)
+        return OUTPUT_COST + DOT_VECTOR_COST * vectors;
+    const int64_t bytes = bands.blocks * bands.height * bands.length *
+                          sgm_view_sample_bytes(&solver->problem->shape.operands[0]);
+    return BAND_ROW_COST * vectors * (bytes > CACHED_BANDS_BYTES ? UNCACHED_PENALTY : 1);
 }
 
 static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
@@ -289,5 +303,6 @@ static sgm_status prepare_banded(sgm_solver *solver)
 const sgm_candidate *const sgm_resample_cpu_candidates[] = {
     &(const sgm_candidate){"direct", DIRECT, NULL, estimate, NULL, run},
     &(const sgm_candidate){"banded", BANDED, declines_banded, estimate, prepare_banded, run},
+    &(const sgm_candidate){"dot", DOT, declines_banded, estimate, prepare_banded, run},
     NULL,
 };

@@ -26,8 +26,10 @@ typedef struct sgm_polyphase_kernels {
     int64_t lanes;
     /* Sums the outputs one by one from the taps: all of them, or those that are NaN. */
     void (*sum)(const sgm_polyphase_tile *tile, bool only_nan);
-    /* Multiplies by bands that are `lanes` high. Returns whether some output may be NaN. */
+    /* These multiply by bands that are `lanes` high and 1 high. They return whether some output
+     * may be NaN. */
     bool (*multiply)(const sgm_polyphase_tile *tile);
+    bool (*dot)(const sgm_polyphase_tile *tile);
 } sgm_polyphase_kernels;
 
 SGM_PICK_KERNELS(sgm_polyphase_kernels)

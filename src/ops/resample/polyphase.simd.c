@@ -1,9 +1,13 @@
 /* A polyphase filter in vector registers. A vector is a block of outputs; each sample is spread
- * over its lanes, and multiplied by a row of the block's band. */
+ * over its lanes, and multiplied by a row of the block's band. Where such bands would not stay in
+ * the cache, each output is a dot product instead. */
 #include "ops/resample/cpu.h"
 #include "simd/vector.h"
 
 #define STREAMS SGM_BAND_STREAMS
+
+/* A dot product waits for two loads a multiply-add, so these are enough to hide its latency. */
+#define DOT_SUMS 4
 
 /* Nothing changes a NaN, so the sum stops at one. */
 static real sum_one(const sgm_polyphase_tile *tile, const real *x, int64_t output)
@@ -157,6 +161,14 @@ static void apply_block(const sgm_polyphase_tile *tile, int64_t block, sgm_range
     }
 }
 
+static real sum_of_lanes(vector value)
+{
+    UNROLL
+    for (int half = LANES / 2; half > 0; half /= 2)
+        value += permute(value, lane_numbers() ^ half);
+    return value[0];
+}
+
 /* A period's last block may spill into the next period, so it goes before the first. */
 static bool multiply(const sgm_polyphase_tile *tile)
 {
@@ -170,10 +182,53 @@ static bool multiply(const sgm_polyphase_tile *tile)
                                    (tile->blocks.end - block + blocks - 1) / blocks};
         apply_block(tile, block, periods, &so_far);
     }
-    bool has_nan = false;
-    for (int lane = 0; lane < LANES; lane++)
-        has_nan |= isnan(so_far.total[lane]) != 0;
-    return has_nan;
+    return isnan(sum_of_lanes(so_far.total));
 }
 
-SGM_KERNELS(sgm_polyphase_kernels) = {LANES, sum, multiply};
+/* Each of its running sums takes a turn's rows at a time. */
+static real dot_product(const real *weights, const real *x, int64_t length)
+{
+    const int64_t step = DOT_SUMS * LANES;
+    vector total = splat(0);
+    int64_t i = 0;
+    while (i + step <= length) {
+        vector sums[DOT_SUMS] = {0};
+        for (const int64_t end = sgm_min(i + ROWS_A_TURN * step, length); i + step <= end;
+             i += step) {
+            UNROLL
+            for (int s = 0; s < DOT_SUMS; s++)
+                sums[s] += load(weights + i + s * LANES) * load(x + i + s * LANES);
+        }
+        UNROLL
+        for (int s = 1; s < DOT_SUMS; s++)
+            sums[0] += sums[s];
+        total += sums[0];
+    }
+    for (; i < length; i += LANES)
+        total += load_before(weights, i, length) * load_before(x, i, length);
+    return sum_of_lanes(total);
+}
+
+static bool dot(const sgm_polyphase_tile *tile)
+{
+    const sgm_bands *bands = tile->bands;
+    real total = 0;
+    for (int64_t row = 0; row < tile->y.rows; row++) {
+        const real *x = sgm_view_at(&tile->x, row, 0);
+        real *y = sgm_view_at(&tile->y, row, 0);
+        int64_t block = tile->blocks.begin;
+        int64_t shift = -(int64_t)tile->starts[block];
+        for (int64_t j = 0; j < tile->y.samples; j++) {
+            y[j] = dot_product((const real *)tile->weights + block * bands->length,
+                               x + (shift + (int64_t)tile->starts[block]), bands->length);
+            total += y[j];
+            if (++block == bands->blocks) {
+                block = 0;
+                shift += bands->period_samples;
+            }
+        }
+    }
+    return isnan(total);
+}
+
+SGM_KERNELS(sgm_polyphase_kernels) = {LANES, sum, multiply, dot};

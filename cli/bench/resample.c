@@ -54,9 +54,11 @@ static double expected_by(int64_t up, const problem *task, int64_t channel, int6
     design.window = SGM_WINDOW_KAISER;
     design.window_parameter = 5;
     double *taps = allocate(count, sizeof *taps);
-    double sum = taps && sgm_firwin(&design, count, taps) == SGM_OK ? 0 : NAN;
+    if (!taps)
+        return NAN;
+    double sum = sgm_firwin(&design, count, taps) == SGM_OK ? 0 : NAN;
     const int64_t place = index * down + count / 2;
-    for (int64_t k = place % up; !isnan(sum) && k < count && k <= place; k += up)
+    for (int64_t k = place % up; k < count && k <= place; k += up)
         if ((place - k) / up < task->input.size[1])
             sum += (double)up * taps[k] * element(&task->input, channel, (place - k) / up);
     free(taps);

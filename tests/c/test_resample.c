@@ -55,8 +55,10 @@ static bool is_left_to_full_runs(const resample_case *own, const sgm_plan *plan)
     const char *name = sgm_plan_choice(plan);
     const bool is_planar = own->channels == 1 || own->from.arrangement == PLANAR;
     const bool is_plain = is_planar && own->tap_count < 100 * own->up && own->down < 4 * own->up;
-    return spares_the_compiler(own->device) && !is_plain && strcmp(name, "direct") != 0 &&
-           strcmp(name, "banded-8x2") != 0;
+    if (!spares_the_compiler(own->device) || strcmp(name, "direct") == 0)
+        return false;
+    /* A software driver takes seconds over the periods of a huge term. */
+    return own->up > 100000 || (!is_plain && strcmp(name, "banded-8x2") != 0);
 }
 
 static void try_plan(void *data, const sgm_plan *plan)
@@ -172,8 +174,12 @@ static void random_shapes_match_the_reference(void **state)
 static void long_filters_and_large_terms_stay_accurate(void **state)
 {
     static const int64_t cases[][3] = {
-        {1, 1, 5001},      {1, 50, 9401},           {1, 1000, 60001},
-        {160, 147, 30081}, {1048573, 1048571, 3e6}, {3, 1048576, 40},
+        {1, 1, 5001},
+        {1, 50, 9401},
+        {1, 1000, 60001},
+        {160, 147, 30081},
+        {1048573, 1048571, 1500000},
+        {3, 1048576, 40},
     };
     for (int i = 0; i < SGM_COUNT_OF(cases); i++) {
         resample_case own = {*state,

@@ -44,7 +44,9 @@ def compute(device, operation, x, length, options):
 
 @pytest.mark.parametrize("edge", EDGES)
 def test_upfirdn_of_short_signals(edge):
-    for samples, count, up, down in itertools.product([2, 5, 9], [1, 2, 7, 31], *[[1, 2, 3, 6]] * 2):
+    for samples, count, up, down in itertools.product(
+        [2, 5, 9], [1, 2, 7, 31], *[[1, 2, 3, 6]] * 2
+    ):
         x, taps = noise((2, samples), "float64"), noise(count, "float64", seed=1)
         options = Upfirdn(taps=pointer(taps), tap_count=count, up=up, down=down)
         options.edge = EDGES.index(edge)

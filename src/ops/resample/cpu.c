@@ -18,8 +18,10 @@
 
 #define LONG_CHANNEL_TILES 4
 
-/* Whole cache lines of interleaved channels. */
-#define INTERLEAVED_ROWS 32
+/* Many interleaved channels fill the streams by themselves. Their tiles are short and wide, so that
+ * memory is read in long runs. */
+#define INTERLEAVED_ROWS 64
+#define WIDE_TILE_SAMPLES 320
 
 /* Cycles for a row of a band, for a vector of a dot product, for a tap of the direct sum, and for
  * an output of those two. */
@@ -238,14 +240,22 @@ static int64_t pitch_for(int64_t samples)
     return sgm_round_up(samples, 32) + 16;
 }
 
+static int64_t periods_a_tile(const sgm_problem *problem, const sgm_bands *bands)
+{
+    const bool is_wide = problem->layouts[0] == SGM_INTERLEAVED &&
+                         problem->shape.operands[0].rows >= SGM_BAND_STREAMS;
+    const int64_t samples = is_wide ? WIDE_TILE_SAMPLES : TILE_SAMPLES;
+    const int64_t longer = sgm_max(bands->period, bands->period_samples);
+    const int64_t wanted = sgm_divide_up(sgm_max(samples, 4 * bands->length), longer);
+    return sgm_clamp(MOST_TILE_SAMPLES / longer, 1,
+                     is_wide ? wanted : sgm_round_up(wanted, SGM_BAND_STREAMS));
+}
+
 static void size_tiles(resampling *job)
 {
     const sgm_polyphase *filter = job->solver->problem->parameters;
     const sgm_bands *bands = &job->bands;
-    const int64_t longer = sgm_max(bands->period, bands->period_samples);
-    const int64_t wanted = sgm_round_up(
-        sgm_divide_up(sgm_max(TILE_SAMPLES, 4 * bands->length), longer), SGM_BAND_STREAMS);
-    job->tile_outputs = sgm_clamp(MOST_TILE_SAMPLES / longer, 1, wanted) * bands->period;
+    job->tile_outputs = periods_a_tile(job->solver->problem, bands) * bands->period;
     /* The first and the last block may reach beyond the outputs. */
     const int64_t apart =
         sgm_scale_up(job->tile_outputs + bands->height, filter->reach.down, filter->reach.up);

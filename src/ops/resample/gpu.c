@@ -91,7 +91,7 @@ static sgm_status prepare_taps(sgm_solver *solver)
 static double estimate_direct(const sgm_solver *solver)
 {
     (void)solver;
-    return 10; /* it is there for the tiles that do not fit, and to check the others */
+    return 10; /* it is there for the tiles that do not fit or fill, and to check the others */
 }
 
 static sgm_status run_direct(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
@@ -189,10 +189,15 @@ static const char *declines_banded(const sgm_solver *solver)
     return misfit(solver, &tiles);
 }
 
+/* A group computes all its periods, however few of them the signal has. */
 static double estimate_banded(const sgm_solver *solver)
 {
-    const bool is_large = tiling_of(solver).kernel.shared_bytes > tile_bytes[0];
-    return block_shapes[solver->candidate->variant].estimate * (is_large ? LARGE_TILE_PENALTY : 1);
+    const tiling tiles = tiling_of(solver);
+    const int64_t outputs = sgm_max(solver->problem->shape.operands[1].samples, 1);
+    const int64_t computed = sgm_round_up(outputs, tiles.periods * tiles.bands.period);
+    const double penalty = tiles.kernel.shared_bytes > tile_bytes[0] ? LARGE_TILE_PENALTY : 1;
+    return block_shapes[solver->candidate->variant].estimate * penalty * (double)computed /
+           (double)outputs;
 }
 
 /* The starts of bands that fit a tile are well below 2^24, and so exact in float32. */

@@ -20,9 +20,12 @@ def resampled(samples, up, down, edge="zeros"):
     return signal.resample_poly(wide, up, down, axis=1, padtype=PADS[edge])
 
 
-@pytest.mark.parametrize(("rate", "up", "down"), [(48000, 160, 147), (3675, 1, 12), (44100, 1, 1)])
-def test_resampling_is_scipys(device, rate, up, down):
-    samples = noise(3, 5000)
+@pytest.mark.parametrize(
+    ("rate", "up", "down", "dtype"),
+    [(48000, 160, 147, np.float32), (3675, 1, 12, np.float64), (44100, 1, 1, np.float32)],
+)
+def test_resampling_is_scipys(device, rate, up, down, dtype):
+    samples = noise(3, 20000, dtype)
     result = filtered(samples, f"resample:{rate}", "--rate", "44.1k", "--device", device)
     assert_accurate(result, resampled(samples, up, down))
 

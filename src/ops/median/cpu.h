@@ -8,7 +8,7 @@
 #define SGM_MEDIAN_MOST_LANES 16
 
 /* The widest window that is sorted whole, and the least tile. */
-#define SGM_MEDIAN_NETWORK_WIDTH 11
+#define SGM_MEDIAN_NETWORK_WIDTH 9
 #define SGM_MEDIAN_LEAST_TILE 8
 
 /* What a tile's functions are given: a piece, and how to read it. */

@@ -4,41 +4,82 @@
 
 #define PREFETCH_BYTES 2048
 
-/* The medians of up to a vector of windows. */
-INLINE vector sort_window(const real *x, int64_t step, int width, int64_t count)
+INLINE vector middle_of_three(vector a, vector b, vector c)
 {
-    vector values[SGM_MEDIAN_NETWORK_WIDTH];
-    vector sizes = {0};
-    UNROLL
-    for (int k = 0; k < width; k++) {
-        values[k] =
-            count == LANES ? in_register(load(x + k * step)) : load_first(x + k * step, count);
-        sizes += absolute(values[k]);
-    }
-    sort_vectors(values, width);
-    return choose(is_nan(sizes), sizes, values[width / 2]);
+    return greater(lesser(a, b), lesser(greater(a, b), c));
 }
 
-INLINE void sort_windows_of(const sgm_median_run *run, int width)
+/* Five and nine values have shorter ways than sorting them. */
+INLINE vector middle_of(vector *v, int count)
+{
+    if (count == 5) {
+        order(&v[0], &v[1]);
+        order(&v[2], &v[3]);
+        return middle_of_three(greater(v[0], v[2]), lesser(v[1], v[3]), v[4]);
+    }
+    if (count == 9) {
+        sort_vectors(v, 3);
+        sort_vectors(v + 3, 3);
+        sort_vectors(v + 6, 3);
+        return middle_of_three(greater(greater(v[0], v[3]), v[6]), middle_of_three(v[1], v[4], v[7]),
+                               lesser(lesser(v[2], v[5]), v[8]));
+    }
+    sort_vectors(v, count);
+    return v[count / 2];
+}
+
+/* Some of a run's windows, with the rule for NaN. */
+INLINE void sort_with_care(const sgm_median_run *run, int width, sgm_range outputs)
+{
+    for (int64_t i = outputs.begin; i < outputs.end; i += LANES) {
+        vector values[SGM_MEDIAN_NETWORK_WIDTH];
+        vector sizes = {0};
+        UNROLL
+        for (int k = 0; k < width; k++) {
+            values[k] = load_before((const real *)run->x + k * run->step, i, outputs.end);
+            sizes += absolute(values[k]);
+        }
+        store_before(run->y, i, outputs.end, choose(is_nan(sizes), sizes, middle_of(values, width)));
+    }
+}
+
+/* Whole vectors of windows. Returns whether any of them ends with a NaN. */
+INLINE bool sort_in_haste(const sgm_median_run *run, int width, sgm_range outputs)
 {
     const real *x = run->x;
     real *y = run->y;
     const int64_t step = run->step;
-    const int64_t count = run->count;
     const bool streaming = run->streaming;
-    /* Whole vectors are stored at multiples of their size, with a part of one at each end. */
-    int64_t part = streaming ? (int64_t)(-(uintptr_t)y % VECTOR_BYTES / sizeof(real)) : 0;
-    for (int64_t i = 0; i < count; part = count - i) {
-        part = sgm_min(sgm_min(part, count - i), LANES - 1);
-        if (part > 0)
-            store_first(y + i, sort_window(x + i, step, width, part), part);
-        for (i += part; i + LANES <= count; i += LANES) {
-            prefetch(x + i + (width - 1) * step, PREFETCH_BYTES);
-            store_either(y + i, sort_window(x + i, step, width, LANES), streaming);
-        }
+    vector_mask any = {0};
+    for (int64_t i = outputs.begin; i < outputs.end; i += LANES) {
+        vector values[SGM_MEDIAN_NETWORK_WIDTH];
+        UNROLL
+        for (int k = 0; k < width; k++)
+            values[k] = in_register(load(x + i + k * step));
+        any |= is_nan(values[width - 1]);
+        prefetch(x + i + (width - 1) * step, PREFETCH_BYTES);
+        store_either(y + i, middle_of(values, width), streaming);
     }
     if (streaming)
         finish_streaming();
+    return any_lane(any);
+}
+
+/* The middle of a long run is stored in aligned vectors, and done again if it holds a NaN. */
+INLINE void sort_windows_of(const sgm_median_run *run, int width)
+{
+    const int64_t reach = (width - 1) * run->step;
+    sgm_range middle = {0, 0};
+    if (run->count > reach + LANES) {
+        middle.begin = (int64_t)(-(uintptr_t)run->y % VECTOR_BYTES / sizeof(real));
+        middle.end = run->count - (run->count - middle.begin) % LANES;
+        if (holds_nan((const real *)run->x + middle.begin, reach) ||
+            sort_in_haste(run, width, middle))
+            middle.end = middle.begin;
+    }
+    const sgm_range ends[] = {{0, middle.begin}, {middle.end, run->count}};
+    for (int i = 0; i < 2; i++)
+        sort_with_care(run, width, ends[i]);
 }
 
 static void sort_windows(const sgm_median_run *run)
@@ -55,9 +96,6 @@ static void sort_windows(const sgm_median_run *run)
         break;
     case 7:
         sort_windows_of(run, 7);
-        break;
-    case 9:
-        sort_windows_of(run, 9);
         break;
     default:
         sort_windows_of(run, SGM_MEDIAN_NETWORK_WIDTH);

@@ -141,17 +141,18 @@ static vector *sides_in_blocks(const tile *own, int64_t block)
     return own->sides + 2 * own->size * __builtin_ctzll((uint64_t)block / LEAF);
 }
 
-static void sort_sides(const tile *own)
+/* Sorts the blocks that lie within some places of `sides`. Each is merged as soon as its halves
+ * are, while they are in the nearest cache. */
+static void sort_side(const tile *own, const vector *from, sgm_range places)
 {
-    const int64_t size = own->size;
-    for (int64_t i = LEAF; i < size; i += LEAF) {
-        sort_leaf(own->x + i - 1, LEAF, own->sides + i);
-        sort_leaf(own->x + own->width + i - LEAF, LEAF, own->sides + size + i - LEAF);
-    }
-    for (int64_t block = 2L * LEAF; block < size; block *= 2) {
-        vector *sorted = sides_in_blocks(own, block);
-        for (int64_t i = block; i < 2 * size - block; i += block)
-            merge_halves(sorted - 2 * size + i, block, sorted + i);
+    for (int64_t end = places.begin + LEAF; end <= places.end; end += LEAF, from += LEAF) {
+        vector *sorted = own->sides + end;
+        sort_leaf(from, LEAF, sorted - LEAF);
+        for (int64_t block = 2L * LEAF; (end & (block - 1)) == 0 && end - block >= places.begin;
+             block *= 2) {
+            merge_halves(sorted - block, block, sorted + 2 * own->size - block);
+            sorted += 2 * own->size;
+        }
     }
 }
 
@@ -193,13 +194,18 @@ static void halve(const tile *own, int64_t first, int64_t n, vector *middle)
     }
 }
 
+static bool holds_nan(const real *values, int64_t count)
+{
+    vector_mask any = {0};
+    for (int64_t i = 0; i < count; i += LANES)
+        any |= is_nan(load_before(values, i, count));
+    return any_lane(any);
+}
+
 /* An output rests on its own window alone, so a NaN has harmed no others than these. */
 static void spoil_windows(const vector *x, int64_t width, int64_t outputs, vector *y)
 {
-    vector_mask any = {0};
-    for (int64_t i = 0; i < outputs + width - 1; i++)
-        any |= is_nan(x[i]);
-    if (!any_lane(any))
+    if (!holds_nan((const real *)x, (outputs + width - 1) * LANES))
         return;
     vector spoiled_for = {0};
     for (int64_t t = 1 - width; t < outputs; t++) {
@@ -215,7 +221,8 @@ static void filter_tiles(const void *x, int64_t width, int64_t outputs, void *y,
     vector *middle = work;
     for (int64_t t = 0; t < outputs; t += size) {
         const tile own = {(const vector *)x + t, (vector *)y + t, width, size, middle + 2 * size};
-        sort_sides(&own);
+        sort_side(&own, own.x + LEAF - 1, (sgm_range){LEAF, size});
+        sort_side(&own, own.x + width, (sgm_range){size, 2 * size - LEAF});
         sort_core(&own, middle);
         if (size == LEAF)
             finish_leaf(middle, own.x, width, own.y);

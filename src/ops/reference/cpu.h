@@ -8,7 +8,7 @@
 /* A set's members are filled up to a multiple of this for sorting. */
 #define SGM_REFERENCE_GRAIN 16
 
-/* Some instants of all channels, planar. The input's rows may be read to the end of a vector. */
+/* Some instants of all channels, planar. The input's rows may be read a vector past their ends. */
 typedef struct sgm_reference_run {
     const sgm_reference *reference;
     sgm_view x, y;

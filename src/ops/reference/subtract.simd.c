@@ -6,6 +6,10 @@
 /* Vectors that are sorted at once. Two such blocks are merged in 16 registers. */
 #define BLOCK (SGM_REFERENCE_GRAIN / 2)
 
+/* Small sets are sorted whole, by code for every fourth size. */
+#define MOST_IN_REGISTERS 20
+#define FILLED 3
+
 /* Sums go in blocks of this many, which keeps their error small. */
 #define SUM_BLOCK 64
 
@@ -49,16 +53,30 @@ INLINE vector load_sorted(const column *from, int64_t first, int count, vector *
     return sizes;
 }
 
-INLINE vector median_of(const column *from, vector lower, vector upper, vector sizes)
+INLINE vector median_of(int64_t count, vector lower, vector upper, vector sizes)
 {
-    return choose(is_nan(sizes), sizes, from->count % 2 ? lower : (lower + upper) / 2);
+    return choose(is_nan(sizes), sizes, count % 2 ? lower : (lower + upper) / 2);
 }
 
-INLINE vector median_in_registers(const column *from, int room)
+/* For a set that leaves at most FILLED of its `room` to be filled up. */
+INLINE void medians_in_registers(column from, int room, int64_t samples, real *medians)
 {
-    vector values[4 * BLOCK];
-    const vector sizes = load_sorted(from, 0, room, values);
-    return median_of(from, values[room / 2 - 1], values[room / 2], sizes);
+    const real *rows[MOST_IN_REGISTERS];
+    UNROLL
+    for (int i = 0; i < room; i++)
+        rows[i] = from.x + from.rows[sgm_min(i, from.count - 1)] * from.pitch;
+    for (int64_t t = 0; t < samples; t += LANES) {
+        vector values[MOST_IN_REGISTERS];
+        vector sizes = {0};
+        UNROLL
+        for (int i = 0; i < room; i++) {
+            values[i] = i < room - FILLED || i < from.count ? load(rows[i] + t) : filler(i);
+            sizes += absolute(values[i]);
+        }
+        sort_vectors(values, room);
+        store(medians + t,
+              median_of(from.count, values[room / 2 - 1], values[room / 2], sizes));
+    }
 }
 
 /* Leaves the lesser half of two sorted blocks in the first, and the greater in the second. */
@@ -116,42 +134,60 @@ static vector median_by_blocks(const column *from, vector *work)
         lower = greater(lower, lesser(work[i], work[room - 1 - i]));
         upper = lesser(upper, greater(work[i], work[room - 1 - i]));
     }
-    return median_of(from, lower, upper, sizes);
+    return median_of(from->count, lower, upper, sizes);
 }
 
-static vector median(const column *from, vector *work)
+static void find_medians(column from, int64_t samples, real *medians, vector *work)
 {
-    switch (sgm_divide_up(from->count, 4)) {
-    case 1:
-        return median_in_registers(from, 4);
-    case 2:
-        return median_in_registers(from, 8);
-    case 3:
-        return median_in_registers(from, 12);
+    switch (sgm_round_up(from.count, FILLED + 1)) {
     case 4:
-        return median_in_registers(from, 16);
-    case 5:
-    case 6:
-        return median_in_registers(from, 24);
+        medians_in_registers(from, 4, samples, medians);
+        break;
+    case 8:
+        medians_in_registers(from, 8, samples, medians);
+        break;
+    case 12:
+        medians_in_registers(from, 12, samples, medians);
+        break;
+    case 16:
+        medians_in_registers(from, 16, samples, medians);
+        break;
+    case MOST_IN_REGISTERS:
+        medians_in_registers(from, MOST_IN_REGISTERS, samples, medians);
+        break;
     default:
-        return median_by_blocks(from, work);
+        for (int64_t t = 0; t < samples; t += LANES, from.x += LANES)
+            store(medians + t, median_by_blocks(&from, work));
     }
 }
 
+INLINE void subtract_cached(const real *x, const real *references, sgm_range instants, real *y,
+                            int64_t ahead_bytes)
+{
+    for (int64_t t = instants.begin; t < instants.end; t += LANES) {
+        prefetch(y + t, ahead_bytes);
+        store_before(y, t, instants.end, load(x + t) - load(references + t));
+    }
+}
+
+/* Only whole cache lines are worth streaming. */
 static void subtract_row(const sgm_reference_run *run, int64_t row)
 {
     const real *x = (const real *)run->x.data + row * run->x.row_stride;
     const real *references = run->references;
     real *y = (real *)run->y.data + run->y.offset + row * run->y.row_stride;
     const int64_t samples = run->y.samples;
-    int64_t t = 0;
-    if (run->streaming && (uintptr_t)y % SGM_ALIGNMENT == 0)
-        for (; t + LANES <= samples; t += LANES)
-            store_streaming(y + t, load(x + t) - load(references + t));
-    for (; t < samples; t += LANES) {
-        prefetch(y + t, ROWS_AHEAD * run->y.row_stride * (int64_t)sizeof(real));
-        store_before(y, t, samples, load(x + t) - load(references + t));
+    const int64_t line = SGM_ALIGNMENT / sizeof(real);
+    const int64_t ahead = ROWS_AHEAD * run->y.row_stride * (int64_t)sizeof(real);
+    sgm_range lines = {samples, samples};
+    if (run->streaming) {
+        lines.begin = sgm_min((int64_t)(-(uintptr_t)y % SGM_ALIGNMENT / sizeof(real)), samples);
+        lines.end = samples - (samples - lines.begin) % line;
     }
+    subtract_cached(x, references, (sgm_range){0, lines.begin}, y, ahead);
+    for (int64_t t = lines.begin; t < lines.end; t += LANES)
+        store_streaming(y + t, load(x + t) - load(references + t));
+    subtract_cached(x, references, (sgm_range){lines.end, samples}, y, ahead);
 }
 
 static void subtract(const sgm_reference_run *run)
@@ -161,9 +197,11 @@ static void subtract(const sgm_reference_run *run)
         const sgm_reference_set set = sgm_reference_set_at(reference, index);
         column from = {run->x.data, reference->table + set.members_at, run->x.row_stride,
                        set.members};
-        for (int64_t t = 0; t < run->x.samples; t += LANES, from.x += LANES)
-            store((real *)run->references + t,
-                  reference->median ? median(&from, run->work) : mean(&from));
+        if (reference->median)
+            find_medians(from, run->x.samples, run->references, run->work);
+        else
+            for (int64_t t = 0; t < run->x.samples; t += LANES, from.x += LANES)
+                store((real *)run->references + t, mean(&from));
         for (int64_t i = 0; i < set.targets; i++)
             subtract_row(run, reference->table[set.targets_at + i]);
     }

@@ -74,6 +74,17 @@ class SciPy(ArrayPeer):
             pairs,
         )
 
+    def median(self, width: int) -> Methods:
+        # SciPy's fast method takes only arrays of one axis.
+        y = blank(*self.x.shape)
+
+        def run() -> Samples:
+            for row, out in zip(self.x, y, strict=True):
+                self.ndimage.median_filter(row, width, output=out, mode="constant")
+            return y
+
+        yield Method("ndimage.median_filter", run)
+
     def fft(self, length: int) -> Methods:
         yield Method("fft", partial(self.fourier.fft, fft_operand(self.x, length)))
 

@@ -14,6 +14,7 @@ from compiled import Compiled
 from numpy.typing import NDArray
 from operations import (
     MOST_DIRECT_TAPS,
+    MOST_SORTED_WIDTH,
     AbsentError,
     ArrayPeer,
     Call,
@@ -25,6 +26,8 @@ from operations import (
     fft_operand,
     fir_taps,
     mixing_operands,
+    regrouped,
+    rings,
 )
 
 
@@ -76,6 +79,12 @@ class CuPy(OnCuPy, ArrayPeer):
         for name in ("oaconvolve", "fftconvolve"):
             run = partial(getattr(self.signal, name), x, taps[None], mode="same", axes=1)
             yield Method(name, run, centred=True)
+
+    def median(self, width: int) -> Methods:
+        if width <= MOST_SORTED_WIDTH:
+            settings = {"output": self.cupy.zeros_like(self.x), "mode": "constant"}
+            run = partial(self.ndimage.median_filter, self.x, (1, width), **settings)
+            yield Method("ndimage.median_filter", run)
 
     def envelope(self, columns: int) -> Methods:
         split = self.x.reshape(len(self.x), columns, -1)
@@ -206,6 +215,34 @@ class PyTorch(Peer):
 
     def channel_matrix(self, channels: int) -> Methods:
         yield self.product("mm", *mixing_operands(self.samples, channels))
+
+    def reference_mean(self, channels: int) -> Methods:
+        x = regrouped(self.x, channels)
+        yield Method("mean", lambda: x - x.mean(0))
+
+    def middle(self, x: Any) -> Any:
+        """PyTorch's own median is the lower of the middle two."""
+        return x.sort(0).values[(len(x) - 1) // 2 : len(x) // 2 + 1].mean(0)
+
+    def reference_median(self, channels: int) -> Methods:
+        x = regrouped(self.x, channels)
+        yield Method("sort", lambda: x - self.middle(x))
+        yield Method("median twice", lambda: x - (x.median(0).values - (-x).median(0).values) / 2)
+
+    def reference_ring(self, channels: int) -> Methods:
+        x = regrouped(self.x, channels)
+        members = [self.torch.from_numpy(ring).cuda() for ring in rings(channels)]
+        yield Method("sort", lambda: x - self.torch.stack([self.middle(x[r]) for r in members]))
+
+    def median(self, width: int) -> Methods:
+        def run() -> Any:
+            padded = self.torch.nn.functional.pad(self.x, (width // 2, width // 2))
+            return self.torch.cat(
+                [x.unfold(1, width, 1).median(2).values for x in padded.split(16)]
+            )
+
+        if width <= MOST_SORTED_WIDTH:
+            yield Method("unfold and median", run)
 
     def stft(self, segment: int) -> Methods:
         window = self.torch.hann_window(segment).cuda()

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import scipy.ndimage
 import scipy.signal
 from numpy.typing import NDArray
 
@@ -22,6 +23,9 @@ MOST_DIRECT_TAPS = 256
 # The chain's filter, and how many of its columns are checked, since SciPy takes long over them all.
 SPIKE_BAND = scipy.signal.butter(3, [300, 6000], "bandpass", fs=30000, output="sos")
 CHECKED_COLUMNS = 64
+
+# The GPU peers sort each window of a running median, which past this width takes them too long.
+MOST_SORTED_WIDTH = 127
 
 
 class AbsentError(Exception):
@@ -123,6 +127,29 @@ class ArrayPeer(Peer):
         """The ways to take a median across channels."""
         yield "median", partial(self.numpy.median, axis=0)
 
+    def referenced(self, statistic: str, channels: int) -> Method:
+        x, function = regrouped(self.x, channels), getattr(self.numpy, statistic)
+        y = self.numpy.zeros_like(x)
+        return Method(statistic, lambda: self.numpy.subtract(x, function(x, axis=0), out=y))
+
+    def reference_mean(self, channels: int) -> Methods:
+        yield self.referenced("mean", channels)
+
+    def reference_median(self, channels: int) -> Methods:
+        yield self.referenced("median", channels)
+
+    def reference_ring(self, channels: int) -> Methods:
+        x = regrouped(self.x, channels)
+        y = self.numpy.zeros_like(x)
+        members = [self.numpy.asarray(ring) for ring in rings(channels)]
+
+        def run() -> Any:
+            for row, ring, out in zip(x, members, y, strict=True):
+                self.numpy.subtract(row, self.numpy.median(x[ring], axis=0), out=out)
+            return y
+
+        yield Method("median", run)
+
     def stft(self, segment: int) -> Methods:
         run = partial(self.signal.stft, self.x, nperseg=segment)
         yield Method("stft", run, lambda result: result[2].swapaxes(1, 2))
@@ -161,11 +188,23 @@ def fft_operand(samples: Any, length: int) -> Any:
     return samples.reshape(-1).view(np.complex64)[: rows * length].reshape(rows, length)
 
 
+def regrouped(samples: Any, channels: int) -> Any:
+    """The workload as that many channels."""
+    flat = samples.reshape(-1)
+    return flat[: len(flat) // channels * channels].reshape(channels, -1)
+
+
 def mixing_operands(samples: Any, channels: int) -> tuple[Any, Any]:
     """A channel matrix, and the workload as that many channels."""
-    flat = samples.reshape(-1)
-    signals = flat[: flat.size // channels * channels].reshape(channels, -1)
-    return flat[-(channels**2) :].reshape(channels, channels), signals
+    matrix = samples.reshape(-1)[-(channels**2) :].reshape(channels, channels)
+    return matrix, regrouped(samples, channels)
+
+
+def rings(channels: int) -> list[NDArray[np.intp]]:
+    """As in `sigmill bench`: those 30 to 100 micrometres from each site of two columns."""
+    sites = 32 * (np.arange(channels) % 2) + 20j * (np.arange(channels) // 2)
+    distances = np.abs(sites - sites[:, None])
+    return [np.flatnonzero((row > 30) & (row <= 100)) for row in distances]
 
 
 def probe_operand(samples: Any) -> Any:
@@ -200,6 +239,22 @@ def chain_reference(samples: Samples, row: int, columns: int, method: Method) ->
     y = scipy.signal.sosfiltfilt(SPIKE_BAND, x[:-1])
     x[:-1] = y - np.median(y, axis=0)
     return envelope_reference(x[:, :checked], row, CHECKED_COLUMNS, method)
+
+
+def common_reference(
+    statistic: Any, samples: Samples, row: int, channels: int, _: Method
+) -> NDArray[Any]:
+    x = regrouped(samples, channels)
+    return np.asarray(x[row] - statistic(x, axis=0))
+
+
+def ring_reference(samples: Samples, row: int, channels: int, _: Method) -> NDArray[Any]:
+    x = regrouped(samples, channels)
+    return np.asarray(x[row] - np.median(x[rings(channels)[row]], axis=0))
+
+
+def median_reference(samples: Samples, row: int, width: int, _: Method) -> NDArray[Any]:
+    return np.asarray(scipy.ndimage.median_filter(samples[row], width, mode="constant"))
 
 
 def multiply_reference(samples: Samples, row: int, _size: int, _: Method) -> NDArray[Any]:
@@ -249,6 +304,10 @@ OPERATIONS = {
     "resample_1": Operation(partial(resample_reference, 1), TOLERANCE),
     "resample_160": Operation(partial(resample_reference, 160), TOLERANCE),
     "envelope": Operation(envelope_reference),
+    "reference_mean": Operation(partial(common_reference, np.mean), TOLERANCE),
+    "reference_median": Operation(partial(common_reference, np.median), TOLERANCE),
+    "reference_ring": Operation(ring_reference, TOLERANCE),
+    "median": Operation(median_reference),
     "chain": Operation(chain_reference, TOLERANCE),
     "multiply": Operation(multiply_reference, TOLERANCE),
     "matmul": Operation(matmul_reference, TOLERANCE),

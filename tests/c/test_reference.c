@@ -258,6 +258,69 @@ static void long_rows_are_cut_in_time_only(void **state)
     }
 }
 
+enum {
+    PROBE_CHANNELS = 9
+};
+
+/* Two shanks of three sites 20 apart, and three channels that must be left alone. */
+static sgm_signal *small_probe(void)
+{
+    sgm_signal *signal = NULL;
+    assert_ok(sgm_signal_create(SGM_F32, PROBE_CHANNELS, 1, 30000, &signal));
+    for (int c = 0; c < PROBE_CHANNELS; c++) {
+        sgm_channel channel = SGM_CHANNEL_DEFAULTS;
+        channel.unit = c == 0 ? "degC" : "uV";
+        channel.kind = c < 7    ? SGM_CHANNEL_SIGNAL
+                       : c == 7 ? SGM_CHANNEL_AUXILIARY
+                                : SGM_CHANNEL_DIGITAL;
+        channel.has_position = c > 0 && c < 7;
+        channel.position[1] = 20 * c;
+        channel.shank = c > 3;
+        assert_ok(sgm_signal_set_channel(signal, c, &channel));
+    }
+    return signal;
+}
+
+static void check_stage(sgm_device *device, const char *text, const float *wanted)
+{
+    float x[PROBE_CHANNELS] = {37, 1, 2, 4, 8, 16, 32, 500, 64};
+    float y[PROBE_CHANNELS] = {0};
+    const sgm_array input = sgm_planar(x, SGM_F32, PROBE_CHANNELS, 1);
+    const sgm_array output = sgm_planar(y, SGM_F32, PROBE_CHANNELS, 1);
+    sgm_signal *signal = small_probe();
+    sgm_pipeline *pipeline = NULL;
+    sgm_stream *stream = NULL;
+    int64_t produced = 0;
+    assert_ok(sgm_pipeline_create(device, signal, text, NULL, &pipeline));
+    assert_ok(sgm_stream_create(pipeline, NULL, &stream));
+    assert_ok(sgm_stream_push(stream, &input, &output, &produced));
+    assert_int_equal(produced, 1);
+    for (int c = 0; c < PROBE_CHANNELS; c++)
+        check(y[c] == wanted[c], "%s gives %g for channel %d, not %g", text, y[c], c, wanted[c]);
+    sgm_stream_free(stream);
+    sgm_pipeline_free(pipeline);
+    sgm_signal_free(signal);
+}
+
+static void the_stage_follows_kinds_units_shanks_and_positions(void **state)
+{
+    check_stage(*state, "reference:median,exclude=5-6",
+                (const float[]){37, -2, -1, 1, 5, 13, 29, 500, 64});
+    check_stage(*state, "reference:median,by=shank",
+                (const float[]){37, -1, 0, 2, -8, 0, 16, 500, 64});
+    check_stage(*state, "reference:median,ring=20-40",
+                (const float[]){37, -3, -6, -4.5F, -9, 12, 24, 500, 64});
+    check_stage(*state, "reference:median,ring=0-20,by=shank",
+                (const float[]){37, -1, -0.5F, 2, -8, -4, 16, 500, 64});
+
+    sgm_signal *signal = small_probe();
+    sgm_pipeline *pipeline = NULL;
+    assert_refused(
+        sgm_pipeline_create(*state, signal, "reference:mean,ring=20-40,by=shank", NULL, &pipeline),
+        SGM_ERROR_ARGUMENT, "channel 2 has no reference");
+    sgm_signal_free(signal);
+}
+
 static void bad_references_are_refused(void **state)
 {
     const sgm_array x = sgm_planar(NULL, SGM_F32, 2, 100);
@@ -334,6 +397,7 @@ int main(void)
         cmocka_unit_test(groups_and_exclusions_match_plain_loops),
         cmocka_unit_test(rings_match_plain_loops),
         cmocka_unit_test(long_rows_are_cut_in_time_only),
+        cmocka_unit_test(the_stage_follows_kinds_units_shanks_and_positions),
         cmocka_unit_test(bad_references_are_refused),
         cmocka_unit_test(rings_past_the_limit_are_refused),
         cmocka_unit_test(calls_of_other_shapes_are_refused),

@@ -42,7 +42,7 @@ def test_medians_take_the_parts_of_a_complex_signal_apart():
         np.testing.assert_array_equal(part(result), wanted)
 
 
-@pytest.mark.parametrize(("edge", "width"), zip(EDGES, [1, 9, 31, 1001], strict=True))
+@pytest.mark.parametrize(("edge", "width"), list(zip(EDGES, [1, 9, 31, 1001], strict=True)))
 def test_a_running_median_is_scipys(edge, width):
     samples = noise(3, 9000)
     result = filtered(samples, f"median:{width},edge={edge}", "--chunk", 1000)

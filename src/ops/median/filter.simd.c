@@ -21,8 +21,8 @@ INLINE vector middle_of(vector *v, int count)
         sort_vectors(v, 3);
         sort_vectors(v + 3, 3);
         sort_vectors(v + 6, 3);
-        return middle_of_three(greater(greater(v[0], v[3]), v[6]), middle_of_three(v[1], v[4], v[7]),
-                               lesser(lesser(v[2], v[5]), v[8]));
+        return middle_of_three(greater(greater(v[0], v[3]), v[6]),
+                               middle_of_three(v[1], v[4], v[7]), lesser(lesser(v[2], v[5]), v[8]));
     }
     sort_vectors(v, count);
     return v[count / 2];
@@ -39,7 +39,8 @@ INLINE void sort_with_care(const sgm_median_run *run, int width, sgm_range outpu
             values[k] = load_before((const real *)run->x + k * run->step, i, outputs.end);
             sizes += absolute(values[k]);
         }
-        store_before(run->y, i, outputs.end, choose(is_nan(sizes), sizes, middle_of(values, width)));
+        store_before(run->y, i, outputs.end,
+                     choose(is_nan(sizes), sizes, middle_of(values, width)));
     }
 }
 

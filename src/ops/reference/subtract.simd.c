@@ -74,8 +74,7 @@ INLINE void medians_in_registers(column from, int room, int64_t samples, real *m
             sizes += absolute(values[i]);
         }
         sort_vectors(values, room);
-        store(medians + t,
-              median_of(from.count, values[room / 2 - 1], values[room / 2], sizes));
+        store(medians + t, median_of(from.count, values[room / 2 - 1], values[room / 2], sizes));
     }
 }
 

@@ -30,7 +30,7 @@ static sgm_status plan_running(sgm_device *device, const sgm_kernel_options *pro
 }
 
 static const sgm_kernel_options running_problems[] = {
-    {.type = SGM_F32, .sizes = {31}},
+    {.type = SGM_F32, .sizes = {15}},
     {.type = SGM_F32, .sizes = {1001}},
     {.type = SGM_F64, .sizes = {5}, .layout = SGM_INTERLEAVED},
     {0},
@@ -45,7 +45,7 @@ static const sgm_kernel_options median_problems[] = {
 static const sgm_kernel_options mean_problems[] = {{.type = SGM_F32, .channels = 17}, {0}};
 
 #define REFERENCE                                                                           \
-    .channels = 384, .samples = 1 << 16, .plan = plan_reference,                            \
+    .channels = 72, .samples = 1 << 16, .plan = plan_reference,                             \
     .table_is = "32-bit words. For n channels, `table` is 4, n, 4, n and then 0 to n - 1; " \
                 "`slots` is those n numbers dealt out to lists of EACH"
 

@@ -16,8 +16,8 @@
 #define MOST_REGISTER_WIDTH 79
 #define LEAST_EACH 8
 
-/* Past this, one output by counting would hold up the device for too long. */
-#define MOST_DIRECT_WIDTH 4095
+/* Past this, counting takes too long even to try, and `passes` serves on any device. */
+#define MOST_DIRECT_WIDTH 511
 
 /* The work of the tiles that go through their steps together. A step touches a fifth of it,
  * which stays in the last cache. */
@@ -40,20 +40,12 @@ enum {
     STEP_STORE,
 };
 
-typedef struct window_args {
+typedef struct median_args {
     sgm_kernel_view x, y;
     uint32_t rows, width, first_input, edge;
-} window_args;
-
-typedef struct span_args {
-    window_args window;
     uint32_t groups_along; /* groups along the axis whose elements are adjacent */
-} span_args;
-
-typedef struct steps_args {
-    window_args window;
     uint32_t first_tile, levels, step, level, items;
-} steps_args;
+} median_args;
 
 typedef struct tiling {
     sgm_kernel kernel;
@@ -168,10 +160,10 @@ static double estimate(const sgm_solver *solver)
     return times[solver->candidate->variant];
 }
 
-static window_args bind_piece(const sgm_solver *solver, const sgm_piece *piece, sgm_launch *launch)
+static median_args bind_piece(const sgm_solver *solver, const sgm_piece *piece, sgm_launch *launch)
 {
     const sgm_median *median = solver->problem->parameters;
-    return (window_args){
+    return (median_args){
         .x = sgm_bind_view(&piece->operands[0], &launch->bindings[0]),
         .y = sgm_bind_view(&piece->operands[1], &launch->bindings[1]),
         .rows = (uint32_t)piece->operands[1].rows,
@@ -186,11 +178,11 @@ static sgm_status run_spans(const sgm_solver *solver, sgm_queue *queue, const sg
     const tiling tiles = tiling_of(solver);
     const int64_t row_groups = sgm_divide_up(piece->operands[1].rows, tiles.lanes);
     const int64_t time_groups = sgm_divide_up(piece->operands[1].samples, tiles.span);
-    span_args args = {.groups_along =
-                          (uint32_t)(is_interleaved(solver) ? row_groups : time_groups)};
+    median_args args;
     sgm_launch launch = {
         .groups = row_groups * time_groups, .args = &args, .args_size = sizeof args};
-    args.window = bind_piece(solver, piece, &launch);
+    args = bind_piece(solver, piece, &launch);
+    args.groups_along = (uint32_t)(is_interleaved(solver) ? row_groups : time_groups);
     return sgm_kernel_launch(queue, &tiles.kernel, &launch);
 }
 
@@ -199,7 +191,7 @@ typedef struct batch {
     sgm_queue *queue;
     tiling tiles;
     sgm_launch launch;
-    steps_args args;
+    median_args args;
     int64_t count;
 } batch;
 
@@ -241,7 +233,7 @@ static sgm_status run_steps(const sgm_solver *solver, sgm_queue *queue, const sg
     batch own = {.queue = queue, .tiles = step_tiling(solver)};
     const int64_t total = y->rows * sgm_divide_up(y->samples, own.tiles.span);
     own.launch = (sgm_launch){.groups = total, .args = &own.args, .args_size = sizeof own.args};
-    own.args.window = bind_piece(solver, piece, &own.launch);
+    own.args = bind_piece(solver, piece, &own.launch);
     own.args.levels = (uint32_t)sgm_log2_up(own.tiles.span);
     if (solver->candidate->variant == SHARED)
         return sgm_kernel_launch(queue, &own.tiles.kernel, &own.launch);

@@ -164,8 +164,9 @@ static void deal_members(const sgm_reference *reference, const tiling *tiles, ui
         for (int64_t list = 0; list < tiles->lists; list++) {
             for (int64_t j = 0; j < tiles->each; j++) {
                 const int64_t member = list + j * tiles->lists;
-                *slots++ = reference->table[set.members_at +
-                                            (member < set.members ? member : list % set.members)];
+                const int64_t repeated = list < set.members ? list : 0;
+                *slots++ =
+                    reference->table[set.members_at + (member < set.members ? member : repeated)];
             }
         }
     }

@@ -79,6 +79,18 @@ class ArrayPeer(Peer):
     def multiply(self, _: int) -> Methods:
         yield self.product("multiply", *complex_operands(self.x))
 
+    def mix(self, _: int) -> Methods:
+        """The oscillator is made beforehand, in the peer's favour."""
+        x = complex_operands(self.x)[0]
+        wave = oscillator(self.numpy, 0, x.size).astype(np.complex64).reshape(x.shape)
+        yield self.product("multiply", x, wave)
+
+    def fm(self, _: int) -> Methods:
+        yield Method("angle", partial(demodulated, self.numpy, complex_operands(self.x)[0]))
+
+    def teager(self, _: int) -> Methods:
+        yield Method("slices", partial(inner_energy, self.x))
+
     def matmul(self, side: int) -> Methods:
         yield self.product("matmul", *complex_operands(self.x, side))
 
@@ -213,6 +225,22 @@ def probe_operand(samples: Any) -> Any:
     return (1000 * samples[rows]).astype(np.int16).T.copy(order="C")
 
 
+def oscillator(numpy: Any, first: int, count: int) -> Any:
+    """123,457 Hz at 2.4 MHz, as in `sigmill bench`."""
+    turns = numpy.arange(first, first + count) * 123457 % 2400000 / 2400000
+    return numpy.exp(2j * np.pi * turns)
+
+
+def demodulated(numpy: Any, x: Any) -> Any:
+    """Without each row's first value, which would cost the peer a copy."""
+    return numpy.angle(x[..., 1:] * x[..., :-1].conj())
+
+
+def inner_energy(x: Any) -> Any:
+    """Likewise without the two ends."""
+    return x[..., 1:-1] * x[..., 1:-1] - x[..., :-2] * x[..., 2:]
+
+
 def fir_reference(samples: Samples, row: int, count: int, method: Method) -> NDArray[Any]:
     first = (count - 1) // 2 if method.centred else 0
     full = scipy.signal.convolve(samples[row].astype(np.float64), fir_taps(count).astype(float))
@@ -260,6 +288,19 @@ def median_reference(samples: Samples, row: int, width: int, _: Method) -> NDArr
 def multiply_reference(samples: Samples, row: int, _size: int, _: Method) -> NDArray[Any]:
     a, b = complex_operands(samples)
     return np.asarray(a[row].astype(np.complex128) * b[row])
+
+
+def mix_reference(samples: Samples, row: int, _size: int, _: Method) -> NDArray[Any]:
+    x = complex_operands(samples)[0]
+    return np.asarray(x[row] * oscillator(np, row % len(x) * x.shape[1], x.shape[1]))
+
+
+def fm_reference(samples: Samples, row: int, _size: int, _: Method) -> NDArray[Any]:
+    return np.asarray(demodulated(np, complex_operands(samples)[0][row].astype(np.complex128)))
+
+
+def teager_reference(samples: Samples, row: int, _size: int, _: Method) -> NDArray[Any]:
+    return np.asarray(inner_energy(samples[row].astype(np.float64)))
 
 
 def matmul_reference(samples: Samples, row: int, side: int, _: Method) -> NDArray[Any]:
@@ -310,6 +351,9 @@ OPERATIONS = {
     "median": Operation(median_reference),
     "chain": Operation(chain_reference, TOLERANCE),
     "multiply": Operation(multiply_reference, TOLERANCE),
+    "mix": Operation(mix_reference, TOLERANCE),
+    "fm": Operation(fm_reference, TOLERANCE),
+    "teager": Operation(teager_reference, TOLERANCE),
     "matmul": Operation(matmul_reference, TOLERANCE),
     "channel_matrix": Operation(mixing_reference, TOLERANCE),
     "fft": Operation(fft_reference, TOLERANCE),

@@ -55,6 +55,11 @@ SGM_API sgm_status sgm_firwin(const sgm_firwin_options *options, int64_t tap_cou
 SGM_API sgm_status sgm_gaussian_taps(double sigma, double truncate, int64_t *tap_count,
                                      double *taps);
 
+/* Taps that, run centred, give the imaginary part of a signal's analytic signal. Their gain is
+ * within 1e-4 of 1 from `low` to as far below half the rate; there are about 3 rate / low of them.
+ * The last two arguments are as above. */
+SGM_API sgm_status sgm_hilbert_taps(double low, double rate, int64_t *tap_count, double *taps);
+
 /* The response of taps at `count` frequencies, as scipy.signal.freqz. `response` receives a real
  * and an imaginary part for each. */
 SGM_API sgm_status sgm_freqz(const double *taps, int64_t tap_count, double rate,

@@ -21,6 +21,7 @@
 #include "sigmill/output.h"
 #include "sigmill/pipeline.h"
 #include "sigmill/plan.h"
+#include "sigmill/pointwise.h"
 #include "sigmill/recording.h"
 #include "sigmill/reference.h"
 #include "sigmill/resample.h"

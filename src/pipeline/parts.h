@@ -3,7 +3,6 @@
 #define SGM_PIPELINE_PARTS_H
 
 #include "base/view.h"
-#include "sigmill/plan.h"
 
 /* A real view as it is, and a complex one as a real array of [2, channels, samples]. */
 static inline sgm_array sgm_view_parts(const sgm_view *view)
@@ -20,9 +19,5 @@ static inline sgm_array sgm_view_parts(const sgm_view *view)
         .offset = 2 * view->offset,
     };
 }
-
-/* Copies between views of one precision and shape. From complex to real it takes the real parts,
- * and from real to complex it adds imaginary parts of 0. */
-sgm_status sgm_copy_values(sgm_queue *queue, const sgm_view *from, const sgm_view *to);
 
 #endif

@@ -99,6 +99,20 @@ static void gaussian_taps_have_the_variance_asked_for(void **state)
     assert_true(fabs(variance - 9) < 1e-11);
 }
 
+static void hilbert_taps_keep_their_band(void **state)
+{
+    (void)state;
+    double taps[400];
+    int64_t count = 0;
+    for (int low = 300; low < RATE / 4; low += 130) {
+        assert_ok(sgm_hilbert_taps(low, RATE, &count, taps));
+        for (int frequency = low; frequency <= RATE / 2 - low; frequency += low / 20)
+            assert_true(fabs(gain_at(taps, (int)count, frequency) - 1) <= 1e-4);
+    }
+    assert_refused(sgm_hilbert_taps(1, 4, &count, NULL), SGM_ERROR_ARGUMENT, "quarter of the rate");
+    assert_refused(sgm_hilbert_taps(1e-9, 4, &count, NULL), SGM_ERROR_LIMIT, "at most");
+}
+
 static void bad_filters_are_refused(void **state)
 {
     (void)state;
@@ -155,6 +169,7 @@ int main(void)
         cmocka_unit_test(a_huge_beta_stays_finite),
         cmocka_unit_test(periodic_hann_windows_overlap_to_one),
         cmocka_unit_test(gaussian_taps_have_the_variance_asked_for),
+        cmocka_unit_test(hilbert_taps_keep_their_band),
         cmocka_unit_test(bad_filters_are_refused),
         cmocka_unit_test(bad_windows_are_refused),
     };

@@ -63,6 +63,28 @@ static void digital_channels_pass_through_untouched(void **state)
     free_rig(&own);
 }
 
+static void digital_channels_survive_changes_of_type_and_unit(void **state)
+{
+    rig own = make_rig(SGM_I16, 2, SGM_UNKNOWN_LENGTH);
+    sgm_channel sync = SGM_CHANNEL_DEFAULTS;
+    sync.kind = SGM_CHANNEL_DIGITAL;
+    assert_ok(sgm_signal_set_channel(own.signal, 1, &sync));
+    start(&own, *state, "mix:10 fm mix:20", false);
+    const sgm_signal *result = sgm_pipeline_output(own.pipeline);
+    assert_int_equal(sgm_signal_type(result), SGM_C64);
+    assert_string_equal(sgm_signal_channel(result, 0)->unit, "rad");
+    assert_string_equal(sgm_signal_channel(result, 1)->unit, "");
+
+    float y[2][6];
+    const sgm_array input = sgm_planar((const int16_t[]){1, 2, 3, 64, -32768, 5}, SGM_I16, 2, 3);
+    const sgm_array output = sgm_planar(y, SGM_C64, 2, 3);
+    int64_t count = 0;
+    assert_ok(sgm_stream_push(own.stream, &input, &output, &count));
+    assert_int_equal(count, 3);
+    assert_memory_equal(y[1], ((const float[]){64, 0, -32768, 0, 5, 0}), sizeof y[1]);
+    free_rig(&own);
+}
+
 static void losses_are_counted_and_refusals_lose_nothing(void **state)
 {
     rig own = make_rig(SGM_F32, 1, SGM_UNKNOWN_LENGTH);
@@ -331,6 +353,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(digital_channels_pass_through_untouched),
+        cmocka_unit_test(digital_channels_survive_changes_of_type_and_unit),
         cmocka_unit_test(losses_are_counted_and_refusals_lose_nothing),
         cmocka_unit_test(a_range_reads_only_what_it_needs_at_any_position),
         cmocka_unit_test(a_stage_is_fitted_on_an_even_sample),

@@ -86,7 +86,7 @@ def test_options_come_anywhere_in_either_form():
         ("envelope in.npy out.npy --width 0", "--width"),
         ("envelope in.npy out.npy --width 1048577", "1048576"),
         ("synth out.npy --seconds 1e300", "--seconds"),
-        ("bench fft", "'fft'"),
+        ("bench wavelet", "'wavelet'"),
         ("bench --candidate direct --all-candidates", "--all-candidates"),
         ("tune --layout diagonal", "--layout"),
     ],

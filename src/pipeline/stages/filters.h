@@ -17,6 +17,9 @@ sgm_status sgm_stage_become_fir(sgm_stage *stage, const sgm_arguments *arguments
                                 const sgm_stage_option *phase, const sgm_stage_option *edge,
                                 int64_t tap_count, double **taps);
 
+/* The `prepare` of such a stage, for one that has other methods besides. */
+sgm_status sgm_stage_prepare_fir(sgm_stage *stage, const sgm_setting *setting);
+
 /* Makes it a recursive filter. With no `phase` it is causal; an `edge` with no default is odd. */
 sgm_status sgm_stage_become_iir(sgm_stage *stage, const sgm_arguments *arguments,
                                 const sgm_stage_option *phase, const sgm_stage_option *edge,

@@ -18,7 +18,7 @@ typedef struct filter {
     double taps[];
 } filter;
 
-static sgm_status prepare(sgm_stage *stage, const sgm_setting *setting)
+sgm_status sgm_stage_prepare_fir(sgm_stage *stage, const sgm_setting *setting)
 {
     const filter *own = stage->parameters;
     sgm_problem problem;
@@ -26,8 +26,10 @@ static sgm_status prepare(sgm_stage *stage, const sgm_setting *setting)
     return sgm_stage_make_plan(stage, setting, &problem);
 }
 
-static const sgm_stage_methods methods = {
-    .prepare = prepare, .run = sgm_stage_run_plan, .by_parts = true, .by_channel = true};
+static const sgm_stage_methods methods = {.prepare = sgm_stage_prepare_fir,
+                                          .run = sgm_stage_run_plan,
+                                          .by_parts = true,
+                                          .by_channel = true};
 
 sgm_status sgm_stage_become_fir(sgm_stage *stage, const sgm_arguments *arguments,
                                 const sgm_stage_option *phase, const sgm_stage_option *edge,

@@ -15,7 +15,7 @@ typedef struct pipe_job {
     sgm_range outputs;
     int64_t position; /* of the next output */
     sgm_array input, output;
-    int64_t clipped_before, nans_before; /* in blocks that lie ahead of the outputs */
+    int64_t clipped_before, nans_before; /* in what lies ahead of the outputs */
 } pipe_job;
 
 static sgm_status make_block(const sgm_signal *signal, int64_t length, sgm_array *block)
@@ -41,19 +41,21 @@ static int64_t block_length(const sgm_pipeline *pipeline, int64_t chunk)
 }
 
 /* A NULL block ends the signal. */
-static sgm_status feed(pipe_job *own, const sgm_array *block, int64_t *produced)
+static sgm_status feed(pipe_job *own, const sgm_array *block, int64_t most, int64_t *produced)
 {
-    return block ? sgm_stream_push(own->stream, block, &own->output, produced)
-                 : sgm_stream_flush(own->stream, &own->output, produced);
+    const sgm_array room = sgm_slice(own->output, 1, 0, sgm_min(most, own->output.size[1]));
+    return block ? sgm_stream_push(own->stream, block, &room, produced)
+                 : sgm_stream_flush(own->stream, &room, produced);
 }
 
-static sgm_status pass_on(pipe_job *own, const sgm_array *block)
+/* Takes nothing, with SGM_ERROR_TOO_SMALL, if that would give more than `most` outputs. */
+static sgm_status pass_on(pipe_job *own, const sgm_array *block, int64_t most)
 {
     int64_t produced = 0;
-    sgm_status status = feed(own, block, &produced);
-    if (status == SGM_ERROR_TOO_SMALL) {
+    sgm_status status = feed(own, block, most, &produced);
+    if (status == SGM_ERROR_TOO_SMALL && produced <= most) {
         SGM_TRY(make_block(sgm_writer_signal(own->writer), produced, &own->output));
-        status = feed(own, block, &produced);
+        status = feed(own, block, most, &produced);
     }
     SGM_TRY(status);
     const int64_t first = sgm_clamp(own->outputs.begin - own->position, 0, produced);
@@ -63,6 +65,26 @@ static sgm_status pass_on(pipe_job *own, const sgm_array *block)
         sgm_stream_losses(own->stream, &own->clipped_before, &own->nans_before);
     const sgm_array wanted = sgm_slice(own->output, 1, first, end - first);
     return sgm_writer_write(own->writer, &wanted);
+}
+
+/* Input that spans an end of the wanted outputs is halved until it does not, so that what is
+ * clipped outside them is not counted. */
+static sgm_status pass_on_input(pipe_job *own, int64_t count)
+{
+    for (int64_t done = 0, step = count; done < count && own->position < own->outputs.end;) {
+        const int64_t cut =
+            own->position < own->outputs.begin ? own->outputs.begin : own->outputs.end;
+        const sgm_array part = sgm_slice(own->input, 1, done, step);
+        const sgm_status status = pass_on(own, &part, step > 1 ? cut - own->position : INT64_MAX);
+        if (status == SGM_ERROR_TOO_SMALL) {
+            step /= 2;
+            continue;
+        }
+        SGM_TRY(status);
+        done += step;
+        step = count - done;
+    }
+    return SGM_OK;
 }
 
 static sgm_status run(pipe_job *own, sgm_recording *recording, const sgm_pipeline *pipeline,
@@ -85,12 +107,11 @@ static sgm_status run(pipe_job *own, sgm_recording *recording, const sgm_pipelin
         /* Asked after the wait, since what interrupts us may also have ended the pipe early. */
         if (options->progress && !options->progress(options->user, 0))
             return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
-        const sgm_array block = sgm_slice(own->input, 1, 0, count);
-        SGM_TRY(pass_on(own, &block));
+        SGM_TRY(pass_on_input(own, count));
         if (own->position >= own->outputs.end)
             return SGM_OK;
     }
-    return pass_on(own, NULL);
+    return pass_on(own, NULL, INT64_MAX);
 }
 
 sgm_status sgm_pipe_job_write(sgm_recording *recording, const sgm_pipeline *pipeline,

@@ -66,7 +66,7 @@ def write_pair(stem, keys, length=50):
 
 
 def read_meta(path):
-    return dict(line.split("=", 1) for line in Path(path).read_text().splitlines())
+    return dict(line.split("=", 1) for line in Path(path).read_text("utf-8").splitlines())
 
 
 def read_counts(stem):

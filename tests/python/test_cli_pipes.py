@@ -111,6 +111,12 @@ def test_an_end_other_than_the_stated_one_is_warned_of(damage, length, words):
     assert words in said if words else said == ""
 
 
+def test_only_what_is_written_counts_as_clipped():
+    data = np.full((8000, 3), 30000, np.int16).tobytes()
+    _, said = piped(data, "run", "-", "-", *RAW, "fir:2", "--from", 0.25, "--to", 0.375)
+    assert "3000 values clipped" in said
+
+
 def test_raw_samples_may_have_an_offset_and_a_cut_off_end():
     result, said = piped(bytes(range(20)), "run", "-", "-", *RAW, "--raw-offset", 3)
     assert result == bytes(range(3, 15))

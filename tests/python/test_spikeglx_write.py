@@ -71,6 +71,15 @@ def test_a_finer_scale_is_recorded_in_the_range():
     assert read_meta("out.meta")["imAiRangeMax"] == "0.125"
 
 
+def test_a_new_unit_is_recorded_with_its_scale():
+    write_pair("in", probe_keys(2, SUBSET))
+    sigmill("run", "in.bin", "out.bin", "teager", "--scale", 20)
+    sigmill("run", "out.bin", "back.npy")
+    sigmill("run", "in.bin", "direct.npy", "teager")
+    np.testing.assert_allclose(np.load("back.npy"), np.load("direct.npy"), rtol=0, atol=10.1)
+    assert sigmill_json("info", "out.bin")["units"] == ["uV²"] * 7 + [""]
+
+
 @pytest.mark.parametrize(
     "name", ["out", "a b.imec0.ap", "a=b.imec0.ap", "a\nnSavedChans=1.imec0.ap", "out.imec0.lf"]
 )

@@ -16,8 +16,8 @@ INLINE void order(vector *low, vector *high)
 INLINE void order_pairs(vector *values, int count, int bit, int wanted, int distance)
 {
     UNROLL
-    for (int i = 0; i < count - distance; i++)
-        if ((i & bit) == wanted)
+    for (int i = 0; i < count; i++)
+        if ((i & bit) == wanted && i + distance < count)
             order(&values[i], &values[i + distance]);
 }
 

@@ -12,6 +12,7 @@
 
 /* Sums go in blocks of this many, which keeps their error small. */
 #define SUM_BLOCK 64
+#define MEANS_AT_ONCE 4
 
 /* The processor does not foresee the step from one row to the next. */
 #define ROWS_AHEAD 4
@@ -28,16 +29,34 @@ INLINE vector member(const column *from, int64_t index)
     return load(from->x + from->rows[index] * from->pitch);
 }
 
-static vector mean(const column *from)
+/* Of `count` vectors of instants, whose sums do not wait for each other. */
+INLINE void find_some_means(const column *from, int count, real *means)
 {
-    vector total = {0};
+    vector totals[MEANS_AT_ONCE] = {0};
     for (int64_t first = 0; first < from->count; first += SUM_BLOCK) {
-        vector sum = {0};
-        for (int64_t i = first; i < sgm_min(first + SUM_BLOCK, from->count); i++)
-            sum += member(from, i);
-        total += sum;
+        vector sums[MEANS_AT_ONCE] = {0};
+        for (int64_t i = first; i < sgm_min(first + SUM_BLOCK, from->count); i++) {
+            UNROLL
+            for (int k = 0; k < count; k++)
+                sums[k] += load(from->x + from->rows[i] * from->pitch + k * LANES);
+        }
+        UNROLL
+        for (int k = 0; k < count; k++)
+            totals[k] += sums[k];
     }
-    return total / (real)from->count;
+    UNROLL
+    for (int k = 0; k < count; k++)
+        store(means + k * LANES, totals[k] / (real)from->count);
+}
+
+static void find_means(column from, int64_t samples, real *means)
+{
+    const int64_t stride = MEANS_AT_ONCE * LANES;
+    int64_t t = 0;
+    for (; t + stride <= samples; t += stride, from.x += stride)
+        find_some_means(&from, MEANS_AT_ONCE, means + t);
+    for (; t < samples; t += LANES, from.x += LANES)
+        find_some_means(&from, 1, means + t);
 }
 
 /* Returns the sum of their sizes, which is NaN just if one of them is. */
@@ -194,13 +213,12 @@ static void subtract(const sgm_reference_run *run)
     const sgm_reference *reference = run->reference;
     for (int64_t index = 0; index < reference->sets; index++) {
         const sgm_reference_set set = sgm_reference_set_at(reference, index);
-        column from = {run->x.data, reference->table + set.members_at, run->x.row_stride,
-                       set.members};
+        const column from = {run->x.data, reference->table + set.members_at, run->x.row_stride,
+                             set.members};
         if (reference->median)
             find_medians(from, run->x.samples, run->references, run->work);
         else
-            for (int64_t t = 0; t < run->x.samples; t += LANES, from.x += LANES)
-                store((real *)run->references + t, mean(&from));
+            find_means(from, run->x.samples, run->references);
         for (int64_t i = 0; i < set.targets; i++)
             subtract_row(run, reference->table[set.targets_at + i]);
     }

@@ -3,12 +3,19 @@
 #include "ops/iir/gpu.h"
 
 #define THREADS 64
+
+/* Interleaved rows are seldom aligned, so the ends of a group's share are partial writes. */
+#define INTERLEAVED_THREADS 256
+
 #define HELPER_THREADS 256
 
 /* Blocks are made as long as leaves each multiprocessor between half this many and all of them.
  * That keeps enough loads in flight, and longer blocks spend less on their margins. */
-#define LINES_A_UNIT 768
+#define LINES_A_UNIT 512
 #define LEAST_SPACING 64
+
+/* For a driver that does not tell. Too many costs less than too few. */
+#define USUAL_UNITS 128
 
 /* Groups that share the spoiling of a few long rows. */
 #define FINISHING_GROUPS 32
@@ -36,6 +43,7 @@ typedef struct launcher {
     sweep_args args;
     int64_t groups, plane_set; /* the values that all blocks' states take */
     sgm_binding x, y, states, notes;
+    sgm_kernel kernel;
 } launcher;
 
 static bool is_planar(const launcher *job)
@@ -48,6 +56,30 @@ static int64_t sample_bits(const launcher *job)
     return 8 * sgm_view_sample_bytes(&job->sweep->x);
 }
 
+static sgm_kernel kernel_of(const launcher *job, int threads)
+{
+    const int64_t columns = SGM_IIR_COLUMNS * 32 / sample_bits(job);
+    return (sgm_kernel){
+        .name = "iir",
+        .text = sgm_iir_kernel,
+        .precision = job->own->precision,
+        .threads = threads,
+        .shared_bytes = threads * (columns + 1) * sample_bits(job) / 8,
+        .defines = {{"COLUMNS", columns},
+                    {"SECTIONS", job->iir->count},
+                    {"SAMPLE_BITS", sample_bits(job)},
+                    {"COMPENSATED", job->own->compensated},
+                    {"PLANAR", is_planar(job)}},
+    };
+}
+
+static void choose_kernel(launcher *job)
+{
+    job->kernel = kernel_of(job, INTERLEAVED_THREADS);
+    if (is_planar(job) || sgm_kernel_misfit(job->solver->device, &job->kernel))
+        job->kernel = kernel_of(job, THREADS);
+}
+
 /* The first block is cut short, so that the others' outputs are whole cache lines. */
 static void lay_times(launcher *job)
 {
@@ -57,7 +89,8 @@ static void lay_times(launcher *job)
     const int64_t unwritten = count - y->samples;
     const int64_t phase = (y->sample_stride > 0 ? y->offset : ~y->offset) - unwritten;
     const int64_t begin = is_planar(job) ? phase & (SGM_IIR_COLUMNS - 1) : 0;
-    const int64_t lines = (int64_t)LINES_A_UNIT * job->solver->device->info.units;
+    const int64_t units = job->solver->device->info.units;
+    const int64_t lines = LINES_A_UNIT * (units > 0 ? units : USUAL_UNITS);
     const int64_t wanted = sgm_min(count * y->rows / lines, begin + count);
     const int64_t spacing = (int64_t)1 << sgm_log2_up(sgm_max(wanted, LEAST_SPACING));
     sweep_args *args = &job->args;
@@ -84,7 +117,7 @@ static void lay_groups(launcher *job)
     args->block_step = !across;
     args->groups_along = (uint32_t)sgm_divide_up(across ? rows : blocks, THREADS);
     job->groups = is_planar(job) ? args->groups_along * (across ? blocks : rows)
-                                 : sgm_divide_up(rows * blocks, THREADS);
+                                 : sgm_divide_up(rows * blocks, job->kernel.threads);
 }
 
 static sgm_status bind_all(launcher *job)
@@ -124,21 +157,8 @@ static sgm_status bind_all(launcher *job)
 static sgm_status launch_blocks(const launcher *job, int64_t steps, bool writes)
 {
     const sgm_table *constants = &job->solver->tables[SGM_IIR_CONSTANTS];
-    const int64_t columns = SGM_IIR_COLUMNS * 32 / sample_bits(job);
-    const sgm_kernel kernel = {
-        .name = "iir",
-        .text = sgm_iir_kernel,
-        .precision = job->own->precision,
-        .threads = THREADS,
-        .shared_bytes = THREADS * (columns + 1) * sample_bits(job) / 8,
-        .defines = {{"SECTIONS", job->iir->count},
-                    {"SAMPLE_BITS", sample_bits(job)},
-                    {"COMPENSATED", job->own->compensated},
-                    {"PLANAR", is_planar(job)},
-                    {"COLUMNS", columns}},
-    };
     sweep_args args = job->args;
-    args.steps = (uint32_t)sgm_min(sgm_round_up(steps, columns), args.spacing);
+    args.steps = (uint32_t)sgm_min(sgm_round_up(steps, SGM_IIR_COLUMNS), args.spacing);
     args.skipped = writes ? 0 : args.spacing - args.steps;
     args.writes = writes;
     sgm_launch launch = {
@@ -150,7 +170,7 @@ static sgm_status launch_blocks(const launcher *job, int64_t steps, bool writes)
         .args_size = sizeof args,
     };
     launch.bindings[2].constant = constants->host;
-    return sgm_kernel_launch(job->queue, &kernel, &launch);
+    return sgm_kernel_launch(job->queue, &job->kernel, &launch);
 }
 
 /* Leaves `changes` at the set of planes that holds the result. */
@@ -188,13 +208,12 @@ static sgm_status launch_scan(launcher *job)
 
 static sgm_status launch_finish(const launcher *job)
 {
-    const int threads = job->args.blocks > HELPER_THREADS ? HELPER_THREADS : THREADS;
     const sgm_kernel kernel = {
         .name = "iir_finish",
         .text = sgm_iir_finish_kernel,
         .precision = job->own->precision,
-        .threads = threads,
-        .shared_bytes = threads * (int64_t)sizeof(uint32_t),
+        .threads = HELPER_THREADS,
+        .shared_bytes = HELPER_THREADS * sizeof(uint32_t),
         .defines = {{"SAMPLE_BITS", sample_bits(job)}},
     };
     sweep_args args = job->args;
@@ -214,6 +233,7 @@ sgm_status sgm_gpu_sweep_run(const sgm_solver *solver, sgm_queue *queue, const s
     const sgm_iir *iir = solver->problem->parameters;
     launcher job = {solver, iir,   solver->state,
                     sweep,  queue, .args = {.edge = iir->edge, .start = sweep->start}};
+    choose_kernel(&job);
     lay_times(&job);
     lay_groups(&job);
     SGM_TRY(bind_all(&job));

@@ -201,6 +201,9 @@ static int run_on(const run *all, const sgm_device_info *info)
         print_error("%s\n", sgm_last_error());
         return 1;
     }
+    /* WebGPU does not tell a GPU's multiprocessors, so its stand-in must not either. */
+    if (strcmp(info->backend, "webgpu") == 0)
+        current->info.units = 0;
     true_limits = current->limits;
     struct CMUnitTest tests[MOST_TESTS];
     int count = all->count;

@@ -7,6 +7,7 @@
 
 enum {
     LINE_WIDTH = 80,
+    OPTION_COLUMN = 4,
     HELP_COLUMN = 26
 };
 
@@ -57,8 +58,10 @@ static void print_stage(int index)
             print_entry(phrase_of("  %s=%s", option->name, option->values), option->help,
                         option->fallback);
     }
-    if (*repeated.text)
-        printf("    %sas above\n", repeated.text);
+    if (*repeated.text) {
+        printf("%*s", OPTION_COLUMN, "");
+        print_wrapped(phrase_of("%sas above", repeated.text).text, OPTION_COLUMN);
+    }
 }
 
 static void print_stages(void)

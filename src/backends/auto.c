@@ -37,7 +37,8 @@ static double gpu_seconds(const sgm_cost *cost)
 
 double sgm_cost_seconds(const sgm_device *device, const sgm_cost *cost)
 {
-    return device->info.is_gpu ? gpu_seconds(cost) : cpu_seconds(device->info.units, cost);
+    return device->info.is_gpu ? gpu_seconds(cost)
+                               : cpu_seconds((int)sgm_max(device->info.units, 1), cost);
 }
 
 static sgm_device *resolve_auto(sgm_device *device, const sgm_cost *cost)

@@ -40,8 +40,8 @@ enum {
 
 static const block_shape block_shapes[] = {
     [BANDED_8X1] = {8, 1, 1.5},
-    [BANDED_8X2] = {8, 2, 1},
-    [BANDED_4X4] = {4, 4, 1.2},
+    [BANDED_8X2] = {8, 2, 1.2},
+    [BANDED_4X4] = {4, 4, 1},
 };
 
 /* A tile has one of these sizes, and each is a compile. The second leaves room for few groups. */

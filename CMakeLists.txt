@@ -23,7 +23,7 @@ if(SIGMILL_WERROR)
   add_compile_options(-Werror)
 endif()
 if(SIGMILL_SANITIZE)
-  add_compile_options(-fsanitize=${SIGMILL_SANITIZE} -fno-sanitize-recover=all -g)
+  add_compile_options(-fsanitize=${SIGMILL_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${SIGMILL_SANITIZE})
 endif()
 

@@ -11,6 +11,7 @@
 #define MOST_TESTS 64
 #define FULL_RUN_FACTOR 10
 #define EMULATED_RUN_DIVISOR 4
+#define COMPILED_ONE_IN 12
 
 extern const char sgm_cuda_prelude_kernel[];
 
@@ -161,7 +162,8 @@ static int set_up(void **state)
     return 0;
 }
 
-/* Without an NVIDIA GPU, this is what shows that the kernels are also CUDA. */
+/* Without an NVIDIA GPU, this is what shows that the kernels are also CUDA. The catalogue's forms
+ * are compiled in any case, so the usual run takes a sample. */
 static void kernels_that_ran_compile_with_nvrtc(void **state)
 {
     const sgm_device *device = *state;
@@ -171,6 +173,8 @@ static void kernels_that_ran_compile_with_nvrtc(void **state)
     if (!device->programs)
         absent("kernels", "none ran");
     for (const sgm_program *program = device->programs; program; program = program->next) {
+        if (!is_full_run() && program != device->programs && !one_in(COMPILED_ONE_IN))
+            continue;
         char *source = NULL;
         sgm_blob binary = {0};
         assert_ok(sgm_program_source(sgm_cuda_prelude_kernel, &program->kernel, &source));

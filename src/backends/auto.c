@@ -3,6 +3,7 @@
 #include "backends/backends.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 
 #include <math.h>
 

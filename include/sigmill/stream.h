@@ -7,8 +7,8 @@
 SGM_BEGIN_DECLS
 
 /* Holds the samples and the state between blocks, on the pipeline's device. It serves one thread at
- * a time. Once warm, a stream on a CPU device of one thread neither allocates nor locks. After a
- * failure other than a refused argument or SGM_ERROR_TOO_SMALL, reset it. */
+ * a time. Once it has given an output, a stream on a CPU device of one thread neither allocates nor
+ * locks. After a failure other than a refused argument or SGM_ERROR_TOO_SMALL, reset it. */
 typedef struct sgm_stream sgm_stream;
 
 typedef struct sgm_stream_options {
@@ -29,11 +29,10 @@ SGM_API sgm_status sgm_stream_create(const sgm_pipeline *pipeline,
                                      const sgm_stream_options *options, sgm_stream **stream);
 SGM_API void sgm_stream_free(sgm_stream *stream);
 
-/* The most input samples by which the output lags. After n have been pushed, there have been at
- * least (n - latency) * r outputs, and never over n * r rounded up in each stage, where r is the
- * output's rate over the input's. It counts what the stages look ahead, and not a causal filter's
- * own delay. A zero-phase recursive filter looks ahead by its margin, and runs once for each half
- * margin, or each chunk if that is less; it so adds up to one and a half margins. */
+/* The most input samples by which the output lags: after n have been pushed, at least n - latency
+ * of them have come out, at the output's rate. It counts what the stages look ahead, and not a
+ * causal filter's own delay. A zero-phase recursive filter or a wide running median runs only once
+ * for about each half of its look-ahead, or each chunk if that is less, and that counts too. */
 SGM_API int64_t sgm_stream_latency(const sgm_stream *stream);
 
 /* Takes the next block, [channels, n] of the signal's type with any n, and writes the outputs that

@@ -3,6 +3,15 @@
 #include "base/memory.h"
 #include "pipeline/digital.h"
 
+static void swap_with_whole(const sgm_flow *flow, int index)
+{
+    if (!flow->whole || index == flow->stage_count)
+        return;
+    sgm_buffer *own = flow->links[index].buffer;
+    flow->links[index].buffer = flow->whole->links[index].buffer;
+    flow->whole->links[index].buffer = own;
+}
+
 static sgm_status init_link(sgm_flow *flow, int index)
 {
     const sgm_pipeline *pipeline = flow->pipeline;
@@ -14,22 +23,39 @@ static sgm_status init_link(sgm_flow *flow, int index)
         .rows = signal->channel_count,
         .samples = sgm_pace_room(pipeline, &flow->pace, index),
     };
-    SGM_TRY(sgm_buffer_take(pipeline->device, sgm_view_bytes(&shape), &link->buffer));
+    swap_with_whole(flow, index);
+    if (!link->buffer || link->buffer->size < sgm_view_bytes(&shape)) {
+        sgm_buffer_return(link->buffer);
+        link->buffer = NULL;
+        SGM_TRY(sgm_buffer_take(pipeline->device, sgm_view_bytes(&shape), &link->buffer));
+    }
     link->room = sgm_buffer_view(link->buffer, &shape, SGM_PLANAR);
     if (index < flow->stage_count && pipeline->stages[index].state_bytes > 0)
         return sgm_buffer_take(pipeline->device, pipeline->stages[index].state_bytes, &link->state);
     return SGM_OK;
 }
 
-sgm_status sgm_flow_init(sgm_flow *flow, const sgm_pipeline *pipeline, int stage_count,
-                         const sgm_pace *pace)
+/* The parts of a complex signal, and arrays of odd strides, are repacked in pieces. With room for
+ * the largest, a later block never has to allocate that. */
+static sgm_status reserve_staging(sgm_queue *queue)
 {
-    *flow = (sgm_flow){.pipeline = pipeline, .stage_count = stage_count, .pace = *pace};
+    sgm_buffer *scratch = NULL;
+    for (int operand = 0; operand < 2 && sgm_device_is_cpu(queue->device); operand++)
+        SGM_TRY(sgm_queue_scratch(queue, operand, queue->device->limits.staging_bytes, &scratch));
+    return SGM_OK;
+}
+
+static sgm_status start(sgm_flow *flow)
+{
+    const sgm_pipeline *pipeline = flow->pipeline;
+    const sgm_pace *pace = &flow->pace;
+    const int stage_count = flow->stage_count;
     if (pipeline->prepared < stage_count)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "a stage has yet to learn from the data; call sgm_pipeline_fit() first");
     SGM_TRY(sgm_pace_check(pipeline, pace));
     SGM_TRY(sgm_queue_take(pipeline->device, &flow->queue));
+    SGM_TRY(reserve_staging(flow->queue));
     SGM_TRY(sgm_converter_init(&flow->decoder, pipeline->input, false));
     flow->links = sgm_allocate(stage_count + 1, sizeof *flow->links);
     if (!flow->links)
@@ -40,12 +66,26 @@ sgm_status sgm_flow_init(sgm_flow *flow, const sgm_pipeline *pipeline, int stage
     return SGM_OK;
 }
 
+sgm_status sgm_flow_init(sgm_flow *flow, const sgm_pipeline *pipeline, int stage_count,
+                         const sgm_pace *pace)
+{
+    *flow = (sgm_flow){.pipeline = pipeline, .stage_count = stage_count, .pace = *pace};
+    return start(flow);
+}
+
+sgm_status sgm_flow_init_group(sgm_flow *flow, const sgm_pipeline *group, sgm_flow *whole)
+{
+    *flow = (sgm_flow){group, group->stage_count, group->pushed, .whole = whole};
+    return start(flow);
+}
+
 void sgm_flow_release(sgm_flow *flow)
 {
     if (flow->queue)
         (void)sgm_queue_finish(flow->queue, SGM_ERROR_CANCELLED);
     sgm_queue_return(flow->queue);
     for (int i = 0; flow->links && i <= flow->stage_count; i++) {
+        swap_with_whole(flow, i);
         sgm_buffer_return(flow->links[i].buffer);
         sgm_buffer_return(flow->links[i].state);
     }
@@ -166,15 +206,18 @@ static int64_t runnable(const sgm_flow *flow, int index, bool drains)
     const sgm_link *link = &flow->links[index];
     const sgm_link *next = link + 1;
     int64_t end = link->end == link->length ? next->length : sgm_reach_settled(needs, link->end);
+    const int64_t least = sgm_pace_least(flow->pipeline, &flow->pace, index);
     if (end >= next->limit)
         end = next->limit;
-    else if (!drains && end - next->end < sgm_pace_least(flow->pipeline, &flow->pace, index))
+    else if (!drains && end - next->end < least)
         return 0;
-    else if (!flow->aimed)
+    else if (!flow->aimed && (drains || flow->pipeline->stages[index].methods->repeats_reach))
         end = in_batches(flow, index, end);
+    else if (least >= SGM_LINK_GRAIN)
+        end -= end % SGM_LINK_GRAIN;
     /* No step gives both outputs that warm up and outputs for the target. */
     if (index + 1 == flow->stage_count && next->end < flow->delivered)
-        end = sgm_min(end, flow->delivered);
+        end = sgm_min(end, sgm_min(flow->delivered, next->end + next->room.samples));
     return sgm_min(end - next->end, sgm_pace_most(flow->pipeline, &flow->pace, index));
 }
 

@@ -33,11 +33,15 @@ typedef struct sgm_flow {
     sgm_view target;
     int64_t target_position;
     void *block; /* host memory for reading a source, made on demand */
+    /* The flow that this one is a group of. It keeps the buffers from one group to the next, in the
+     * links of its head, since fresh memory costs as much as filtering it. */
+    struct sgm_flow *whole;
 } sgm_flow;
 
 /* Release the flow even if this fails. That leaves a flow of zeros, which may be released too. */
 sgm_status sgm_flow_init(sgm_flow *flow, const sgm_pipeline *pipeline, int stage_count,
                          const sgm_pace *pace);
+sgm_status sgm_flow_init_group(sgm_flow *flow, const sgm_pipeline *group, sgm_flow *whole);
 void sgm_flow_release(sgm_flow *flow);
 
 /* Goes back to the start of a signal of unknown length, all of whose outputs are wanted. */

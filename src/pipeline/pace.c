@@ -73,7 +73,9 @@ int64_t sgm_pace_batch(const sgm_pipeline *pipeline, const sgm_pace *pace, int i
     const sgm_stage *stage = &pipeline->stages[index];
     if (!stage->methods->repeats_reach)
         return 1;
-    return sgm_clamp(stage->reach.after / 2, 1, sgm_pace_least(pipeline, pace, index));
+    const int64_t most =
+        sgm_clamp(stage->reach.after / 2, 1, sgm_pace_least(pipeline, pace, index));
+    return most < SGM_LINK_GRAIN ? most : most - most % SGM_LINK_GRAIN;
 }
 
 int64_t sgm_pace_latency(const sgm_pipeline *pipeline, const sgm_pace *pace)
@@ -101,9 +103,11 @@ static double waiting(const sgm_pipeline *pipeline, const sgm_pace *pace, int in
 
 int64_t sgm_pace_room(const sgm_pipeline *pipeline, const sgm_pace *pace, int index)
 {
-    const int64_t arriving = index == 0            ? pace->chunk
-                             : index == pace->head ? pace->span
-                                                   : sgm_pace_most(pipeline, pace, index - 1);
+    /* A group's outputs go into the span, but for those that only warm up. */
+    const bool ends_group = pipeline->is_group && index == pipeline->stage_count;
+    const int64_t arriving = index == 0 || ends_group ? pace->chunk
+                             : index == pace->head    ? pace->span
+                                                      : sgm_pace_most(pipeline, pace, index - 1);
     const double wanted =
         (double)arriving + (index < pipeline->stage_count ? waiting(pipeline, pace, index) : 0);
     const double room = fmin(ceil(wanted), length_of(sgm_pipeline_signal(pipeline, index)));
@@ -135,9 +139,10 @@ static demand demand_of_group(const sgm_pipeline *pipeline, const sgm_pace *pace
 {
     const sgm_pace inner = {.chunk = pace->chunk, .longest = pace->span};
     demand sum = {0, 0};
-    if (pace->head > 0)
-        add_links(&sum, pipeline, &inner, (sgm_range){0, pace->head + 1},
-                  (double)pace->group / (double)pipeline->input->channel_count);
+    const double share = (double)pace->group / (double)pipeline->input->channel_count;
+    add_links(&sum, pipeline, &inner, (sgm_range){0, pace->head}, share);
+    sum.bytes +=
+        share * (double)pace->chunk * instant_bytes(sgm_pipeline_signal(pipeline, pace->head));
     return sum;
 }
 

@@ -4,7 +4,8 @@
 
 #include "sigmill/pipeline.h"
 
-/* New samples start at a multiple of this in a buffer, which suits vectors and a GPU's loads. */
+/* Where they can, steps end at a multiple of this, and new samples start at one in a buffer. That
+ * suits vectors and a GPU's loads. */
 #define SGM_LINK_GRAIN 32
 
 /* Sizes are in samples a channel. */

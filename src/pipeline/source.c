@@ -81,7 +81,7 @@ static sgm_status read_group(sgm_flow *whole, const sgm_source *source, sgm_rang
     sgm_pipeline *group = NULL;
     SGM_TRY(sgm_pipeline_create_group(whole->pipeline, &whole->pace, channels, &group));
     sgm_flow flow;
-    sgm_status status = sgm_flow_init(&flow, group, group->stage_count, &group->pushed);
+    sgm_status status = sgm_flow_init_group(&flow, group, whole);
     if (status == SGM_OK) {
         const sgm_range outputs = {position, position + span->samples};
         flow.target = sgm_view_part(span, channels, (sgm_range){0, span->samples});

@@ -216,7 +216,7 @@ static void tiny_blocks_are_gathered_and_the_latency_says_so(void **state)
 {
     static const struct {
         int64_t chunk, latency, steps;
-    } cases[] = {{0, 149, 6}, {10, 109, 30}};
+    } cases[] = {{0, 131, 9}, {10, 109, 30}};
     skip_without_float64(*state);
     for (int i = 0; i < SGM_COUNT_OF(cases); i++) {
         rig own = make_rig(SGM_F64, 1, SGM_UNKNOWN_LENGTH);

@@ -202,7 +202,7 @@ static int64_t usual_chunk(const sgm_pipeline *pipeline)
     const int64_t samples =
         info->is_gpu
             ? sgm_clamp(info->memory / GPU_BYTES_FOR_A_SAMPLE, GPU_CHUNK_LEAST, GPU_CHUNK_MOST)
-            : sgm_min(CPU_CHUNK_A_THREAD * info->units, CPU_CHUNK_MOST);
+            : sgm_min(CPU_CHUNK_A_THREAD * pipeline->device->host->info.units, CPU_CHUNK_MOST);
     int64_t chunk = samples / channels;
     if (pipeline->expected_length != SGM_UNKNOWN_LENGTH)
         chunk = sgm_min(chunk, sgm_max(pipeline->expected_length, 1));

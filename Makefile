@@ -11,6 +11,7 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+TEST_SECONDS ?= 600
 VENV := build/venv
 MAKEFLAGS += --no-print-directory
 
@@ -33,11 +34,11 @@ test-programs:
 test: export XDG_CACHE_HOME = $(abspath $(BUILD))/cache
 test: export SIGMILL_BUILD = $(abspath $(BUILD))
 test: test-programs $(VENV)/installed
-	cd $(BUILD) && ctest --verbose --no-tests=error -j $(JOBS)
+	cd $(BUILD) && ctest --verbose --no-tests=error --timeout $(TEST_SECONDS) -j $(JOBS)
 	$(VENV)/bin/pytest -n $(JOBS)
 
 test-full:
-	SIGMILL_TEST_FULL=1 $(MAKE) test
+	SIGMILL_TEST_FULL=1 $(MAKE) test TEST_SECONDS=7200
 
 $(VENV)/installed: tests/python/requirements.txt
 	@scripts/setup test

@@ -100,7 +100,7 @@ class CuPy(OnCuPy, ArrayPeer):
         # PyTorch's median is the lower of the middle two. The upper is the least value above it,
         # unless more than half are no greater.
         def median(y: Any) -> Any:
-            values = torch.from_dlpack(y)
+            values = torch.from_dlpack(self.cupy.ascontiguousarray(y))
             lower = values.median(dim=0).values
             above = values > lower
             upper = values.where(above, torch.inf).amin(dim=0)

@@ -121,9 +121,9 @@ static void check_columns(rig *own, int64_t segments, int64_t columns, int64_t b
     exact *wanted = noise_values(count, 0);
     for (int64_t i = 0; i < count; i++) {
         const int64_t x = i / bins % columns;
-        wanted[i] = average_of(own, i / bins / columns,
-                               (sgm_range){x * segments / columns, (x + 1) * segments / columns},
-                               i % bins);
+        wanted[i] =
+            average_of(own, i / bins / columns,
+                       (sgm_range){x * segments / columns, (x + 1) * segments / columns}, i % bins);
     }
     exact *got = spectrogram_of(own, columns, bins);
     check_close(got, wanted, count, accuracy_of(sgm_real_type(own->type)), 0);

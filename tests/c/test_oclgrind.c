@@ -73,7 +73,8 @@ static sgm_kernel_options made_small(sgm_kernel_options problem)
         if (strcmp(problem.operation, "resample") == 0 || strcmp(problem.operation, "delay") == 0)
             samples = MOST_PRODUCTS / 80; /* about their instructions a sample over a FIR tap's */
         if (strcmp(problem.operation, "median") == 0)
-            samples = MOST_PRODUCTS / 16 / problem.sizes[0]; /* a window is read many times */
+            samples =
+                MOST_PRODUCTS / 16 / sgm_max(problem.sizes[0], 1); /* a window is read many times */
         problem.samples = samples / problem.channels | 1;
         return problem;
     }

@@ -71,7 +71,7 @@ static void pick_shape(spectrum_case *own)
     const int64_t hop = size - (options->overlap < 0 ? size / 2 : options->overlap);
     own->channels = random_of(channels);
     const int64_t affordable =
-        MOST_PRODUCTS / (own->channels * size * sgm_max(size, options->fft_length));
+        MOST_PRODUCTS / sgm_max(own->channels * size * sgm_max(size, options->fft_length), 1);
     int64_t count = sgm_clamp(affordable, 1, random_of(counts));
     /* The coherence of a few segments divides by powers that may be tiny. */
     count += own->kind == COHERENCE ? 4 : 0;

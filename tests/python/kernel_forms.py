@@ -36,6 +36,8 @@ def some_forms_of(name):
 
 def needs_float64(name, options):
     """A copy moves bits, whatever they stand for."""
+    if options.get("candidate") == "double":
+        return True
     return name != "repack" and bool({options["type"], options.get("output-type")} & WIDE_TYPES)
 
 

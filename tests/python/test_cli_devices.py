@@ -24,7 +24,9 @@ def test_devices_lists_every_back_end_with_a_reason_if_absent():
 
 
 def test_bench_reports_every_row_against_the_copy(device):
-    report = sigmill_json("bench", "--device", device, *SMALL)
+    """The rows are the same code on any device, and a software driver is slow to compile them."""
+    some = [] if device == "cpu" else ["fir-9", "fir-129", "envelope", "convert", *TRANSFERS]
+    report = sigmill_json("bench", *some, "--device", device, *SMALL)
     rows = {row["name"]: row for row in report["rows"]}
     assert report["device"]["backend"] == device
     assert report["workload"] == {
@@ -106,7 +108,7 @@ def test_a_cold_damaged_or_unusable_cache_is_only_a_miss(device, monkeypatch, tm
     # PoCL's cache follows the same variables, and is not what is tested.
     monkeypatch.setenv("POCL_CACHE_DIR", os.path.join(os.environ["XDG_CACHE_HOME"], "pocl"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    smooth_in_processes(device, 8)
+    smooth_in_processes(device, 8 if device == "cpu" else 3)
 
     sigmill("tune", "fir-17", "--device", device, *SMALL, "--dtype=float32", "--layout=planar")
     entries = [path for path in Path("sigmill").rglob("*") if path.is_file()]

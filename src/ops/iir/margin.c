@@ -75,12 +75,13 @@ static int64_t search(const ringing *own, double energy)
     int64_t samples = 0;
     for (int level = own->doublings - 1; level >= 0; level--) {
         double later[2 * SGM_MAX_SECTIONS] = {0};
+        samples *= 2;
         for (int64_t i = 0; i < n * n; i++)
             later[i % n] += seen[i / n] * own->powers[level * n * n + i];
         if (energy_left(own, later) <= energy)
             continue;
         memcpy(seen, later, sizeof seen);
-        samples += (int64_t)1 << level;
+        samples++;
     }
     return samples + 1;
 }

@@ -170,6 +170,7 @@ INLINE void turn(const side *own, int64_t first, int64_t samples, real *instants
             if (gathers)
                 instants[t * LINES + lane] = *sample;
             else
+                /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the pass filled it */
                 *sample = instants[t * LINES + lane];
         }
     }

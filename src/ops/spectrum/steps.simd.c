@@ -214,7 +214,7 @@ static void overlap_add(void *context, sgm_range rows, sgm_range samples, void *
     const sgm_overlap_job *job = context;
     const int64_t parts = job->to.width;
     const int64_t stride = job->to.sample_stride;
-    real strip[STRIP];
+    real strip[STRIP] = {0};
     for (int64_t t = samples.begin; t < samples.end; t += STRIP / parts) {
         const int64_t count = sgm_min(STRIP / parts, samples.end - t);
         for (int64_t row = rows.begin; row < rows.end; row++) {

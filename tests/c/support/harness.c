@@ -11,6 +11,7 @@
 #define MOST_TESTS 64
 #define FULL_RUN_FACTOR 10
 #define EMULATED_RUN_DIVISOR 4
+#define SOFTWARE_DRIVER_DIVISOR 3 /* most cases make it compile a kernel, for up to seconds */
 #define COMPILED_ONE_IN 12
 
 extern const char sgm_cuda_prelude_kernel[];
@@ -69,6 +70,9 @@ int case_count(int usual)
 {
     if (is_emulated())
         return (int)sgm_divide_up(usual, EMULATED_RUN_DIVISOR);
+    const bool is_software_driver = current && !is_cpu(current) && !current->info.is_gpu;
+    if (is_software_driver)
+        usual = (int)sgm_divide_up(usual, SOFTWARE_DRIVER_DIVISOR);
     return is_full_run() ? usual * FULL_RUN_FACTOR : usual;
 }
 

@@ -27,7 +27,8 @@ bool is_emulated(void);
 /* Other devices compile kernels, so a test may give them fewer kinds of case. */
 bool is_cpu(const sgm_device *device);
 
-/* How many random cases to try: `usual`, or many more in a full run. */
+/* How many random cases to try: `usual`; many more in a full run, and fewer on a software driver.
+ */
 int case_count(int usual);
 
 /* Random numbers, which start again with each test. */

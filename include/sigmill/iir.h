@@ -36,7 +36,8 @@ typedef struct sgm_iir_options {
 /* clang-format on */
 
 /* Plans a filter along the last axis of float32 or float64 arrays like `input`. The output has the
- * input's type. An unstable section is refused.
+ * input's type. An unstable section is refused. Unless a state is taken or given, the sections may
+ * run in another order, which rounds less.
  *
  * A causal filter's output has the input's shape, and may be its very elements; so may the two
  * states. A call that has a state returns when it is done. A NaN or an infinity spoils its channel

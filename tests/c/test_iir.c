@@ -157,6 +157,22 @@ static void float32_arithmetic_serves_low_cutoffs(void **state)
     assert_refused(status, SGM_ERROR_UNSUPPORTED, "no float64");
 }
 
+/* Under a constant, each sample is rounded as the last was, so those errors add up. */
+static void float64_keeps_its_accuracy_under_an_offset(void **state)
+{
+    sgm_device *device = *state;
+    if (!device->info.has_float64 || is_emulated() || sizeof(exact) == sizeof(double))
+        return;
+    iir_case own = iir_case_of(device, 150000, iir_design(SGM_CHEBYSHEV1, SGM_LOWPASS, 6, 1e-5, 0));
+    own.type = SGM_F64;
+    own.options.start = SGM_START_STEADY;
+    exact *x = noise_values(own.samples, 0);
+    for (int64_t t = 0; t < own.samples; t++)
+        x[t] = t == 0 ? 5.2 : 5.3;
+    free(check_iir_case(&own, x));
+    free(x);
+}
+
 static void a_slow_high_pass_removes_an_offset(void **state)
 {
     iir_case own =
@@ -319,6 +335,7 @@ int main(void)
         cmocka_unit_test(a_large_output_is_right_to_its_ends),
         cmocka_unit_test(all_cutoffs_keep_their_accuracy),
         cmocka_unit_test(float32_arithmetic_serves_low_cutoffs),
+        cmocka_unit_test(float64_keeps_its_accuracy_under_an_offset),
         cmocka_unit_test(a_slow_high_pass_removes_an_offset),
         cmocka_unit_test(a_tiny_gain_in_one_section_loses_nothing),
         cmocka_unit_test(any_stable_sections_will_do),

@@ -70,6 +70,26 @@ def test_a_part_equals_that_part_of_the_whole(device, phase, oracle):
     assert_near(y, oracle(design(3, (10, 200), "band"), x.astype(float))[:, 7000:19900], x)
 
 
+@pytest.mark.parametrize(
+    ("stage", "sections"),
+    [
+        ("bandstop:10,450,order=16", design(16, (10, 450), "bandstop")),
+        ("lowpass:200,order=64,family=cheby1,ripple=1", design(64, 200, "low", "cheby1", rp=1)),
+    ],
+    ids=["wide", "steep"],
+)
+def test_a_filter_that_scipys_order_of_sections_ruins_is_right(stage, sections):
+    """The reference is the frequency response, taken on a circle wider than the unit one, so that
+    what wraps around has died away."""
+    x, length = noise(1, 4000, np.float64), 1 << 14
+    damping = 1e-13 ** (np.arange(length) / length)
+    damped = sections * np.tile(damping[:3], 2)
+    response = signal.sosfreqz(damped, 2 * np.pi * np.fft.rfftfreq(length))[1]
+    spectrum = np.fft.rfft(x * damping[:4000], length) * response
+    wanted = (np.fft.irfft(spectrum) / damping)[:, :4000]
+    assert_near(filtered(x, f"{stage},phase=causal", "--rate", RATE, "--device", "cpu"), wanted, x)
+
+
 def test_integers_are_padded_as_their_values():
     x = np.array([[30000] + 29 * [-30000]], np.int16)
     y = filtered(x, "lowpass:5,order=8", "--rate", 100)

@@ -1,5 +1,5 @@
 /* The CPU's candidates: a piece as sweeps, and sharing its rows among threads. */
-#include "base/error.h"
+#include "base/memory.h"
 #include "device/tiles.h"
 #include "ops/iir/sweep.h"
 #include "plan/reach.h"
@@ -130,8 +130,8 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
     const sgm_iir *iir = solver->problem->parameters;
     const sgm_view *x = &piece->operands[0];
     const sgm_iir_kernels *kernels = sgm_iir_kernels_for(solver->device->index, x->type);
-    job own = {piece,
-               .sweeper = {iir, kernels, .uses_lanes = solver->candidate->variant == IN_LANES}};
+    job own = {piece, .sweeper = {iir, solver->state, kernels,
+                                  .uses_lanes = solver->candidate->variant == IN_LANES}};
     own.sweeper.is_large = sgm_view_bytes(&piece->operands[1]) > SGM_STREAMING_BYTES;
     if (iir->zero_phase) {
         own.span = sgm_iir_span_of(iir, piece);
@@ -149,8 +149,30 @@ static double estimate(const sgm_solver *solver)
     return solver->candidate->variant == PLAIN ? 5 : 1;
 }
 
+static sgm_status prepare(sgm_solver *solver)
+{
+    const sgm_problem *problem = solver->problem;
+    sgm_delta *delta = sgm_allocate(1, sizeof *delta);
+    if (!delta)
+        return SGM_ERROR_MEMORY;
+    *delta = sgm_delta_unscaled(problem->parameters, problem->shape.operands[0].type == SGM_F64);
+    solver->state = delta;
+    solver->free_state = free;
+    return SGM_OK;
+}
+
+void sgm_iir_cpu_pack(const sgm_solver *solver, double *state)
+{
+    sgm_delta_from_scipy(solver->state, state);
+}
+
+void sgm_iir_cpu_unpack(const sgm_solver *solver, double *state)
+{
+    sgm_delta_to_scipy(solver->state, state);
+}
+
 const sgm_candidate *const sgm_iir_cpu_candidates[] = {
-    &(const sgm_candidate){"plain", PLAIN, .estimate = estimate, .run = run},
-    &(const sgm_candidate){"lanes", IN_LANES, .estimate = estimate, .run = run},
+    &(const sgm_candidate){"plain", PLAIN, .estimate = estimate, .prepare = prepare, .run = run},
+    &(const sgm_candidate){"lanes", IN_LANES, .estimate = estimate, .prepare = prepare, .run = run},
     NULL,
 };

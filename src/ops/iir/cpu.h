@@ -1,8 +1,10 @@
-/* The CPU's kernels for recursive filters. They compute in float64, in SciPy's own form. */
+/* The CPU's kernels for recursive filters. They compute in float64. For float32 signals that is in
+ * SciPy's form, which is the cheapest. Its rounding can come to 1e-6 at low cut-offs, so float64
+ * signals take the delta form. */
 #ifndef SGM_OPS_IIR_CPU_H
 #define SGM_OPS_IIR_CPU_H
 
-#include "ops/iir/iir.h"
+#include "ops/iir/delta.h"
 #include "simd/isa.h"
 
 #define SGM_MOST_IIR_LINES 16
@@ -22,8 +24,8 @@ typedef struct sgm_iir_lines {
 
 typedef struct sgm_iir_kernels {
     int lanes; /* the most lines */
-    void (*one_by_one)(const sgm_iir *iir, const sgm_iir_lines *lines);
-    void (*in_lanes)(const sgm_iir *iir, const sgm_iir_lines *lines);
+    void (*one_by_one)(const sgm_delta *delta, const sgm_iir_lines *lines);
+    void (*in_lanes)(const sgm_delta *delta, const sgm_iir_lines *lines);
 } sgm_iir_kernels;
 
 SGM_PICK_KERNELS(sgm_iir_kernels)

@@ -1,68 +1,26 @@
 #include "ops/iir/delta.h"
 
+#include "ops/iir/gains.h"
+
 #include <math.h>
 #include <string.h>
-
-/* Gains are looked at where each section resonates, and at these. A frequency is given as
- * tan(pi f / rate). */
-static const double fixed_frequencies[] = {0, 0.3, 1.1, 3, 1e9};
-#define MOST_FREQUENCIES (SGM_MAX_SECTIONS + SGM_COUNT_OF(fixed_frequencies))
-
-/* Stands for the logarithm of a gain of 0. */
-#define SILENT (-4000.0)
 
 /* Half a unit in float32's last place. */
 #define ROUNDING 0x1p-24
 
-typedef struct response {
-    int count;
-    double frequencies[MOST_FREQUENCIES];
-    double before[MOST_FREQUENCIES]; /* log2 of the gain of the sections so far */
-    double whole[MOST_FREQUENCIES];  /* and of all */
-} response;
-
-/* |c0 z^2 + c1 z + c2| on the unit circle, without the cancellation of the plain sum. */
-static double magnitude(double c0, double c1, double c2, double w)
+static double sign_of(const sgm_biquad *s)
 {
-    return hypot((c0 + c1 + c2) - (c0 - c1 + c2) * w * w, 2 * (c0 - c2) * w) / (1 + w * w);
+    return s->a1 > 0 ? -1 : 1;
 }
 
-static double log_gain(const sgm_biquad *s, double w)
+static sgm_delta_section section_of(const sgm_biquad *s, double sign, int exponent)
 {
-    return fmax(log2(magnitude(s->b0, s->b1, s->b2, w) / magnitude(1, s->a1, s->a2, w)), SILENT);
-}
-
-static double largest(const double *values, int count)
-{
-    double most = values[0];
-    for (int i = 1; i < count; i++)
-        most = fmax(most, values[i]);
-    return most;
-}
-
-static response response_of(const sgm_iir *iir)
-{
-    response all = {.count = SGM_COUNT_OF(fixed_frequencies)};
-    memcpy(all.frequencies, fixed_frequencies, sizeof fixed_frequencies);
-    for (int i = 0; i < iir->count; i++) {
-        const sgm_biquad *s = &iir->sections[i];
-        all.frequencies[all.count++] = sqrt(fabs((1 + s->a1 + s->a2) / (1 - s->a1 + s->a2)));
-    }
-    for (int i = 0; i < iir->count; i++)
-        for (int k = 0; k < all.count; k++)
-            all.whole[k] += log_gain(&iir->sections[i], all.frequencies[k]);
-    return all;
-}
-
-static sgm_delta_section section_of(const sgm_biquad *s, int exponent)
-{
-    const double sign = s->a1 > 0 ? -1 : 1;
     return (sgm_delta_section){
         .b0 = ldexp(s->b0, exponent),
         .p1 = ldexp(2 * sign * s->b0 + s->b1, exponent),
-        .p2 = ldexp(s->b0 + sign * s->b1 + s->b2, exponent),
+        .p2 = ldexp(sign * sign * s->b0 + sign * s->b1 + s->b2, exponent),
         .q1 = -(2 * sign + s->a1),
-        .q2 = -(1 + sign * s->a1 + s->a2),
+        .q2 = -(sign * sign + sign * s->a1 + s->a2),
         .sign = sign,
     };
 }
@@ -70,17 +28,17 @@ static sgm_delta_section section_of(const sgm_biquad *s, int exponent)
 /* A section rounds values as large as 2^level. Each error goes round its poles, and then through
  * the later sections; the frequency at which that comes out largest counts. Without compensation
  * the states' rounding adds to that of the coefficients and the increments. */
-static void add_errors(sgm_delta *delta, const sgm_biquad *s, const response *all, double level)
+static void add_errors(sgm_delta *delta, const sgm_biquad *s, const sgm_gains *all, double level)
 {
-    const sgm_delta_section own = section_of(s, 0);
-    const double peak = largest(all->whole, all->count);
+    const sgm_delta_section own = section_of(s, sign_of(s), 0);
+    const double peak = sgm_gains_peak(all, all->whole);
     double plain = 0;
     double compensated = 0;
     for (int k = 0; k < all->count; k++) {
         const double w = all->frequencies[k];
         const double step = 2 * (own.sign > 0 ? w : 1) / hypot(1, w); /* |z - sign| */
         const double later = exp2(level + all->whole[k] - all->before[k] - peak);
-        const double gain = ROUNDING * later / magnitude(1, s->a1, s->a2, w);
+        const double gain = ROUNDING * later / sgm_quadratic_magnitude(1, s->a1, s->a2, w);
         const double of_increments = (fabs(own.q1) + step) * step + fabs(own.q2);
         compensated = fmax(compensated, gain * of_increments);
         plain = fmax(plain, gain * (of_increments + step + fabs(own.q1)));
@@ -89,25 +47,43 @@ static void add_errors(sgm_delta *delta, const sgm_biquad *s, const response *al
     delta->compensated_error = hypot(delta->compensated_error, compensated);
 }
 
+static void set_steady(sgm_delta *delta, const sgm_iir *iir)
+{
+    memcpy(delta->steady, iir->steady, sizeof delta->steady);
+    sgm_delta_from_scipy(delta, delta->steady);
+}
+
 sgm_delta sgm_delta_of(const sgm_iir *iir)
 {
     sgm_delta delta = {.count = iir->count, .states = 2 * iir->count};
-    response all = response_of(iir);
-    const double peak = largest(all.whole, all.count);
-    const bool is_silent = peak < SILENT / 2;
+    sgm_gains all = sgm_gains_of(iir);
+    const double peak = sgm_gains_peak(&all, all.whole);
+    const bool is_silent = peak < SGM_SILENT / 2;
     delta.peak_gain = exp2(peak);
     double level = 0;
     for (int i = 0; i < iir->count; i++) {
         const sgm_biquad *s = &iir->sections[i];
         const double direct = level + log2(fabs(s->b0));
-        for (int k = 0; k < all.count; k++)
-            all.before[k] += log_gain(s, all.frequencies[k]);
-        level = largest(all.before, all.count);
+        sgm_gains_pass(&all, s);
+        level = sgm_gains_peak(&all, all.before);
         delta.exponents[i] = i == iir->count - 1 || is_silent ? 0 : (int)-round(level);
-        delta.sections[i] = section_of(s, delta.exponents[i] - (i ? delta.exponents[i - 1] : 0));
+        delta.sections[i] =
+            section_of(s, sign_of(s), delta.exponents[i] - (i ? delta.exponents[i - 1] : 0));
         if (!is_silent)
             add_errors(&delta, s, &all, fmax(level, direct));
     }
+    set_steady(&delta, iir);
+    return delta;
+}
+
+sgm_delta sgm_delta_unscaled(const sgm_iir *iir, bool has_signs)
+{
+    sgm_delta delta = {.count = iir->count, .states = 2 * iir->count};
+    for (int i = 0; i < iir->count; i++) {
+        const sgm_biquad *s = &iir->sections[i];
+        delta.sections[i] = section_of(s, has_signs ? sign_of(s) : 0, 0);
+    }
+    set_steady(&delta, iir);
     return delta;
 }
 

@@ -4,7 +4,8 @@
  *
  * With poles near 1 (or near -1, where the sign is negative), a biquad's coefficients differ from
  * whole numbers only in their last digits. These are the differences themselves, so they keep their
- * accuracy in float32, and so do powers of the matrix that advances the states. */
+ * accuracy in float32, and so do powers of the matrix that advances the states. A state's rounding
+ * is also amplified far less. With a sign of 0, the form is SciPy's. */
 #ifndef SGM_OPS_IIR_DELTA_H
 #define SGM_OPS_IIR_DELTA_H
 
@@ -20,12 +21,16 @@ typedef struct sgm_delta {
     /* The gain is spread so that every section's output is about as large as the input. Its output
      * and states are those of SciPy's section times 2 to this power. */
     int exponents[SGM_MAX_SECTIONS];
+    double steady[2 * SGM_MAX_SECTIONS]; /* the state under a constant input of 1 */
     double peak_gain;
     /* What float32 arithmetic is expected to cost, over the input's peak and the peak gain. */
     double plain_error, compensated_error;
 } sgm_delta;
 
 sgm_delta sgm_delta_of(const sgm_iir *iir);
+
+/* For float64 arithmetic, which needs neither the gain spread nor the figures after `steady`. */
+sgm_delta sgm_delta_unscaled(const sgm_iir *iir, bool has_signs);
 
 /* Convert a state in place. */
 void sgm_delta_from_scipy(const sgm_delta *delta, double *state);

@@ -65,8 +65,7 @@ static sgm_status set_tables(sgm_solver *solver, const sgm_sweep_kernels *own)
     double *values = sgm_allocate(delta->states + powers * size, sizeof *values);
     if (!values)
         return SGM_ERROR_MEMORY;
-    memcpy(values, iir->steady, (size_t)delta->states * sizeof *values);
-    sgm_delta_from_scipy(delta, values);
+    memcpy(values, delta->steady, (size_t)delta->states * sizeof *values);
     double *power = values + delta->states;
     sgm_delta_matrix(delta, power);
     for (int64_t i = 1; i < powers; i++, power += size)

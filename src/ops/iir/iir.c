@@ -3,10 +3,12 @@
 
 #include "base/memory.h"
 #include "design/sos.h"
+#include "ops/iir/gains.h"
 #include "plan/driver.h"
 #include "plan/split.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static sgm_range needs_margins(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs)
 {
@@ -124,6 +126,17 @@ static int64_t usual_padding(const sgm_iir *iir)
     return 3 * (2 * iir->count + 1 - sgm_min(short_numerators, short_denominators));
 }
 
+static sgm_status find_steady_state(sgm_iir *iir)
+{
+    double rows[SGM_MAX_SECTIONS * SGM_SECTION_SIZE];
+    for (int64_t i = 0; i < iir->count; i++) {
+        const sgm_biquad *s = &iir->sections[i];
+        const double row[SGM_SECTION_SIZE] = {s->b0, s->b1, s->b2, 1, s->a1, s->a2};
+        memcpy(rows + SGM_SECTION_SIZE * i, row, sizeof row);
+    }
+    return sgm_sosfilt_zi(rows, iir->count, iir->steady);
+}
+
 sgm_status sgm_iir_describe(const sgm_iir_options *options, sgm_type precision, sgm_iir *iir)
 {
     SGM_TRY(check_options(options));
@@ -139,7 +152,10 @@ sgm_status sgm_iir_describe(const sgm_iir_options *options, sgm_type precision, 
         iir->sections[i] =
             (sgm_biquad){given[0] / a0, given[1] / a0, given[2] / a0, given[4] / a0, given[5] / a0};
     }
-    SGM_TRY(sgm_sosfilt_zi(options->sections, iir->count, iir->steady));
+    /* A state in SciPy's form belongs to one order. */
+    if (options->start != SGM_START_GIVEN && !options->gives_state)
+        sgm_iir_order_sections(iir);
+    SGM_TRY(find_steady_state(iir));
     iir->padding = options->padding < 0 ? usual_padding(iir) : options->padding;
     return sgm_iir_find_margin(iir, precision);
 }

@@ -43,8 +43,9 @@ static inline int64_t sgm_iir_state_bytes(int section_count)
     return section_count * (int64_t)sizeof(double[2]);
 }
 
-/* Turn one channel's state from SciPy's into that of a GPU's candidate, and back, in place. The
- * CPU's is SciPy's. */
+/* Turn one channel's state from SciPy's into that of a candidate, and back, in place. */
+void sgm_iir_cpu_pack(const sgm_solver *solver, double *state);
+void sgm_iir_cpu_unpack(const sgm_solver *solver, double *state);
 void sgm_iir_gpu_pack(const sgm_solver *solver, double *state);
 void sgm_iir_gpu_unpack(const sgm_solver *solver, double *state);
 

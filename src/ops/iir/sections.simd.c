@@ -18,22 +18,29 @@
 
 #define CACHE_LINE 64
 
+/* What is kept of a state, plus what is added. For float32 signals the sign is 0. */
+#if SGM_REAL_BITS == 64
+#define KEPT_PLUS(section, state, added) ((section)->sign * (state) + (added))
+#else
+#define KEPT_PLUS(section, state, added) (added)
+#endif
+
 typedef wide_vector section_state[2][HALVES];
 
-static void one_by_one(const sgm_iir *iir, const sgm_iir_lines *lines)
+static void one_by_one(const sgm_delta *delta, const sgm_iir_lines *lines)
 {
     const float_mode callers = flush_subnormals();
     for (int64_t line = 0; line < lines->count; line++) {
         const real *from = lines->from[line];
         real *to = lines->to[line];
         for (int64_t t = 0; t < lines->samples; t++) {
-            double *restrict z = lines->states + line * 2 * iir->count;
+            double *restrict z = lines->states + line * 2 * delta->count;
             double x = from[t * lines->from_step];
-            for (int i = 0; i < iir->count; i++, z += 2) {
-                const sgm_biquad *s = &iir->sections[i];
+            for (int i = 0; i < delta->count; i++, z += 2) {
+                const sgm_delta_section *s = &delta->sections[i];
                 const double y = s->b0 * x + z[0];
-                z[0] = (s->b1 * x + z[1]) - s->a1 * y;
-                z[1] = s->b2 * x - s->a2 * y;
+                z[0] = KEPT_PLUS(s, z[0], s->p1 * x + z[1]) + s->q1 * y;
+                z[1] = KEPT_PLUS(s, z[1], s->p2 * x) + s->q2 * y;
                 x = y;
             }
             if (to)
@@ -48,14 +55,14 @@ typedef struct pass {
     const void *from;
     void *to;
     int64_t from_step, to_step, samples;
-    const sgm_biquad *sections;
+    const sgm_delta_section *sections;
     section_state *states;
 } pass;
 
 INLINE void run_fused(const pass *job, int count, bool is_wide)
 {
     const pass own = *job;
-    sgm_biquad sections[FUSED];
+    sgm_delta_section sections[FUSED];
     section_state z[FUSED];
     UNROLL
     for (int i = 0; i < count; i++) {
@@ -72,10 +79,10 @@ INLINE void run_fused(const pass *job, int count, bool is_wide)
                         : load_wide((const real *)own.from + t * own.from_step + half * WIDE_LANES);
             UNROLL
             for (int i = 0; i < count; i++) {
-                const sgm_biquad *s = &sections[i];
+                const sgm_delta_section *s = &sections[i];
                 const wide_vector y = s->b0 * x + z[i][0][half];
-                z[i][0][half] = (s->b1 * x + z[i][1][half]) - s->a1 * y;
-                z[i][1][half] = s->b2 * x - s->a2 * y;
+                z[i][0][half] = KEPT_PLUS(s, z[i][0][half], s->p1 * x + z[i][1][half]) + s->q1 * y;
+                z[i][1][half] = KEPT_PLUS(s, z[i][1][half], s->p2 * x) + s->q2 * y;
                 x = y;
             }
             if (is_wide)
@@ -194,11 +201,11 @@ static int64_t start_streaming(side *y)
     return y->streams ? (int64_t)((CACHE_LINE - phase) % CACHE_LINE / sizeof(real)) : 0;
 }
 
-static void filter_block(const sgm_iir *iir, const side *x, const side *y, sgm_range block,
+static void filter_block(const sgm_delta *delta, const side *x, const side *y, sgm_range block,
                          section_state *states)
 {
     _Alignas(VECTOR_BYTES) real instants[BLOCK * LINES];
-    pass job = {instants, instants, LINES, LINES, sgm_range_size(block), iir->sections, states};
+    pass job = {instants, instants, LINES, LINES, sgm_range_size(block), delta->sections, states};
     if (x->are_adjacent) {
         job.from = x->lines[0] + block.begin * x->step;
         job.from_step = x->step;
@@ -211,25 +218,25 @@ static void filter_block(const sgm_iir *iir, const side *x, const side *y, sgm_r
         job.to_step = y->step;
         fetch_next_run(y, block);
     }
-    run_sections(&job, iir->count);
+    run_sections(&job, delta->count);
     if (y->lines[0] && !y->are_adjacent)
         turn(y, block.begin, job.samples, instants, false);
 }
 
-static void in_lanes(const sgm_iir *iir, const sgm_iir_lines *lines)
+static void in_lanes(const sgm_delta *delta, const sgm_iir_lines *lines)
 {
     const float_mode callers = flush_subnormals();
     const side x = side_of(lines->from, lines->count, lines->from_step);
     side y = side_of((const void *const *)lines->to, lines->count, lines->to_step);
     const int64_t head = lines->is_large ? start_streaming(&y) : 0;
-    const int64_t each = 2 * (int64_t)iir->count;
+    const int64_t each = 2 * (int64_t)delta->count;
     section_state states[SGM_MAX_SECTIONS];
     for (int64_t k = 0; k < each; k++)
         for (int64_t lane = 0; lane < LINES; lane++)
             states[k / 2][k % 2][lane / WIDE_LANES][lane % WIDE_LANES] =
                 lines->states[sgm_min(lane, lines->count - 1) * each + k];
     for (int64_t t = head > 0 ? head - BLOCK : 0; t < lines->samples; t += BLOCK)
-        filter_block(iir, &x, &y, (sgm_range){sgm_max(t, 0), sgm_min(t + BLOCK, lines->samples)},
+        filter_block(delta, &x, &y, (sgm_range){sgm_max(t, 0), sgm_min(t + BLOCK, lines->samples)},
                      states);
     if (y.streams)
         finish_streaming();

@@ -51,7 +51,7 @@ static sgm_status shape_as_scipy(const sgm_array *signal, int section_count, sgm
 
 static void convert(const states *all, void (*one)(const sgm_solver *, double *))
 {
-    for (int64_t c = 0; !sgm_device_is_cpu(all->solver->device) && c < all->channels; c++)
+    for (int64_t c = 0; c < all->channels; c++)
         one(all->solver, (double *)all->flat.data + c * all->each);
 }
 
@@ -63,9 +63,10 @@ static sgm_status copy(const states *all, const sgm_array *from, const sgm_array
 static sgm_status filter_between(const states *all, const sgm_plan *filter, const sgm_call *call)
 {
     const bool takes = call->input_count > 1;
+    const bool on_cpu = sgm_device_is_cpu(all->solver->device);
     if (takes)
         SGM_TRY(copy(all, &call->inputs[1], &all->as_scipy));
-    convert(all, sgm_iir_gpu_pack);
+    convert(all, on_cpu ? sgm_iir_cpu_pack : sgm_iir_gpu_pack);
     SGM_TRY(copy(all, &all->flat, &all->on_device));
 
     sgm_call signals = *call;
@@ -76,7 +77,7 @@ static sgm_status filter_between(const states *all, const sgm_plan *filter, cons
         return sgm_queue_wait(all->queue);
 
     SGM_TRY(copy(all, &all->on_device, &all->flat));
-    convert(all, sgm_iir_gpu_unpack);
+    convert(all, on_cpu ? sgm_iir_cpu_unpack : sgm_iir_gpu_unpack);
     return copy(all, &all->as_scipy, &call->outputs[1]);
 }
 

@@ -45,9 +45,9 @@ static void filter_group(const stretches *job, int64_t group, sgm_range samples)
         lines.to[i] = job->y ? sgm_view_at(job->y, row, t) : NULL;
     }
     if (sweeper->uses_lanes && lines.count > FEW_LINES)
-        sweeper->kernels->in_lanes(sweeper->iir, &lines);
+        sweeper->kernels->in_lanes(sweeper->delta, &lines);
     else
-        sweeper->kernels->one_by_one(sweeper->iir, &lines);
+        sweeper->kernels->one_by_one(sweeper->delta, &lines);
 }
 
 static void filter_groups(void *context, sgm_range groups, sgm_range unused, void *scratch)
@@ -76,12 +76,13 @@ static void filter_all(stretches job)
         filter_groups(&job, (sgm_range){0, tiling.rows}, (sgm_range){0, 1}, NULL);
 }
 
-static void set_steady(const sgm_iir *iir, const sgm_view *x, int64_t row, int64_t t, double *state)
+static void set_steady(const sgm_delta *delta, const sgm_view *x, int64_t row, int64_t t,
+                       double *state)
 {
     const void *at = sgm_view_at(x, row, t);
     const double level = x->type == SGM_F32 ? *(const float *)at : *(const double *)at;
-    for (int64_t k = 0; k < state_size(iir); k++)
-        state[k] = level * iir->steady[k];
+    for (int64_t k = 0; k < delta->states; k++)
+        state[k] = level * delta->steady[k];
 }
 
 void sgm_sweep_start(const sgm_sweeper *sweeper, const sgm_view *x)
@@ -89,10 +90,10 @@ void sgm_sweep_start(const sgm_sweeper *sweeper, const sgm_view *x)
     const sgm_iir *iir = sweeper->iir;
     memset(sweeper->states, 0, (size_t)(x->rows * sgm_iir_state_bytes(iir->count)));
     for (int64_t row = 0; iir->starts_steady && row < x->rows; row++)
-        set_steady(iir, x, row, 0, sweeper->states + row * state_size(iir));
+        set_steady(sweeper->delta, x, row, 0, sweeper->states + row * state_size(iir));
 }
 
-bool sgm_iir_is_spoilt(const sgm_iir *iir, const double *state)
+static bool is_spoilt(const sgm_iir *iir, const double *state)
 {
     bool spoilt = false;
     for (int64_t k = 0; k < state_size(iir); k++)
@@ -100,7 +101,7 @@ bool sgm_iir_is_spoilt(const sgm_iir *iir, const double *state)
     return spoilt;
 }
 
-void sgm_iir_spoil(const sgm_view *y, int64_t row, int64_t first)
+static void spoil_from(const sgm_view *y, int64_t row, int64_t first)
 {
     for (int64_t t = first; t < y->samples; t++) {
         if (y->type == SGM_F32)
@@ -121,8 +122,8 @@ static void warm_up(const stretches *job)
     margins.samples = iir->margin;
     margins.states += size;
     for (int64_t line = 0; line < job->x->rows * job->count; line++)
-        set_steady(iir, job->x, line / job->count, margins.first + line % job->count * job->spacing,
-                   margins.states + line * size);
+        set_steady(job->sweeper->delta, job->x, line / job->count,
+                   margins.first + line % job->count * job->spacing, margins.states + line * size);
     filter_all(margins);
     for (int64_t row = 0; row < job->x->rows; row++)
         memcpy(job->states + row * job->count * size, job->sweeper->states + row * size,
@@ -137,13 +138,13 @@ static void join(const stretches *job)
     for (int64_t row = 0; row < job->x->rows; row++) {
         const double *state = job->states + row * job->count * size;
         int64_t done = 1;
-        for (; done < job->count && !sgm_iir_is_spoilt(iir, state); done++)
+        for (; done < job->count && !is_spoilt(iir, state); done++)
             state += size;
         memcpy(job->sweeper->states + row * size, state, (size_t)size * sizeof(double));
         if (job->y && done < job->count) {
             sgm_view filtered = *job->y;
             filtered.samples = job->count * job->spacing;
-            sgm_iir_spoil(&filtered, row, done * job->spacing);
+            spoil_from(&filtered, row, done * job->spacing);
         }
     }
 }

@@ -6,6 +6,7 @@
 
 typedef struct sgm_sweeper {
     const sgm_iir *iir;
+    const sgm_delta *delta;
     const sgm_iir_kernels *kernels;
     bool uses_lanes, is_large;
     double *states; /* of the rows */
@@ -21,12 +22,6 @@ void sgm_sweep_start(const sgm_sweeper *sweeper, const sgm_view *x);
 
 /* `y` is NULL if only the states are wanted, and may be `x`. */
 void sgm_sweep(const sgm_sweeper *sweeper, const sgm_view *x, const sgm_view *y);
-
-/* Whether a state holds a NaN or an infinity. */
-bool sgm_iir_is_spoilt(const sgm_iir *iir, const double *state);
-
-/* Fills a row with NaN from a sample on. */
-void sgm_iir_spoil(const sgm_view *y, int64_t row, int64_t first);
 
 /* What filtering costs, as sgm_tiling counts it. */
 static inline double sgm_sweep_cost(const sgm_iir *iir)

@@ -56,7 +56,7 @@ static sgm_device *resolve_auto(sgm_device *device, const sgm_cost *cost)
     sgm_device *gpu = device->gpu;
     pthread_mutex_unlock(&device->lock);
 
-    const bool suits = gpu && (gpu->info.has_float64 || !cost->float64);
+    const bool suits = gpu && (gpu->info.has_float64 || !(cost->float64 || cost->wants_float64));
     return suits && on_gpu < on_cpu ? gpu : device->host;
 }
 

@@ -16,6 +16,7 @@ typedef struct sgm_cost {
     double bytes;          /* read and written */
     double transfer_bytes; /* that would cross to and from a GPU */
     bool float64;
+    bool wants_float64; /* a device without it would be less accurate, or refuse */
 } sgm_cost;
 
 /* About how long the job computes on a device, without transfers. */

@@ -142,6 +142,7 @@ static sgm_cost cost_of(const sgm_pipeline *pipeline)
         cost.operations +=
             samples * stage->operations * (double)sgm_part_count(stage->output->type);
         cost.bytes += 2 * samples * size;
+        cost.wants_float64 |= stage->wants_float64;
     }
     cost.transfer_bytes += samples * size;
     cost.bytes += cost.transfer_bytes;

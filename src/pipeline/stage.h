@@ -51,7 +51,8 @@ struct sgm_stage {
     sgm_plan *plan;   /* likewise; may be NULL */
     sgm_signal *output;
     sgm_reach reach;
-    double operations; /* for each output sample */
+    double operations;  /* for each output sample */
+    bool wants_float64; /* as sgm_cost has it */
     /* A recursive stage carries this many bytes from step to step. For random access it starts
      * afresh `warm_up` outputs early, by when it has forgotten how it started. */
     int64_t state_bytes, warm_up;

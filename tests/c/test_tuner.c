@@ -235,14 +235,51 @@ static void auto_keeps_small_jobs_on_the_cpu_and_software_drivers_out(void **sta
     sgm_device *device = NULL;
     sgm_device *chosen = NULL;
     assert_ok(sgm_device_open("auto", &device));
-    assert_ok(sgm_device_resolve(device, &(sgm_cost){1e9, 1e8, 1e8, false}, &chosen));
+    assert_ok(sgm_device_resolve(device, &(sgm_cost){1e9, 1e8, 1e8, .float64 = false}, &chosen));
     assert_string_equal(chosen->info.backend, "cpu");
     assert_false(device->searched);
-    assert_ok(sgm_device_resolve(device, &(sgm_cost){1e16, 1e9, 1e9, false}, &chosen));
+    assert_ok(sgm_device_resolve(device, &(sgm_cost){1e16, 1e9, 1e9, .float64 = false}, &chosen));
     assert_true(device->searched);
     assert_true(device->gpu ? chosen->info.is_gpu : chosen == device->host);
     sgm_buffer *buffer = NULL;
     assert_refused(sgm_buffer_create(device, 4, &buffer), SGM_ERROR_ARGUMENT, "name a device");
+    sgm_device_close(device);
+}
+
+static sgm_device *device_for(sgm_device *device, const char *stages)
+{
+    sgm_signal *signal = NULL;
+    sgm_pipeline *pipeline = NULL;
+    assert_ok(sgm_signal_create(SGM_F32, 1, 10000000, 1, &signal));
+    assert_ok(sgm_pipeline_create(device, signal, stages, NULL, &pipeline));
+    sgm_device *chosen = sgm_pipeline_device(pipeline);
+    sgm_pipeline_free(pipeline);
+    sgm_signal_free(signal);
+    return chosen;
+}
+
+/* A second CPU stands in for the GPU. */
+static void auto_keeps_a_narrow_band_from_a_gpu_without_float64(void **state)
+{
+    (void)state;
+    sgm_device *device = NULL;
+    assert_ok(sgm_device_open_with("auto", &(sgm_device_options){sizeof(sgm_device_options), 1},
+                                   &device));
+    assert_ok(sgm_device_open("cpu", &device->gpu));
+    device->searched = true;
+    device->gpu->info.has_float64 = false;
+    assert_ptr_equal(device_for(device, "bandpass:0.1,0.2"), device->gpu);
+    assert_ptr_equal(device_for(device, "bandpass:0.1,0.10001"), device->host);
+
+    const sgm_array x = sgm_planar(NULL, SGM_F32, 1, 10000000);
+    sgm_iir_options ringing = SGM_IIR_DEFAULTS;
+    ringing.sections = (const double[]){1, 0, 0, 1, -1, 0.999999};
+    ringing.section_count = 1;
+    ringing.zero_phase = true;
+    sgm_plan *plan = NULL;
+    assert_ok(sgm_iir_plan(device, &x, &ringing, &plan));
+    assert_ptr_equal(sgm_plan_device(plan), device->host);
+    sgm_plan_free(plan);
     sgm_device_close(device);
 }
 
@@ -314,6 +351,7 @@ int main(void)
         cmocka_unit_test_setup(a_damaged_entry_is_a_miss, empty_the_cache),
         cmocka_unit_test_setup(racing_processes_never_see_half_an_entry, empty_the_cache),
         cmocka_unit_test(auto_keeps_small_jobs_on_the_cpu_and_software_drivers_out),
+        cmocka_unit_test(auto_keeps_a_narrow_band_from_a_gpu_without_float64),
         cmocka_unit_test(bad_devices_are_refused),
         cmocka_unit_test(the_cpu_works_after_a_fork),
         cmocka_unit_test_setup(tuning_works_without_a_cache, empty_the_cache),

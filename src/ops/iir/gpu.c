@@ -26,6 +26,17 @@ static sgm_type sample_type(const sgm_solver *solver)
     return solver->problem->shape.operands[0].type;
 }
 
+static bool is_within(const sgm_delta *delta, double error, double bound)
+{
+    return error <= bound && delta->peak_gain < FLT_MAX;
+}
+
+bool sgm_iir_wants_float64(const sgm_iir *iir)
+{
+    const sgm_delta delta = sgm_delta_of(iir);
+    return !is_within(&delta, delta.compensated_error, USUAL_ERROR);
+}
+
 static const char *declines(const sgm_solver *solver)
 {
     const bool has_float64 = solver->device->info.has_float64;
@@ -36,11 +47,9 @@ static const char *declines(const sgm_solver *solver)
     const sgm_delta delta = sgm_delta_of(solver->problem->parameters);
     const bool is_accurate =
         solver->candidate->variant == SINGLE
-            ? delta.plain_error <= USUAL_ERROR
-            : delta.compensated_error <= (has_float64 ? USUAL_ERROR : MOST_ERROR);
-    if (!is_accurate || !(delta.peak_gain < FLT_MAX))
-        return "its arithmetic is not accurate enough for this filter";
-    return NULL;
+            ? is_within(&delta, delta.plain_error, USUAL_ERROR)
+            : is_within(&delta, delta.compensated_error, has_float64 ? USUAL_ERROR : MOST_ERROR);
+    return is_accurate ? NULL : "its arithmetic is not accurate enough for this filter";
 }
 
 static double estimate(const sgm_solver *solver)

@@ -187,6 +187,7 @@ sgm_status sgm_iir_problem(const sgm_array *input, const sgm_iir *iir, sgm_probl
     sgm_problem_add(problem, input, false);
     sgm_problem_add(problem, input, true);
     sgm_problem_set_cost(problem, sgm_iir_operations(iir), input->type);
+    problem->cost.wants_float64 = sgm_iir_wants_float64(iir);
     snprintf(problem->key, sizeof problem->key, "%d sections, margin 2^%d", iir->count,
              sgm_log2_up(iir->margin));
     return SGM_OK;

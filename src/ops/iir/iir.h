@@ -63,6 +63,9 @@ static inline int64_t sgm_iir_reach(const sgm_iir *iir)
 
 double sgm_iir_operations(const sgm_iir *iir);
 
+/* Whether float32 arithmetic would miss the usual accuracy. */
+bool sgm_iir_wants_float64(const sgm_iir *iir);
+
 /* The problem has one input and one output. */
 sgm_status sgm_iir_problem(const sgm_array *input, const sgm_iir *iir, sgm_problem *problem);
 

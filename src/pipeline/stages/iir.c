@@ -94,6 +94,7 @@ sgm_status sgm_stage_become_iir(sgm_stage *stage, const sgm_arguments *arguments
 
     stage->methods = &methods[index];
     stage->operations = sgm_iir_operations(iir);
+    stage->wants_float64 = sgm_iir_wants_float64(iir);
     if (iir->zero_phase) {
         stage->reach.before = stage->reach.after = sgm_iir_reach(iir);
     } else {

@@ -71,8 +71,8 @@ static sgm_status check_rate(const char *path, const container *kind, double rat
                         name);
     if (rate != floor(rate))
         return sgm_fail(SGM_ERROR_UNSUPPORTED,
-                        "%s: %s needs a whole sample rate, not %.12g Hz; give one with --rate, or "
-                        "write .npy or .dat",
+                        "%s: %s needs a whole sample rate, not %.12g Hz; write .npy or .dat, "
+                        "which can then be read with a whole --rate",
                         path, name, rate);
     if (rate > kind->max_rate)
         return sgm_fail(SGM_ERROR_UNSUPPORTED,

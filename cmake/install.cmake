@@ -28,5 +28,6 @@ list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE dl_flags)
 # Requires.private would ask for the development files of all libsndfile's codecs too.
 list(JOIN SNDFILE_LDFLAGS " " sndfile_flags)
 list(JOIN CRYPTO_LDFLAGS " " crypto_flags)
+list(JOIN XXHASH_LDFLAGS " " xxhash_flags)
 configure_file(cmake/sigmill.pc.in sigmill.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/sigmill.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -4,7 +4,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB programs CONFIGURE_DEPENDS c/test_*.c)
 file(GLOB support CONFIGURE_DEPENDS c/support/*.c)
 if(SIGMILL_MINIMAL)
-  list(FILTER programs EXCLUDE REGEX "/test_(io|job)[^/]*$")
+  list(FILTER programs EXCLUDE REGEX "/test_(io|job|pyramid)[^/]*$")
 endif()
 if(APPLE) # its linker has no --wrap
   list(FILTER programs EXCLUDE REGEX "/test_realtime\\.c$")

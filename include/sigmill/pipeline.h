@@ -37,10 +37,13 @@ typedef struct sgm_pipeline_options {
     /* Bytes that one stream's buffers may take; 0 means 2 GiB. Where stages reach too far for
      * that, a source is read in groups of channels; what still needs more is refused. */
     int64_t memory_limit;
+    /* For stages that others have written: the most taps that their FIR filters and resamplers may
+     * have in all, which bounds the time to design them. 0 sets no such limit. */
+    int64_t tap_limit;
 } sgm_pipeline_options;
 
 /* clang-format off */
-#define SGM_PIPELINE_DEFAULTS {sizeof(sgm_pipeline_options), 0, 0}
+#define SGM_PIPELINE_DEFAULTS {sizeof(sgm_pipeline_options), 0, 0, 0}
 /* clang-format on */
 
 /* `stages` holds stages apart by white space, each as name:arg,arg,key=value; with none, the

@@ -2,11 +2,12 @@
 #ifndef SIGMILL_RECORDING_H
 #define SIGMILL_RECORDING_H
 
-#include "sigmill/signal.h"
+#include "sigmill/pipeline.h"
 
 SGM_BEGIN_DECLS
 
-/* An open file. It serves one thread at a time. */
+/* An open file. Threads may read its samples at the same time, in jobs too; all else that changes
+ * it is for one thread at a time. */
 typedef struct sgm_recording sgm_recording;
 
 typedef struct sgm_recording_options {
@@ -65,6 +66,9 @@ SGM_API sgm_status sgm_recording_select(sgm_recording *recording, const int64_t 
  * fastest for a block without gaps in the recording's layout, and compressed audio in order. */
 SGM_API sgm_status sgm_recording_read(sgm_recording *recording, int64_t first,
                                       const sgm_array *block);
+
+/* The recording as the source of a stream's ranges, or of a fit. */
+SGM_API sgm_source sgm_recording_source(sgm_recording *recording);
 
 /* Fills the start of `block`, as above, with a pipe's next `count` samples. That is what has come
  * within about 50 ms, and may be none. `ended` says that there will be no more; a cut-off end then

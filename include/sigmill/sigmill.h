@@ -22,6 +22,7 @@
 #include "sigmill/pipeline.h"
 #include "sigmill/plan.h"
 #include "sigmill/pointwise.h"
+#include "sigmill/pyramid.h"
 #include "sigmill/recording.h"
 #include "sigmill/reference.h"
 #include "sigmill/resample.h"

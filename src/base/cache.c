@@ -29,7 +29,7 @@ uint64_t sgm_hash(uint64_t hash, const void *data, size_t size)
     return hash;
 }
 
-static bool entry_path(const char *shelf, const char *key, char path[PATH_MAX])
+bool sgm_cache_path(const char *shelf, const char *key, char *path)
 {
     const char *root = getenv("XDG_CACHE_HOME");
     const char *below = "";
@@ -75,7 +75,7 @@ static bool read_entry(FILE *file, const char *key, sgm_blob *value)
 bool sgm_cache_read(const char *shelf, const char *key, sgm_blob *value)
 {
     char path[PATH_MAX];
-    FILE *file = entry_path(shelf, key, path) ? fopen(path, "rb") : NULL;
+    FILE *file = sgm_cache_path(shelf, key, path) ? fopen(path, "rb") : NULL;
     if (!file)
         return false;
     const bool found = read_entry(file, key, value);
@@ -83,7 +83,7 @@ bool sgm_cache_read(const char *shelf, const char *key, sgm_blob *value)
     return found;
 }
 
-static void make_folders(char *path)
+void sgm_cache_make_folders(char *path)
 {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
@@ -101,9 +101,9 @@ void sgm_cache_write(const char *shelf, const char *key, const void *data, size_
 {
     char path[PATH_MAX];
     char temporary[PATH_MAX + 8];
-    if (size > MAX_ENTRY_BYTES || !entry_path(shelf, key, path))
+    if (size > MAX_ENTRY_BYTES || !sgm_cache_path(shelf, key, path))
         return;
-    make_folders(path);
+    sgm_cache_make_folders(path);
     snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
     const int file = mkstemp(temporary);
     if (file < 0)

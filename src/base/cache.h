@@ -22,4 +22,9 @@ uint64_t sgm_hash(uint64_t hash, const void *data, size_t size);
 bool sgm_cache_read(const char *shelf, const char *key, sgm_blob *value);
 void sgm_cache_write(const char *shelf, const char *key, const void *data, size_t size);
 
+/* For files in a format of their own: an entry's path, of up to PATH_MAX bytes, unless there is no
+ * cache; and making the folders that lead to it. */
+bool sgm_cache_path(const char *shelf, const char *key, char *path);
+void sgm_cache_make_folders(char *path);
+
 #endif

@@ -38,7 +38,8 @@ static const container containers[] = {
      SF_FORMAT_OGG,
      255,
      200000,
-     {"Ogg Vorbis", SGM_TYPE_BIT(SGM_F32), SGM_INTERLEAVED, .audio = true, .bounded = true}},
+     {"Ogg Vorbis", SGM_TYPE_BIT(SGM_F32), SGM_INTERLEAVED, .audio = true, .bounded = true,
+      .is_lossy = true}},
 };
 
 static const int encodings[] = {

@@ -13,6 +13,8 @@
 #include "pipeline/signal.h"
 #include "sigmill/output.h"
 
+#include <pthread.h>
+
 /* How much of a file's start tells its format. A shorter file is padded with zeros. */
 #define SGM_HEAD_SIZE 32
 
@@ -79,8 +81,12 @@ struct sgm_recording {
 
     sgm_signal *selected;
     int64_t *selected_slots;
-    void *buffer; /* made when a read first needs it */
+    void *buffer;         /* made when a read first needs it */
+    pthread_mutex_t lock; /* held by a read that uses the buffer, or a format's state */
 };
+
+/* Whether reads into blocks without gaps, in the recording's layout, take no lock. */
+bool sgm_recording_reads_in_parallel(const sgm_recording *recording);
 
 /* Makes `whole`, with errors that name the file. */
 sgm_status sgm_recording_describe(sgm_recording *recording, sgm_type type, int64_t channels,
@@ -99,12 +105,21 @@ sgm_status sgm_recording_fill(sgm_recording *recording, int64_t first, const sgm
 /* Checks the options that describe raw samples. */
 sgm_status sgm_raw_check(const char *path, const sgm_recording_options *options);
 
+/* Is shown what a writer is given, and cannot fail it. The first member of its own struct. */
+typedef struct sgm_watcher sgm_watcher;
+struct sgm_watcher {
+    void (*see)(sgm_watcher *watcher, const sgm_view *block, int64_t position);
+    void (*finish)(sgm_watcher *watcher, const char *path);
+    void (*release)(sgm_watcher *watcher);
+};
+
 struct sgm_writer {
     char *path; /* for messages */
     sgm_output *output;
     sgm_output *companion; /* a header that gets its name with the output, or NULL */
     const sgm_file_format *format;
     void *state;
+    sgm_watcher *watcher; /* may be NULL */
     const sgm_storage *storage;
     sgm_signal *signal;
     sgm_layout layout; /* the storage's, but interleaved if the length is unknown */

@@ -1,6 +1,6 @@
 /* Filling a block of any strides with a recording's selected channels. */
 #include "base/memory.h"
-#include "io/format.h"
+#include "io/flat.h"
 
 /* Holds one instant of the widest file, and mostly stays in cache between a read and its copy. */
 #define BUFFER_BYTES SGM_MIB
@@ -28,6 +28,19 @@ static int64_t count_neighbours(const sgm_recording *recording, int64_t row)
     return end - row;
 }
 
+static bool has_all_in_order(const sgm_recording *recording)
+{
+    const int64_t channels = recording->whole->channel_count;
+    return recording->selected->channel_count == channels &&
+           count_neighbours(recording, 0) == channels;
+}
+
+bool sgm_recording_reads_in_parallel(const sgm_recording *recording)
+{
+    return recording->format->read == sgm_flat_read &&
+           (recording->layout == SGM_PLANAR || has_all_in_order(recording));
+}
+
 static void copy_selection(const sgm_recording *recording, const sgm_view *all, const sgm_view *to)
 {
     const sgm_range samples = {0, to->samples};
@@ -44,8 +57,7 @@ static void copy_selection(const sgm_recording *recording, const sgm_view *all, 
 static sgm_status read_interleaved(sgm_recording *recording, int64_t first, const sgm_view *block)
 {
     const int64_t channels = recording->whole->channel_count;
-    if (block->rows == channels && count_neighbours(recording, 0) == channels &&
-        sgm_view_is_packed(block, SGM_INTERLEAVED))
+    if (has_all_in_order(recording) && sgm_view_is_packed(block, SGM_INTERLEAVED))
         return recording->format->read(recording, (sgm_sample_run){0, first, block->samples},
                                        sgm_view_at(block, 0, 0));
     SGM_TRY(make_buffer(recording));
@@ -128,5 +140,20 @@ sgm_status sgm_recording_read(sgm_recording *recording, int64_t first, const sgm
                         "%s: %" PRId64 " samples from %" PRId64
                         " on are not all inside its %" PRId64,
                         recording->file.path, view.samples, first, signal->length);
-    return sgm_recording_fill(recording, first, &view);
+    if (sgm_recording_reads_in_parallel(recording) && sgm_view_is_packed(&view, recording->layout))
+        return sgm_recording_fill(recording, first, &view);
+    pthread_mutex_lock(&recording->lock);
+    const sgm_status status = sgm_recording_fill(recording, first, &view);
+    pthread_mutex_unlock(&recording->lock);
+    return status;
+}
+
+static sgm_status read_source(void *recording, int64_t first, const sgm_array *block)
+{
+    return sgm_recording_read(recording, first, block);
+}
+
+sgm_source sgm_recording_source(sgm_recording *recording)
+{
+    return (sgm_source){sizeof(sgm_source), read_source, recording, recording->layout};
 }

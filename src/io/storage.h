@@ -18,6 +18,7 @@ typedef struct sgm_storage {
     bool physical; /* by default it holds computed values, whatever the source's type */
     bool audio;    /* floats become its integers at full scale */
     bool bounded;  /* its floats must lie in -1 to 1 */
+    bool is_lossy; /* it gives back other values than it was given */
 } sgm_storage;
 
 /* The width of an integer type. */

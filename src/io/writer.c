@@ -233,6 +233,8 @@ sgm_status sgm_writer_write(sgm_writer *writer, const sgm_array *block)
                         "%s: the block has %" PRId64 " samples, and only %" PRId64
                         " of the stated length are left",
                         writer->output->path, view.samples, room);
+    if (writer->watcher)
+        writer->watcher->see(writer->watcher, &view, writer->written + writer->pending);
     sgm_status status = view.samples > 0 ? append(writer, &view) : SGM_OK;
     if (status == SGM_OK && writer->output->is_pipe) /* whose reader may be waiting */
         status = flush(writer);
@@ -254,8 +256,11 @@ sgm_status sgm_writer_finish(sgm_writer *writer)
     writer->signal->length = given;
     if (writer->format->finish)
         SGM_TRY(writer->format->finish(writer));
-    return writer->companion ? sgm_output_finish_pair(writer->output, writer->companion)
-                             : sgm_output_finish(writer->output);
+    SGM_TRY(writer->companion ? sgm_output_finish_pair(writer->output, writer->companion)
+                              : sgm_output_finish(writer->output));
+    if (writer->watcher)
+        writer->watcher->finish(writer->watcher, writer->output->target);
+    return SGM_OK;
 }
 
 void sgm_writer_close(sgm_writer *writer)
@@ -264,6 +269,8 @@ void sgm_writer_close(sgm_writer *writer)
         return;
     if (writer->state)
         writer->format->discard(writer->state);
+    if (writer->watcher)
+        writer->watcher->release(writer->watcher);
     sgm_output_close(writer->output);
     sgm_output_close(writer->companion);
     sgm_signal_free(writer->signal);

@@ -33,11 +33,6 @@ typedef struct file_sink {
     int64_t filled;
 } file_sink;
 
-static sgm_status read_recording(void *recording, int64_t first, const sgm_array *block)
-{
-    return sgm_recording_read(recording, first, block);
-}
-
 static sgm_status write_file(void *writer, int64_t first, const sgm_array *block)
 {
     (void)first;
@@ -51,11 +46,7 @@ static sgm_status check_job(job *own, const sgm_job_options *options)
     own->options = (sgm_job_options)SGM_JOB_DEFAULTS;
     SGM_TRY(sgm_read_options(&own->options, sizeof own->options, options));
     const sgm_signal *stored = sgm_recording_signal(own->recording);
-    const sgm_signal *expected = own->pipeline->input;
-    if (stored->type != expected->type || stored->length != expected->length ||
-        stored->channel_count != expected->channel_count)
-        return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "the pipeline was made for another signal; make it from the recording's");
+    SGM_TRY(sgm_pipeline_check_input(own->pipeline, stored));
 
     const int64_t length = stored->length == SGM_UNKNOWN_LENGTH
                                ? SGM_MAX_POSITION
@@ -149,7 +140,7 @@ static sgm_status run(job *own, sgm_sink *sink)
     sgm_range inputs;
     SGM_TRY(sgm_flow_aim(&own->flow, own->outputs, sink, &inputs));
     sgm_relay reader = {
-        .transfer = read_recording,
+        .transfer = sgm_recording_source(own->recording).read,
         .file = own->recording,
         .range = inputs,
         .shape = block_shape(own, own->pipeline->input),
@@ -244,32 +235,14 @@ static sgm_status run_into_sink(job *own, sgm_sink *sink)
     return status;
 }
 
-static sgm_status envelope_view(const sgm_signal *signal, const sgm_array *output, sgm_view *view)
-{
-    const int64_t rows = signal->channel_count * sgm_part_count(signal->type);
-    const sgm_type type = sgm_real_type(signal->type);
-    SGM_TRY(sgm_check_shape(output, "the output"));
-    if (output->axes != 3 || output->size[0] != rows || output->size[1] < 1 ||
-        output->size[2] != 2 || output->stride[1] != 2 || output->stride[2] != 1 ||
-        output->type != type || output->buffer || !output->data)
-        return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "the output must be a row-major host array of [%" PRId64
-                        ", columns, 2] in %s, with a column or more",
-                        rows, sgm_type_name(type));
-    sgm_array pairs = *output;
-    pairs.axes = 2;
-    SGM_TRY(sgm_block_view(&pairs, "the output", type, rows, view));
-    view->width = 2;
-    return SGM_OK;
-}
-
 sgm_status sgm_job_envelope(sgm_recording *recording, sgm_pipeline *pipeline,
                             const sgm_job_options *options, const sgm_array *output)
 {
     job own = {.recording = recording, .pipeline = pipeline};
     SGM_TRY(check_job(&own, options));
     sgm_view result;
-    SGM_TRY(envelope_view(sgm_pipeline_output(pipeline), output, &result));
+    const sgm_signal *signal = sgm_pipeline_output(pipeline);
+    SGM_TRY(sgm_envelope_view(output, signal->type, signal->channel_count, &result));
     sgm_envelope_sink sink;
     sgm_envelope_sink_init(&sink, own.outputs, &result);
     const sgm_status status = run_into_sink(&own, &sink.sink);

@@ -79,4 +79,7 @@ sgm_status sgm_flow_read(sgm_flow *flow, const sgm_source *source, sgm_range out
 sgm_status sgm_flow_check_source(const sgm_pipeline *pipeline, const sgm_source *given,
                                  sgm_source *source);
 
+/* Reads a block, and sees to it that a failure has a message. */
+sgm_status sgm_source_fill(const sgm_source *source, int64_t first, const sgm_view *block);
+
 #endif

@@ -22,6 +22,16 @@ const sgm_signal *sgm_pipeline_signal(const sgm_pipeline *pipeline, int index)
     return index > 0 ? pipeline->stages[index - 1].output : pipeline->physical;
 }
 
+sgm_status sgm_pipeline_check_input(const sgm_pipeline *pipeline, const sgm_signal *stored)
+{
+    const sgm_signal *expected = pipeline->input;
+    if (stored->type != expected->type || stored->length != expected->length ||
+        stored->channel_count != expected->channel_count)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the pipeline was made for another signal; make it from the recording's");
+    return SGM_OK;
+}
+
 sgm_status sgm_pipeline_check_type(const sgm_pipeline *pipeline, sgm_type type, const char *name)
 {
     const bool is_complex = sgm_type_is_complex(sgm_pipeline_output(pipeline)->type);
@@ -96,6 +106,7 @@ static sgm_status add_stage(sgm_pipeline *pipeline, const char *text, size_t len
     sgm_arguments arguments;
     sgm_status status = sgm_parse_stage(pipeline->classes, copy, &arguments);
     arguments.for_group = pipeline->is_group;
+    arguments.taps = &pipeline->taps;
     if (status == SGM_OK)
         status = configure(&pipeline->stages[pipeline->stage_count++], input, &arguments);
     if (status == SGM_OK)
@@ -109,8 +120,7 @@ static sgm_status add_stage(sgm_pipeline *pipeline, const char *text, size_t len
     return status;
 }
 
-/* Finds the next stage at or after *text, and gives its length: 0 if there is none. */
-static size_t next_stage(const char **text)
+size_t sgm_next_stage(const char **text)
 {
     *text += strspn(*text, WHITE_SPACE);
     return strcspn(*text, WHITE_SPACE);
@@ -190,7 +200,7 @@ sgm_status sgm_pipeline_prepare_fitted(sgm_pipeline *pipeline)
 static sgm_status add_stages(sgm_pipeline *pipeline, const char *text, int count)
 {
     while (pipeline->stage_count < count) {
-        const size_t length = next_stage(&text);
+        const size_t length = sgm_next_stage(&text);
         SGM_TRY(add_stage(pipeline, text, length));
         SGM_TRY(sgm_pace_check_slowest(pipeline));
         text += length;
@@ -268,7 +278,7 @@ sgm_status sgm_pipeline_create_group(const sgm_pipeline *whole, const sgm_pace *
 
 static sgm_status count_stages(const char *text, int *count)
 {
-    for (size_t length = next_stage(&text); length > 0; length = next_stage(&text)) {
+    for (size_t length = sgm_next_stage(&text); length > 0; length = sgm_next_stage(&text)) {
         if (++*count > SGM_MAX_STAGES)
             return sgm_fail(SGM_ERROR_LIMIT, "there are more than the %d stages that are allowed",
                             SGM_MAX_STAGES);
@@ -287,11 +297,11 @@ sgm_status sgm_pipeline_create_from(const sgm_stage_class *const *classes, sgm_d
     SGM_REQUIRE(stages);
     sgm_pipeline_options chosen = SGM_PIPELINE_DEFAULTS;
     SGM_TRY(sgm_read_options(&chosen, sizeof chosen, options));
-    if (chosen.expected_length < 0 || chosen.memory_limit < 0)
+    if (chosen.expected_length < 0 || chosen.memory_limit < 0 || chosen.tap_limit < 0)
         return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "expected_length is %" PRId64 " and memory_limit %" PRId64
-                        "; neither may be negative",
-                        chosen.expected_length, chosen.memory_limit);
+                        "expected_length is %" PRId64 ", memory_limit %" PRId64
+                        " and tap_limit %" PRId64 "; none may be negative",
+                        chosen.expected_length, chosen.memory_limit, chosen.tap_limit);
     int count = 0;
     SGM_TRY(count_stages(stages, &count));
 
@@ -301,6 +311,7 @@ sgm_status sgm_pipeline_create_from(const sgm_stage_class *const *classes, sgm_d
     made->expected_length =
         chosen.expected_length ? sgm_min(chosen.expected_length, SGM_MAX_POSITION) : input->length;
     made->memory_limit = chosen.memory_limit ? chosen.memory_limit : DEFAULT_MEMORY_LIMIT;
+    made->taps.limit = chosen.tap_limit;
     return hand_over(made, build(made, device, input, stages, count), pipeline);
 }
 

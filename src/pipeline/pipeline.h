@@ -11,6 +11,7 @@ struct sgm_pipeline {
     sgm_signal *physical;    /* as the first stage gets it */
     int64_t expected_length; /* or SGM_UNKNOWN_LENGTH */
     int64_t memory_limit;
+    sgm_tap_budget taps;
     sgm_pace pushed, read; /* only the second can have groups */
     const sgm_stage_class *const *classes;
     char *text; /* of the stages, which are made anew for each group */
@@ -32,6 +33,12 @@ const sgm_signal *sgm_pipeline_signal(const sgm_pipeline *pipeline, int index);
 /* The stages that run in groups, for the channels of one. They are `pushed` at the group's pace. */
 sgm_status sgm_pipeline_create_group(const sgm_pipeline *whole, const sgm_pace *pace,
                                      sgm_range channels, sgm_pipeline **group);
+
+/* Finds the next stage at or after *text, and gives its length: 0 if there is none. */
+size_t sgm_next_stage(const char **text);
+
+/* Refuses a recording's signal that is not the one that the pipeline was made for. */
+sgm_status sgm_pipeline_check_input(const sgm_pipeline *pipeline, const sgm_signal *stored);
 
 /* Refuses a type for the pipeline's output that is real where the output is complex, or the
  * reverse. `name` is for the message. */

@@ -27,6 +27,17 @@ sgm_status sgm_flow_check_source(const sgm_pipeline *pipeline, const sgm_source 
     return SGM_OK;
 }
 
+sgm_status sgm_source_fill(const sgm_source *source, int64_t first, const sgm_view *block)
+{
+    const sgm_array array = sgm_view_array(block);
+    /* A source may leave a message through the library's functions, or none at all. */
+    sgm_set_error("%s", "");
+    const sgm_status status = source->read(source->user, first, &array);
+    if (status != SGM_OK && !sgm_last_error()[0])
+        sgm_set_error("the source failed to read from sample %" PRId64, first);
+    return status;
+}
+
 static int64_t block_length(const sgm_flow *flow)
 {
     return sgm_min(flow->pace.chunk, MOST_BLOCK_SAMPLES / flow->pipeline->input->channel_count);
@@ -48,13 +59,7 @@ static sgm_status read_block(sgm_flow *flow, const sgm_source *source, sgm_range
     if (!flow->block)
         return SGM_ERROR_MEMORY;
     *block = sgm_view_packed(&shape, source->layout, flow->block);
-    const sgm_array array = sgm_view_array(block);
-    /* A source may leave a message through the library's functions, or none at all. */
-    sgm_set_error("%s", "");
-    const sgm_status status = source->read(source->user, inputs.begin, &array);
-    if (status != SGM_OK && !sgm_last_error()[0])
-        sgm_set_error("the source failed to read from sample %" PRId64, inputs.begin);
-    return status;
+    return sgm_source_fill(source, inputs.begin, block);
 }
 
 /* Aims `flow`, which is `whole` or one of its groups, and feeds it those channels. */

@@ -59,6 +59,17 @@ sgm_status sgm_stage_rate(const sgm_stage *stage, double *rate)
     return SGM_OK;
 }
 
+sgm_status sgm_stage_spend_taps(const sgm_arguments *arguments, int64_t count)
+{
+    sgm_tap_budget *taps = arguments->taps;
+    taps->spent += count;
+    if (taps->limit > 0 && taps->spent > taps->limit)
+        return sgm_fail(SGM_ERROR_LIMIT,
+                        "it brings the filters to %" PRId64 " taps, and the limit here is %" PRId64,
+                        taps->spent, taps->limit);
+    return SGM_OK;
+}
+
 sgm_array sgm_stage_array(const sgm_stage *stage, const sgm_view *view)
 {
     return stage->methods->by_parts ? sgm_view_parts(view) : sgm_view_array(view);

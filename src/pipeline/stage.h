@@ -63,6 +63,10 @@ struct sgm_stage {
 
 typedef struct sgm_stage_class sgm_stage_class;
 
+typedef struct sgm_tap_budget {
+    int64_t spent, limit; /* 0 is no limit */
+} sgm_tap_budget;
+
 /* A stage's text, taken apart. */
 typedef struct sgm_arguments {
     const sgm_stage_class *class;
@@ -70,6 +74,7 @@ typedef struct sgm_arguments {
     int64_t count;
     const char *values[SGM_MAX_STAGE_OPTIONS]; /* as the class lists its options; NULL if absent */
     bool for_group; /* the signal is some channels of one that the stage has accepted */
+    sgm_tap_budget *taps;
 } sgm_arguments;
 
 struct sgm_stage_class {
@@ -86,6 +91,9 @@ extern const sgm_stage_class *const sgm_stage_classes[];
 
 /* For `configure`: the input's sample rate, which must be known. */
 sgm_status sgm_stage_rate(const sgm_stage *stage, double *rate);
+
+/* For `configure`, before it designs a filter of so many taps. */
+sgm_status sgm_stage_spend_taps(const sgm_arguments *arguments, int64_t count);
 
 /* A view as the stage's plan takes it. */
 sgm_array sgm_stage_array(const sgm_stage *stage, const sgm_view *view);

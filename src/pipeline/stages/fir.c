@@ -41,6 +41,7 @@ sgm_status sgm_stage_become_fir(sgm_stage *stage, const sgm_arguments *arguments
         SGM_TRY(sgm_option_choice(arguments, phase, &phase_index));
     if (sgm_option_text(arguments, edge))
         SGM_TRY(sgm_option_choice(arguments, edge, &edge_index));
+    SGM_TRY(sgm_stage_spend_taps(arguments, tap_count));
     filter *own = sgm_allocate(1, sizeof *own + (size_t)tap_count * sizeof(double));
     if (!own)
         return SGM_ERROR_MEMORY;

@@ -93,7 +93,9 @@ static sgm_status configure(sgm_stage *stage, const sgm_arguments *arguments)
     SGM_TRY(sgm_resample_reach(options, &stage->reach));
     if (signal->length > 0 && !sgm_resample_poly_length(signal->length, options->up, options->down))
         return sgm_fail(SGM_ERROR_LIMIT, "it would give more than 2^60 - 1 samples");
-    stage->operations = 2.0 * (double)(stage->reach.before + stage->reach.after + 1);
+    const int64_t taps_a_phase = stage->reach.before + stage->reach.after + 1;
+    SGM_TRY(sgm_stage_spend_taps(arguments, taps_a_phase * stage->reach.up));
+    stage->operations = 2.0 * (double)taps_a_phase;
     /* A skew is the same time in samples of another length. */
     for (int64_t c = 0; c < signal->channel_count; c++)
         signal->channels[c].skew *= (double)options->up / (double)options->down;

@@ -1,5 +1,6 @@
-/* Every form in the catalogue compiles for AMD's GPUs: for the one that an argument names, or else
- * for one with waves of 64 threads and one with waves of 32. */
+/* The catalogue's forms compile for AMD's GPUs: for the one that an argument names, or else for one
+ * with waves of 64 threads and one with waves of 32. The usual run takes a sample of each kernel's.
+ */
 #include "backends/cuda/hiprtc.h"
 #include "support/harness.h"
 
@@ -15,6 +16,8 @@ static void load_hiprtc(void)
 static void compile_forms(void *target, const sgm_kernel_info *info)
 {
     for (int i = 0; i < info->form_count; i++) {
+        if (i > 0 && !is_full_run() && !one_in(4))
+            continue;
         sgm_kernel_source *source = NULL;
         sgm_blob binary = {0};
         assert_ok(sgm_kernel_export(info->name, "hip", &info->forms[i].options, &source));
@@ -27,7 +30,7 @@ static void compile_forms(void *target, const sgm_kernel_info *info)
     }
 }
 
-static void every_form_compiles(void **state)
+static void the_forms_compile(void **state)
 {
     load_hiprtc();
     assert_ok(sgm_kernel_list(compile_forms, *state));
@@ -50,8 +53,8 @@ int main(int count, char **words)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_mistake_is_reported),
-        cmocka_unit_test_prestate(every_form_compiles, count > 1 ? words[1] : "gfx90a"),
-        cmocka_unit_test_prestate(every_form_compiles, "gfx1100"),
+        cmocka_unit_test_prestate(the_forms_compile, count > 1 ? words[1] : "gfx90a"),
+        cmocka_unit_test_prestate(the_forms_compile, "gfx1100"),
     };
     const int used = count > 1 ? 2 : 3;
     return exit_status(_cmocka_run_group_tests("hiprtc", tests, (size_t)used, NULL, NULL), used);

@@ -119,6 +119,11 @@ static outcome start(const command *chosen, const command_line *line)
     for (int i = 0; i < line->option_count; i++)
         TRY(apply(chosen, line->options[i], &asked));
     TRY(check_operands(chosen, &asked));
+    if (chosen->takes_stages) {
+        asked.stages = asked.operands + chosen->operands;
+        asked.stage_count = asked.operand_count - chosen->operands;
+        asked.output = chosen->operands > 1 ? asked.operands[1] : NULL;
+    }
     return chosen->run(&asked);
 }
 

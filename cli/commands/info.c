@@ -1,3 +1,4 @@
+#include "files/channels.h"
 #include "files/statistics.h"
 
 #include <inttypes.h>
@@ -14,13 +15,6 @@ static const command_option options[] = {
 static bool is_complex(const input *source)
 {
     return sgm_type_is_complex(sgm_signal_type(source->signal));
-}
-
-static const char *kind_name(const sgm_channel *channel)
-{
-    return channel->kind == SGM_CHANNEL_SIGNAL      ? "signal"
-           : channel->kind == SGM_CHANNEL_AUXILIARY ? "auxiliary"
-                                                    : "digital";
 }
 
 /* Whether any channel has a kind, a skew or a position that is worth a column. */

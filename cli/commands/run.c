@@ -1,5 +1,12 @@
 #include "files/input.h"
 #include "files/samples.h"
+#include "sigmill/pyramid.h"
+
+static const command_option run_options[] = {
+    {"pyramid", NULL, "also build OUT's pyramid, so that view and plot need not read it again",
+     INTO(pyramid, OPTION_FLAG)},
+    {0},
+};
 
 /* Only now is it known how long a pipe was. */
 static void note_length(const settings *asked, input *source, int64_t length)
@@ -16,6 +23,8 @@ static outcome write_result(const settings *asked, input *source, sgm_writer *wr
 {
     int64_t clipped = 0;
     int64_t nans = 0;
+    if (asked->pyramid)
+        TRY(check_about("--pyramid", sgm_writer_add_pyramid(writer, NULL)));
     TRY(check(
         sgm_job_write(source->recording, source->pipeline, &source->job, writer, &clipped, &nans)));
     TRY(check(sgm_writer_finish(writer)));
@@ -54,10 +63,10 @@ const command run_command = {
         "that OUT's extension names. A .npy file holds physical values as [channels, "
         "samples]; audio, raw and SpikeGLX files keep the input's sample type and scale. After a "
         "SpikeGLX input, a .bin gets its .meta. An IN or OUT of - is WAV or raw samples on a pipe.",
-    .example = "sigmill run in.wav out.npy bandpass:300,6000,taps=129",
+    .example = "sigmill run in.wav out.npy bandpass:300,6000",
     .operands = 2,
     .takes_more = true,
     .takes_stages = true,
-    .options = {sample_options, pipe_options, input_options},
+    .options = {run_options, sample_options, pipe_options, input_options},
     .run = run,
 };

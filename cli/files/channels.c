@@ -12,8 +12,14 @@ typedef struct selection {
     int64_t count;
 } selection;
 
-/* Reads "7" or "0-15". Anything else is a name, which may well hold digits and hyphens. */
-static bool read_range(const char *item, int length, int64_t *first, int64_t *last)
+const char *kind_name(const sgm_channel *channel)
+{
+    return channel->kind == SGM_CHANNEL_SIGNAL      ? "signal"
+           : channel->kind == SGM_CHANNEL_AUXILIARY ? "auxiliary"
+                                                    : "digital";
+}
+
+bool read_range(const char *item, int length, int64_t *first, int64_t *last)
 {
     char *end = NULL;
     if (!isdigit((unsigned char)item[0]))
@@ -70,7 +76,8 @@ static outcome add_items(selection *chosen, const char *list)
     }
 }
 
-outcome select_channels(sgm_recording *recording, const char *path, const char *list)
+outcome select_channels(sgm_recording *recording, const char *path, const char *list,
+                        int64_t **positions)
 {
     selection chosen = {.signal = sgm_recording_signal(recording),
                         .path = path,
@@ -79,6 +86,6 @@ outcome select_channels(sgm_recording *recording, const char *path, const char *
     if (result == DONE)
         result = check_about("--channels",
                              sgm_recording_select(recording, chosen.positions, chosen.count));
-    free(chosen.positions);
+    *positions = chosen.positions;
     return result;
 }

@@ -5,7 +5,15 @@
 #include "shell/report.h"
 #include "sigmill/recording.h"
 
-/* Narrows the recording to the channels in `list`, in its order. */
-outcome select_channels(sgm_recording *recording, const char *path, const char *list);
+/* Narrows the recording to the channels in `list`, in its order, and gives their positions in the
+ * file. Free those, also after a failure. */
+outcome select_channels(sgm_recording *recording, const char *path, const char *list,
+                        int64_t **positions);
+
+/* Whether `length` bytes are "7" or "0-15". A name may well hold digits and hyphens too. */
+bool read_range(const char *item, int length, int64_t *first, int64_t *last);
+
+/* "signal", "auxiliary" or "digital". */
+const char *kind_name(const sgm_channel *channel);
 
 #endif

@@ -40,6 +40,7 @@ const command_option input_options[] = {
 /* What a command does with its recording. */
 typedef enum use {
     DESCRIBING,
+    READING, /* the command makes its own pipelines */
     STAGING,
     STREAMING, /* staging that needs no length in advance */
 } use;
@@ -87,7 +88,7 @@ static outcome open_recording(const settings *asked, use purpose, input *source)
     }
     show_warnings(source);
     if (asked->channels)
-        TRY(select_channels(source->recording, source->path, asked->channels));
+        TRY(select_channels(source->recording, source->path, asked->channels, &source->positions));
     if (purpose != STREAMING)
         TRY(check(sgm_recording_spool(source->recording)));
     show_warnings(source);
@@ -122,7 +123,7 @@ static outcome choose_part(const settings *asked, input *source)
 static outcome add_pipeline(const settings *asked, input *source)
 {
     char *stages = NULL;
-    TRY(join_stages(asked->operands + 2, asked->operand_count - 2, &stages));
+    TRY(join_stages(asked->stages, asked->stage_count, &stages));
     sgm_pipeline_options options = SGM_PIPELINE_DEFAULTS;
     options.expected_length = source->job.count > 0 ? source->job.count : source->job.count == 0;
     options.memory_limit = asked->memory_limit;
@@ -130,6 +131,7 @@ static outcome add_pipeline(const settings *asked, input *source)
         sgm_pipeline_create(source->device, source->signal, stages, &options, &source->pipeline);
     free(stages);
     TRY(check(status));
+    source->has_stages = asked->stage_count > 0;
     source->signal = sgm_pipeline_output(source->pipeline);
     return choose_part(asked, source); /* again, since stages may change the rate */
 }
@@ -147,22 +149,28 @@ static outcome with_input(const settings *asked, use purpose,
     outcome result = open_recording(asked, purpose, &source);
     if (result == DONE)
         result = choose_part(asked, &source);
-    if (result == DONE && purpose != DESCRIBING)
+    if (result == DONE && purpose >= STAGING)
         result = add_pipeline(asked, &source);
     /* A pipe leaves nothing to remove, and a write to it may wait for ever. */
-    if (result == DONE && purpose != DESCRIBING && !is_pipe(asked->operands[1]))
+    if (result == DONE && purpose >= STAGING && !(asked->output && is_pipe(asked->output)))
         defer_interrupts();
     if (result == DONE)
         result = work(asked, &source);
     sgm_pipeline_free(source.pipeline);
     sgm_recording_close(source.recording);
     sgm_device_close(source.device);
+    free(source.positions);
     return result;
 }
 
 outcome with_recording(const settings *asked, outcome (*work)(const settings *, input *))
 {
     return with_input(asked, DESCRIBING, work);
+}
+
+outcome with_samples(const settings *asked, outcome (*work)(const settings *, input *))
+{
+    return with_input(asked, READING, work);
 }
 
 outcome with_pipeline(const settings *asked, outcome (*work)(const settings *, input *))

@@ -14,7 +14,9 @@ typedef struct input {
     const char *path;
     sgm_device *device;
     sgm_recording *recording;
-    sgm_pipeline *pipeline;   /* NULL for a command that takes no stages */
+    int64_t *positions;     /* in the file, of the channels that --channels picks; or NULL */
+    sgm_pipeline *pipeline; /* NULL for a command that takes no stages */
+    bool has_stages;
     const sgm_signal *signal; /* what comes out of the stages */
     sgm_job_options job;      /* the part of that signal to work on; it reports to `meter` */
     progress meter;
@@ -25,7 +27,10 @@ typedef struct input {
  * spooled first, so that it has a length. Samples may be missing unless --stats needs them. */
 outcome with_recording(const settings *asked, outcome (*work)(const settings *, input *));
 
-/* Likewise, with the operands after the second as its stages, and with interrupts deferred. */
+/* Likewise, but the samples must be there. */
+outcome with_samples(const settings *asked, outcome (*work)(const settings *, input *));
+
+/* Likewise, with a pipeline of the stages, and with interrupts deferred. */
 outcome with_pipeline(const settings *asked, outcome (*work)(const settings *, input *));
 
 /* Likewise, but a pipe is taken as it comes, and the job's count is then -1 unless --to sets it. */

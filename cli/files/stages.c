@@ -186,7 +186,9 @@ outcome join_stages(const char *const *words, int count, char **text)
     const bool lost = ferror(stream);
     if ((fclose(stream) != 0 || lost) && result == DONE)
         result = fail("out of memory for the stages");
-    if (result != DONE)
+    if (result != DONE) {
         free(*text);
+        *text = NULL;
+    }
     return result;
 }

@@ -14,6 +14,9 @@ typedef struct given_option {
 typedef struct settings {
     const char **operands; /* the words after the command's name that are no options */
     int operand_count;
+    const char **stages; /* those of them that are stages */
+    int stage_count;
+    const char *output; /* the operand before the stages, if that is not the input */
     const given_option *given;
     int given_count;
 
@@ -39,6 +42,10 @@ typedef struct settings {
     bool quiet;
     bool json;
     bool stats;
+    bool pyramid;
+
+    int64_t port;
+    bool no_browser;
 
     const char *kind;
     const char *title;

@@ -2,13 +2,14 @@
 
 #include <math.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
 /* Short jobs show nothing, and long ones change their line slowly enough to be read. */
 static const double update_seconds = 0.2;
 
-static volatile sig_atomic_t interrupt;
+static atomic_int interrupt;
 static bool line_is_shown;
 
 double clock_seconds(void)
@@ -84,6 +85,15 @@ void defer_interrupts(void)
     }
     /* A limit on the size of files then fails the write, as a full disk does. */
     signal(SIGXFSZ, SIG_IGN);
+}
+
+void await_interrupt(void)
+{
+    /* Any thread may get the signal, so this one looks now and then. */
+    const struct timespec moment = {.tv_nsec = 50000000};
+    while (!interrupt)
+        nanosleep(&moment, NULL);
+    interrupt = 0;
 }
 
 void obey_interrupt(void)

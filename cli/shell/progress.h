@@ -29,6 +29,10 @@ void erase_progress(void);
  * files are removed. The same signal again ends the program at once. */
 void defer_interrupts(void);
 
+/* Sleeps until such a signal has come. For a program that is meant to be ended so, it then counts
+ * as obeyed. */
+void await_interrupt(void);
+
 /* Ends the program by the signal that was deferred, if any, so that a calling script stops too. */
 void obey_interrupt(void);
 

@@ -89,6 +89,16 @@ phrase rate_phrase(double rate)
     return rate >= 1e3 ? phrase_of("%.9g kHz", rate / 1e3) : phrase_of("%.9g Hz", rate);
 }
 
+phrase bytes_phrase(int64_t bytes)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    double size = (double)bytes;
+    int unit = 0;
+    for (; size >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+        size /= 1000;
+    return phrase_of("%.3g %s", size, units[unit]);
+}
+
 phrase count_phrase(int64_t count, const char *noun)
 {
     return phrase_of("%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");

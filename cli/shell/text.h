@@ -23,6 +23,9 @@ phrase duration_phrase(double seconds);
 /* "250 Hz", "30 kHz", "2.4 MHz". */
 phrase rate_phrase(double rate);
 
+/* "512 B", "1.25 MB". */
+phrase bytes_phrase(int64_t bytes);
+
 /* "1 channel", "4 channels". */
 phrase count_phrase(int64_t count, const char *noun);
 

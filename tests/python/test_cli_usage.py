@@ -9,7 +9,19 @@ import numpy as np
 import pytest
 from program import REPOSITORY, command, devices, noise, refused, sigmill
 
-COMMANDS = ["info", "run", "plot", "envelope", "psd", "synth", "devices", "tune", "bench"]
+COMMANDS = [
+    "info",
+    "run",
+    "plot",
+    "envelope",
+    "psd",
+    "view",
+    "pyramid",
+    "synth",
+    "devices",
+    "tune",
+    "bench",
+]
 RAW = "--raw int16 --channel-count"
 
 

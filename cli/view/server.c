@@ -1,0 +1,158 @@
+#include "view/server.h"
+
+#include "view/routes.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum {
+    MOST_CONNECTIONS = 64,
+    IDLE_SECONDS = 60
+};
+
+typedef struct route {
+    const char *path;
+    void (*answer)(exchange *own);
+    const char *parameters; /* each between spaces */
+} route;
+
+static const route routes[] = {
+    {"/api/info", answer_info, " token stages "},
+    {"/api/stages", answer_stages, " token "},
+    {"/api/progress", answer_progress, " token "},
+    {"/api/view", answer_view, " token stages channels first count width exact wait column "},
+    {"/api/spectrum", answer_spectrum, " token stages channels first count segment "},
+};
+
+static const char *header_of(const exchange *own, const char *name)
+{
+    return MHD_lookup_connection_value(own->connection, MHD_HEADER_KIND, name);
+}
+
+/* A page from elsewhere that points its own name at this machine still sends that name. The port
+ * may be any, since a tunnel's is. */
+static bool is_loopback(const char *host)
+{
+    static const char *const names[] = {"127.0.0.1", "localhost", "[::1]"};
+    for (int i = 0; host && i < COUNT_OF(names); i++) {
+        if (strncasecmp(host, names[i], strlen(names[i])) != 0)
+            continue;
+        const char *port = host + strlen(names[i]);
+        return !*port || (*port == ':' && !port[1 + strspn(port + 1, "0123456789")]);
+    }
+    return false;
+}
+
+static bool is_own_origin(const char *origin, const char *host)
+{
+    static const char scheme[] = "http://";
+    return !origin || (strncmp(origin, scheme, strlen(scheme)) == 0 &&
+                       strcasecmp(origin + strlen(scheme), host) == 0);
+}
+
+/* In a time that does not tell how much of it was right. */
+static bool is_token(const char *given, const char *token)
+{
+    if (!given || strlen(given) != strlen(token))
+        return false;
+    int difference = 0;
+    for (size_t i = 0; token[i]; i++)
+        difference |= given[i] ^ token[i];
+    return difference == 0;
+}
+
+static bool admit(exchange *own, const char *method)
+{
+    const char *host = header_of(own, MHD_HTTP_HEADER_HOST);
+    if (!is_loopback(host) || !is_own_origin(header_of(own, MHD_HTTP_HEADER_ORIGIN), host))
+        return refuse(own, MHD_HTTP_FORBIDDEN,
+                      "the Host and Origin must be this machine's own; use the printed address, "
+                      "through the printed SSH command if need be");
+    if (!is_token(parameter(own, "token"), own->token))
+        return refuse(own, MHD_HTTP_FORBIDDEN,
+                      "the token is missing or wrong; use the address that 'sigmill view' printed");
+    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+        return refuse(own, MHD_HTTP_METHOD_NOT_ALLOWED, "the method must be GET or HEAD");
+    return true;
+}
+
+static void dispatch(exchange *own, const char *path)
+{
+    for (int i = 0; i < COUNT_OF(routes); i++) {
+        if (strcmp(path, routes[i].path) == 0) {
+            if (check_parameters(own, routes[i].parameters))
+                routes[i].answer(own);
+            return;
+        }
+    }
+    answer_page(own, path);
+}
+
+static bool has_body(const exchange *own)
+{
+    const char *length = header_of(own, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    return (length && strcmp(length, "0") != 0) ||
+           header_of(own, MHD_HTTP_HEADER_TRANSFER_ENCODING);
+}
+
+/* A reply to the first call for a request closes the connection, which suits only one with a body:
+ * no route reads that. */
+static enum MHD_Result handle(void *user, struct MHD_Connection *connection, const char *path,
+                              const char *method, const char *version, const char *body,
+                              size_t *body_size, void **was_seen)
+{
+    (void)version;
+    (void)body;
+    (void)body_size;
+    const server *door = user;
+    exchange own = {.connection = connection, .shown = door->shown, .token = door->token};
+    if (!*was_seen && !has_body(&own)) {
+        *was_seen = user;
+        return MHD_YES;
+    }
+    if (admit(&own, method))
+        dispatch(&own, path);
+    return send_reply(&own);
+}
+
+static outcome make_token(server *own)
+{
+    unsigned char bytes[TOKEN_BYTES];
+    if (getentropy(bytes, sizeof bytes) != 0)
+        return fail("cannot get random bytes for the token: %s", strerror(errno));
+    for (size_t i = 0; i < sizeof bytes; i++)
+        snprintf(own->token + 2 * i, 3, "%02x", bytes[i]);
+    return DONE;
+}
+
+outcome server_start(server *own, viewer *shown, int port)
+{
+    own->shown = shown;
+    TRY(make_token(own));
+    signal(SIGPIPE, SIG_IGN);
+    const struct sockaddr_in loopback = {.sin_family = AF_INET,
+                                         .sin_port = htons((uint16_t)port),
+                                         .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    own->daemon =
+        MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC,
+                         (uint16_t)port, NULL, NULL, handle, own, MHD_OPTION_SOCK_ADDR, &loopback,
+                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    if (!own->daemon)
+        return fail("cannot listen on port %d: %s; give another --port, or none", port,
+                    strerror(errno));
+    own->port = MHD_get_daemon_info(own->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
+    return DONE;
+}
+
+void server_stop(server *own)
+{
+    if (own->daemon)
+        MHD_stop_daemon(own->daemon);
+}

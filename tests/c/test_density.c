@@ -89,7 +89,7 @@ static void random_sets_match_the_reference(void **state)
 /* More than a block, and with more values near a quartile than a list has room for. */
 static void long_sets_match_the_reference(void **state)
 {
-    for (distribution kind = WHITE; kind < (is_emulated() ? 1 : DISTRIBUTIONS); kind++) {
+    for (distribution kind = WHITE; kind < (is_brief_run() ? 1 : DISTRIBUTIONS); kind++) {
         density_case own = plain_density(*state, 1 + kind % 2, is_full_run() ? 2000003 : 70001);
         own.type = kind % 3 ? own.type : SGM_F32;
         own.from = (placement){INTERLEAVED, true};

@@ -10,7 +10,7 @@
 static int cases(const sgm_device *device, int on_a_cpu, int compiled)
 {
     if (is_cpu(device))
-        return case_count(is_emulated() ? on_a_cpu / 4 : on_a_cpu);
+        return case_count(is_brief_run() ? on_a_cpu / 4 : on_a_cpu);
     return case_count(sgm_device_describe(device)->is_gpu ? 2 * compiled : compiled);
 }
 
@@ -155,7 +155,7 @@ static void run_properties(sgm_device *device, int64_t length)
 static void for_short_lengths(sgm_device *device, bool all, int on_a_cpu, int compiled,
                               void (*try_length)(sgm_device *device, int64_t length))
 {
-    all = all && is_cpu(device) && !is_emulated();
+    all = all && is_cpu(device) && !is_brief_run();
     const int count = all ? SHORT_LENGTHS : cases(device, on_a_cpu, compiled);
     for (int i = 0; i < count; i++)
         try_length(device, all ? i + 1 : random_between(1, SHORT_LENGTHS));

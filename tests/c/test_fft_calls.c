@@ -51,7 +51,7 @@ static void threads_make_run_and_share_plans(void **state)
     const sgm_array shape = sgm_planar(NULL, SGM_C64, 1, LONGEST);
     sgm_plan *shared = NULL;
     assert_ok(sgm_fft_plan(*state, &shape, &shape, NULL, &shared));
-    const int plans = is_full_run() || (is_cpu(*state) && !is_emulated()) ? 500 : 20;
+    const int plans = is_full_run() || (is_cpu(*state) && !is_brief_run()) ? 500 : 20;
     pthread_t threads[PLANNERS];
     planner planners[PLANNERS];
     for (int i = 0; i < PLANNERS; i++) {

@@ -92,7 +92,7 @@ static void parts_equal_the_whole(void **state)
 /* Such an output is stored past the caches, from its first whole cache line on. */
 static void a_large_output_is_right_to_its_ends(void **state)
 {
-    if (!is_cpu(*state) || is_emulated())
+    if (!is_cpu(*state) || is_brief_run())
         return;
     iir_case own =
         iir_case_of(*state, 1 << 21, iir_design(SGM_BUTTERWORTH, SGM_LOWPASS, 2, 0.1, 0));
@@ -129,7 +129,7 @@ static void all_cutoffs_keep_their_accuracy(void **state)
         const sgm_band band = (sgm_band)random_between(0, SGM_BANDSTOP);
         const int sections = is_full_run() ? (int)random_between(1, 8) : 8;
         const double low = cutoffs[random_between(
-            is_emulated() ? 2 : 0, SGM_COUNT_OF(cutoffs) - 1 - (band >= SGM_BANDPASS))];
+            is_brief_run() ? 2 : 0, SGM_COUNT_OF(cutoffs) - 1 - (band >= SGM_BANDPASS))];
         const double high = fmin(low * (one_in(2) ? 1.2 : 10), 0.49);
         const sgm_filter_family family = (sgm_filter_family)random_between(0, SGM_BESSEL);
         const int order = band >= SGM_BANDPASS ? sections : 2 * sections - one_in(3);
@@ -161,7 +161,7 @@ static void float32_arithmetic_serves_low_cutoffs(void **state)
 static void float64_keeps_its_accuracy_under_an_offset(void **state)
 {
     sgm_device *device = *state;
-    if (!device->info.has_float64 || is_emulated() || sizeof(exact) == sizeof(double))
+    if (!device->info.has_float64 || is_brief_run() || sizeof(exact) == sizeof(double))
         return;
     iir_case own = iir_case_of(device, 150000, iir_design(SGM_CHEBYSHEV1, SGM_LOWPASS, 6, 1e-5, 0));
     own.type = SGM_F64;

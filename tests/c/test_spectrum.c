@@ -133,7 +133,7 @@ static void large_arrays_are_cut_and_joined(void **state)
 {
     set_cramped(*state, true);
     for (spectrum_kind kind = ISTFT; kind <= COHERENCE; kind++) {
-        for (int i = 0; i < (is_emulated() ? 1 : 4); i++) {
+        for (int i = 0; i < (is_brief_run() ? 1 : 4); i++) {
             spectrum_case own = small_spectrum(*state, kind, i % 2 ? 11 : 2, i % 2 ? 3001 : 25013);
             own.options.average = (sgm_average)(i / 2);
             own.from = own.to = (placement){i % 2 ? INTERLEAVED : PLANAR, i == 1 || i == 2};
@@ -177,7 +177,7 @@ static void a_nan_stays_in_its_segments_and_its_channel(void **state)
 static void detrending_removes_a_large_offset(void **state)
 {
     for (sgm_detrend detrend = SGM_DETREND_CONSTANT; detrend <= SGM_DETREND_LINEAR; detrend++) {
-        spectrum_case own = small_spectrum(*state, WELCH, 3, is_emulated() ? 500 : 2000);
+        spectrum_case own = small_spectrum(*state, WELCH, 3, is_brief_run() ? 500 : 2000);
         own.options.segment = 200;
         own.options.detrend = detrend;
         exact *x = spectrum_noise(&own);

@@ -133,7 +133,7 @@ static void chunks_at_positions_change_nothing(void **state)
 /* Every segment is the same, so that rounding errors would all add up. */
 static void a_mean_of_many_runs_loses_no_accuracy(void **state)
 {
-    const int64_t hops = is_emulated() ? 5000 : is_full_run() ? 1000000 : 150000;
+    const int64_t hops = is_brief_run() ? 5000 : is_full_run() ? 1000000 : 150000;
     for (spectrum_kind kind = WELCH; kind <= CSD; kind++) {
         spectrum_case one = small_spectrum(*state, kind, 1, 16);
         spectrum_case many = small_spectrum(*state, kind, 1, 8 * hops);

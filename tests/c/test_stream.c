@@ -98,7 +98,7 @@ static void blocks_and_ranges_equal_the_whole_signal(void **state)
         make_case(&own);
         grouped += check_blocks_and_ranges(&own);
     }
-    assert_true(grouped > 0 || !is_cpu(*state) || is_emulated());
+    assert_true(grouped > 0 || !is_cpu(*state) || is_brief_run());
 }
 
 int main(void)

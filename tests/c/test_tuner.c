@@ -207,7 +207,7 @@ static void racing_processes_never_see_half_an_entry(void **state)
 static void the_cpu_works_after_a_fork(void **state)
 {
     (void)state;
-    if (is_emulated())
+    if (is_brief_run())
         absent("fork", "qemu aborts when the child of a threaded process starts a thread");
     static float memory[2][1 << 20];
     const sgm_array from = sgm_planar(memory[0], SGM_F32, 1, 1 << 20);

@@ -10,7 +10,7 @@
 #define ALL_SKIPPED 77 /* as in tests/CMakeLists.txt */
 #define MOST_TESTS 64
 #define FULL_RUN_FACTOR 10
-#define EMULATED_RUN_DIVISOR 4
+#define BRIEF_RUN_DIVISOR 4
 #define SOFTWARE_DRIVER_DIVISOR 3 /* most cases make it compile a kernel, for up to seconds */
 #define COMPILED_ONE_IN 12
 
@@ -61,18 +61,18 @@ bool is_cpu(const sgm_device *device)
     return sgm_device_is_cpu(device);
 }
 
-bool is_emulated(void)
+bool is_brief_run(void)
 {
-    return getenv("SIGMILL_TEST_EMULATED") != NULL;
+    return getenv("SIGMILL_TEST_BRIEF") != NULL;
 }
 
 int case_count(int usual)
 {
-    if (is_emulated())
-        return (int)sgm_divide_up(usual, EMULATED_RUN_DIVISOR);
     const bool is_software_driver = current && !is_cpu(current) && !current->info.is_gpu;
     if (is_software_driver)
         usual = (int)sgm_divide_up(usual, SOFTWARE_DRIVER_DIVISOR);
+    if (is_brief_run())
+        return (int)sgm_divide_up(usual, BRIEF_RUN_DIVISOR);
     return is_full_run() ? usual * FULL_RUN_FACTOR : usual;
 }
 

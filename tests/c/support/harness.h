@@ -1,7 +1,7 @@
 /* Runs one list of tests on every device and instruction set, and one case on every candidate.
  *
  * SIGMILL_TEST_FULL=1      many more random cases
- * SIGMILL_TEST_EMULATED=1  fewer, and nothing that qemu cannot do
+ * SIGMILL_TEST_BRIEF=1     fewer, and nothing that qemu cannot do; for slow builds
  * SIGMILL_TEST_SEED=N      other random cases
  * SIGMILL_TEST_ONLY=long*  only the tests whose names match
  * SIGMILL_TEST_DEVICES=A,B only the devices whose names start with one of these
@@ -22,7 +22,7 @@ void absent(const char *name, const char *why);
 int exit_status(int failed, int test_count);
 
 bool is_full_run(void);
-bool is_emulated(void);
+bool is_brief_run(void);
 
 /* Other devices compile kernels, so a test may give them fewer kinds of case. */
 bool is_cpu(const sgm_device *device);

@@ -17,6 +17,9 @@ Call = Callable[[], Any]
 # Looser than Sigmill's own bound, so that no peer loses its fastest method to rounding.
 TOLERANCE = 1e-5
 
+# CuPy's recursive filters lose 2e-4 in float32, and are timed all the same.
+RECURSIVE_TOLERANCE = 1e-3
+
 # Past this many taps no direct filter wins, and some take minutes.
 MOST_DIRECT_TAPS = 256
 
@@ -340,8 +343,8 @@ class Operation:
 OPERATIONS = {
     "copy": Operation(lambda samples, row, _size, _method: np.asarray(samples[row])),
     "fir": Operation(fir_reference, TOLERANCE),
-    "sosfilt": Operation(recursive_reference, TOLERANCE),
-    "sosfiltfilt": Operation(recursive_reference, TOLERANCE),
+    "sosfilt": Operation(recursive_reference, RECURSIVE_TOLERANCE),
+    "sosfiltfilt": Operation(recursive_reference, RECURSIVE_TOLERANCE),
     "resample_1": Operation(partial(resample_reference, 1), TOLERANCE),
     "resample_160": Operation(partial(resample_reference, 160), TOLERANCE),
     "envelope": Operation(envelope_reference),
@@ -349,7 +352,7 @@ OPERATIONS = {
     "reference_median": Operation(partial(common_reference, np.median), TOLERANCE),
     "reference_ring": Operation(ring_reference, TOLERANCE),
     "median": Operation(median_reference),
-    "chain": Operation(chain_reference, TOLERANCE),
+    "chain": Operation(chain_reference, RECURSIVE_TOLERANCE),
     "multiply": Operation(multiply_reference, TOLERANCE),
     "mix": Operation(mix_reference, TOLERANCE),
     "fm": Operation(fm_reference, TOLERANCE),

@@ -155,6 +155,14 @@ typedef enum finding {
     FAILED,
 } finding;
 
+/* If it was replaced while its lock was awaited, its name belongs to a newer file. */
+static void remove_if_named(int file, const char *path)
+{
+    struct stat facts;
+    if (fstat(file, &facts) == 0 && facts.st_nlink > 0)
+        unlink(path);
+}
+
 /* `fresh` are the levels of a new file, or NULL if none may be made. A file is never changed into
  * another, since some process may be using it. */
 static finding take_file(const char *path, const sgm_subject *subject, const sgm_levels *fresh,
@@ -170,7 +178,7 @@ static finding take_file(const char *path, const sgm_subject *subject, const sgm
     sgm_levels levels;
     if (!is_new && !read_levels(file, size, subject, &levels)) {
         if (size > 0)
-            unlink(path);
+            remove_if_named(file, path);
         close(file);
         return REMOVED;
     }

@@ -1,11 +1,13 @@
 """Pyramids' files: their format, and what they outlive."""
 
+import fcntl
 import os
 import resource
 import signal
 import struct
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -173,6 +175,26 @@ def test_builders_may_be_killed_or_race():
     (path,) = CACHE.iterdir()
     sigmill("run", words[0], "whole.npy", *words[1:])
     Pyramid(path).assert_of(np.load("whole.npy"))
+
+
+def has_open(process, path):
+    with suppress(FileNotFoundError):  # it may close a file meanwhile
+        return any(path.samefile(link) for link in Path(f"/proc/{process.pid}/fd").iterdir())
+
+
+def test_one_who_finds_a_stale_file_too_late_leaves_its_successor(samples):
+    path = build("in.dat", *RAW)
+    path.rename("successor")
+    path.write_text("stale")
+    with open(path) as stale, open("successor") as successor:
+        fcntl.flock(stale, fcntl.LOCK_EX)
+        with subprocess.Popen(command("pyramid", "in.dat", *RAW)) as late:
+            while late.poll() is None and not has_open(late, path):
+                time.sleep(0.002)
+            Path("successor").replace(path)
+            stale.close()
+        assert late.returncode == 0
+        assert os.fstat(successor.fileno()).st_nlink == 1
 
 
 def test_the_least_recently_opened_make_room(samples, monkeypatch):

@@ -64,8 +64,10 @@ static bool read_query(exchange *own, sgm_query *query, int64_t *width)
 /* A request that sets no wait gets its final answer, so it must not be a long job. */
 static bool check_cost(exchange *own, const sgm_query *query, int64_t width)
 {
+    if (query->patience >= 0)
+        return true;
     const double values = sgm_pyramid_cost(own->scene->pyramid, query, width);
-    if (query->patience >= 0 || values <= (double)MOST_VIEW_VALUES)
+    if (values <= (double)MOST_VIEW_VALUES)
         return true;
     return refuse(own, MHD_HTTP_BAD_REQUEST,
                   "this view would read %.3g values, and the limit is 2^30; add wait=MILLISECONDS "

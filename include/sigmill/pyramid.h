@@ -9,7 +9,8 @@
 SGM_BEGIN_DECLS
 
 /* The pyramid of a pipeline's output. It starts empty, or with what its file holds, and is filled
- * in by builds and queries, in any order. Threads may share it, and processes its file. */
+ * in by builds and queries, in any order. Several threads may use it at once, and several processes
+ * the same file. */
 typedef struct sgm_pyramid sgm_pyramid;
 
 typedef enum sgm_pyramid_place {
@@ -32,7 +33,8 @@ typedef struct sgm_pyramid_options {
 /* clang-format on */
 
 /* The pipeline was made for the recording's signal, and is fitted here if it needs that. Both must
- * outlive the pyramid, and the selection of channels must stay. A stale file is replaced. */
+ * outlive the pyramid, and the selection of channels must stay. A stale file is replaced.
+ * `options` may be NULL, here and below. */
 SGM_API sgm_status sgm_pyramid_open(sgm_recording *recording, sgm_pipeline *pipeline,
                                     const sgm_pyramid_options *options, sgm_pyramid **pyramid);
 
@@ -61,13 +63,12 @@ typedef struct sgm_query {
     int64_t count;           /* -1 for all up to its end */
     const int64_t *channels; /* NULL for all */
     int64_t channel_count;
-    /* An exact query gives the envelope of the samples. Otherwise a column's edge may move by less
-     * than a quarter of a column, and the two outer edges only outwards, so no sample is left out.
-     */
+    /* An exact query gives the envelope of the samples. Otherwise an edge may move by less than a
+     * quarter of a column, and the two outer edges only outwards, so no sample is left out. */
     bool exact;
     /* For a caller that draws as it goes. After this many seconds the query stops, at the next
-     * point where none of its work is lost. With 0 it reads no samples, and with -1 it has no
-     * limit. */
+     * point from which a repeat gets further. With 0 it reads no samples, so it may never finish,
+     * and with -1 it has no limit. */
     double patience;
     int64_t first_column;  /* goes on where such a query stopped; earlier columns are left NaN */
     sgm_progress progress; /* may be NULL */
@@ -81,7 +82,7 @@ typedef struct sgm_query {
 /* Fills `output` with physical values in even columns, as sgm_job_envelope() does: a row-major host
  * array of [channels, columns, 2], in which a complex channel takes two rows. With fewer samples
  * than columns, the first columns are the samples and the others NaN. Missing or damaged parts of
- * the pyramid are built on the way.
+ * the pyramid are built on the way. A `query` of NULL asks for everything.
  *
  * `finished`, unless NULL, receives how many columns are final: all, unless patience ran out. The
  * others then hold a draft, from what the pyramid has so far. */

@@ -110,7 +110,12 @@ def test_one_sample_shows_among_all_and_names_stay_text(tab):
     expect(tab.page.locator("#readout")).to_contain_text(wanted)
     expect(tab.page.locator("h1")).to_have_text("<b>rec.ap.bin")
     tab.enter("#channels", MARKUP)
-    assert tab.fields()["channels"] == "2"
+    tab.settle()
+    tab.page.keyboard.type("ac3")  # fits the gain, and begins to choose another channel
+    tab.page.keyboard.press("Escape")
+    fields = tab.fields()
+    assert fields["channels"] == "2"
+    assert float(fields["scale"]) == pytest.approx(1.05 * 140.625, rel=0.001)
     tab.enter("#stages", MARKUP)
     expect(tab.page.locator("#stage-hint")).to_contain_text("<img")
     assert tab.page.locator("img, b").count() == 0
@@ -138,6 +143,16 @@ def test_the_wheel_drags_and_keys_move_the_view(tab):
     wanted = f"7.50000 s   sample 225000   {MARKUP}   140.63 µV"
     expect(tab.page.locator("#readout")).to_have_text(wanted)
 
+    # A view that finds no server is asked for again.
+    tab.page.route("**/api/view?*", lambda route: route.abort())
+    keys.press("End")
+    expect(tab.page.locator("#trouble")).to_contain_text("does not answer")
+    tab.page.unroute("**/api/view?*")
+    mouse.move(*tab.place(1, 2))
+    wanted = f"9.99997 s   sample {LENGTH - 1}   {MARKUP}   \N{MINUS SIGN}4.6875 µV"
+    expect(tab.page.locator("#readout")).to_have_text(wanted)
+    expect(tab.page.locator("#trouble")).to_be_hidden()
+
 
 def test_stages_apply_as_they_are_typed_and_a_bad_one_changes_nothing(tab):
     scale = float(tab.fields()["scale"])
@@ -150,6 +165,8 @@ def test_stages_apply_as_they_are_typed_and_a_bad_one_changes_nothing(tab):
     expect(tab.page.locator("#stages")).to_have_attribute("aria-invalid", "true")
     assert tab.fields()["stages"] == "gain:100"
     np.testing.assert_array_equal(tab.picture()[150:], before[150:])
+    tab.enter("#stages", "clip:100,1000")  # which leaves the spike alone to fit the gain to
+    expect(tab.page).to_have_url(re.compile(r"clip:100,1000&scale=52\.81"))
     tab.enter("#stages", "resample:5k hilbert")
     expect(tab.page.locator("#facts")).to_have_text("9 channels · 5 kHz · 10 s")
     assert tab.times() == (0, 10)
@@ -163,7 +180,7 @@ def test_the_address_restores_the_view_with_its_heat_map_and_spectrum(tab):
         tab.page.keyboard.press(key)
     side = tab.page.locator("#side")
     tab.settle()
-    share = np.log(1000 / (30000 / 4096)) / np.log(2048)
+    share = np.log(1000 / (2 * 30000 / 4096)) / np.log(1024)
     side.hover(position={"x": 42 + share * (side.bounding_box()["width"] - 65), "y": 99})
     expect(tab.page.locator("#readout")).to_have_text(re.compile(r"(1\.0\d+ kHz|9\d\d.* Hz)   AP1"))
     tab.page.mouse.move(0, 0)
@@ -172,3 +189,12 @@ def test_the_address_restores_the_view_with_its_heat_map_and_spectrum(tab):
     tab.page.reload()
     assert tab.fields() == fields
     assert np.mean(abs(tab.picture().astype(int) - before) > 8) < 0.001
+
+
+def test_long_stages_of_the_command_line_and_a_large_offset(browser):
+    np.save("in.npy", 1e9 + np.arange(10) / 4)
+    with viewing("in.npy", "fir:1" + ",0.000000" * 500) as own, browser.new_page() as page:
+        page.goto(own.address)
+        Tab(page).settle()
+        page.mouse.move(48 + 0.3 * (page.viewport_size["width"] - 48 - 76), 300)
+        expect(page.locator("#readout")).to_have_text("sample 3   ch0   1000000000.75")

@@ -21,7 +21,12 @@
 /** The server has said no, and why. */
 export class Refusal extends Error {}
 
+export const NO_ANSWER = 'The viewer does not answer. It may have ended, or its SSH tunnel closed.';
+
 const token = new URLSearchParams(location.search).get('token') ?? '';
+
+/** @type {string | null} the command line's, which may be longer than a request's can */
+let homeStages = null;
 
 /**
  * @param {string} route
@@ -31,6 +36,7 @@ const token = new URLSearchParams(location.search).get('token') ?? '';
 async function get(route, parameters, signal) {
   const query = new URLSearchParams({token});
   for (const [name, value] of Object.entries(parameters)) query.set(name, String(value));
+  if (parameters.stages === homeStages) query.delete('stages');
   const reply = await fetch(`api/${route}?${query}`, {signal});
   if (reply.ok) return reply;
   const body = await reply.json().catch(() => ({error: reply.statusText}));
@@ -38,12 +44,22 @@ async function get(route, parameters, signal) {
 }
 
 /**
- * @param {string | null} stages null for those that the viewer was started with
+ * The signal after the stages that the viewer was started with.
+ * @returns {Promise<Info>}
+ */
+export async function getHomeInfo() {
+  const info = await (await get('info', {})).json();
+  homeStages = info.stages;
+  return info;
+}
+
+/**
+ * @param {string} stages
  * @param {AbortSignal} [signal]
  * @returns {Promise<Info>}
  */
 export async function getInfo(stages, signal) {
-  return (await get('info', stages === null ? {} : {stages}, signal)).json();
+  return (await get('info', {stages}, signal)).json();
 }
 
 /** @returns {Promise<Stage[]>} */
@@ -79,7 +95,6 @@ export async function getArray(route, parameters, signal) {
 export function explain(error) {
   if (error instanceof Refusal) return error.message;
   if (error instanceof DOMException && error.name === 'AbortError') return null;
-  if (error instanceof TypeError && /fetch|network|load/i.test(error.message))
-    return 'The viewer does not answer. It may have ended, or its SSH tunnel closed.';
+  if (error instanceof TypeError && /fetch|network|load/i.test(error.message)) return NO_ANSWER;
   throw error;
 }

@@ -1,27 +1,25 @@
 // Keeps the pictures, the requests and the address in step with the view.
 
-import {explain, getProgress} from './api.js';
+import {explain, getProgress, NO_ANSWER} from './api.js';
 import {element} from './canvas.js';
 import {showControls} from './controls.js';
 import {fetchFrames} from './frame.js';
-import {Loader} from './loader.js';
+import {keyOf, Loader} from './loader.js';
 import {Overview} from './overview.js';
 import {Plot} from './plot.js';
 import {fetchSpectra, Spectrum} from './spectrum.js';
 
 const POLL_MILLISECONDS = 300;
+const RECONNECT_MILLISECONDS = 1000;
 const ADDRESS_MILLISECONDS = 200;  // browsers limit how often it may change
-
-/** @param {{info: import('./api.js').Info}} wish */
-function keyOf({info, ...rest}) {
-  return JSON.stringify([info.stages, rest]);
-}
 
 export class App {
   #isScheduled = false;
   #isAddressDue = false;
+  #isPolling = false;
   #built = 0;
   #buildError = '';
+  #pollError = '';
 
   /**
    * @param {import('./view.js').View} view
@@ -32,15 +30,14 @@ export class App {
     this.plot = new Plot(view);
     this.overview = new Overview(view, home);
     this.spectrum = new Spectrum(view);
-    const onEnd = (/** @type {string | null} */ trouble) =>
-        this.change(() => this.#report(trouble));
+    const onEnd = () => this.change();
     this.frames = new Loader(fetchFrames, frame => this.change(() => this.plot.show(frame)), onEnd);
     this.spectra = new Loader(fetchSpectra,
                               spectra => this.change(() => this.spectrum.spectra = spectra), onEnd);
-    this.strips =
-        new Loader((/** @type {import('./frame.js').Wish} */ wish, signal) =>
-                       fetchFrames(wish, signal, this.#built < 1 ? 0 : undefined),
-                   frame => this.change(() => this.overview.frame = frame), () => this.change());
+    this.strips = new Loader((/** @type {import('./frame.js').Wish} */ wish, signal) =>
+                                 fetchFrames(wish, signal, this.#built < 1 ? 0 : undefined),
+                             frame => this.change(() => this.overview.frame = frame), onEnd);
+    this.loaders = [this.frames, this.spectra, this.strips];
   }
 
   start() {
@@ -51,7 +48,6 @@ export class App {
     new ResizeObserver(() => this.change()).observe(element('plot', HTMLElement));
     matchMedia('(prefers-color-scheme: dark)').onchange = () => this.change();
     this.#update();
-    this.#poll();
   }
 
   /**
@@ -63,6 +59,12 @@ export class App {
     document.body.setAttribute('aria-busy', 'true');
     if (!this.#isScheduled) requestAnimationFrame(() => this.#update());
     this.#isScheduled = true;
+  }
+
+  /** @param {number} factor */
+  amplify(factor) {
+    this.plot.scales.settle(this.view);  // even on a draft, which may take long to finish
+    this.view.amplify(factor);
   }
 
   fitGain() {
@@ -82,8 +84,8 @@ export class App {
     element('readout', HTMLElement).textContent = text;
   }
 
-  /** @param {string | null} trouble */
-  #report(trouble) {
+  #showTrouble() {
+    const trouble = this.#pollError || this.frames.trouble || this.spectra.trouble;
     Object.assign(element('trouble', HTMLElement), {textContent: trouble, hidden: !trouble});
   }
 
@@ -99,16 +101,20 @@ export class App {
     this.spectra.want(spectrum, spectrum ? keyOf(spectrum) : '');
   }
 
+  get #isBuilding() {
+    return this.#built < 1 && !this.#buildError;
+  }
+
   #showActivity() {
     const {frame} = this.plot;
     const isRefining = this.frames.isBusy && frame !== null && !frame.isFinal;
-    const isBuilding = this.#built < 1 && !this.#buildError;
+    const isBuilding = this.#isBuilding && !this.#pollError;
     const building = isBuilding ? `Indexing ${Math.floor(100 * this.#built)}%` : this.#buildError;
     element('activity', HTMLElement).textContent =
         [isRefining ? 'Refining…' : '', building].filter(text => text).join('  ·  ');
     Object.assign(element('progress', HTMLProgressElement),
                   {value: this.#built, hidden: !isBuilding});
-    const isBusy = isBuilding || [this.frames, this.strips, this.spectra].some(each => each.isBusy);
+    const isBusy = isBuilding || this.loaders.some(each => each.isBusy);
     document.body.setAttribute('aria-busy', String(isBusy));
   }
 
@@ -121,6 +127,8 @@ export class App {
     if (this.view.hasSpectrum) this.spectrum.draw();
     if (this.plot.pointer) this.point(this.plot.pointer);
     this.#showActivity();
+    this.#showTrouble();
+    if (!this.#isPolling) this.#poll();
     if (!this.#isAddressDue) setTimeout(() => this.#writeAddress(), ADDRESS_MILLISECONDS);
     this.#isAddressDue = true;
   }
@@ -130,15 +138,29 @@ export class App {
     history.replaceState(null, '', `#${this.view.toAddress()}`);
   }
 
+  /** Follows the pyramid's build, and waits for a server that has stopped answering. */
   async #poll() {
+    this.#isPolling = true;
+    while (this.#isBuilding || this.#pollError ||
+           this.loaders.some(each => each.trouble === NO_ANSWER)) {
+      await this.#askProgress();
+      this.change();
+      const pause = this.#pollError ? RECONNECT_MILLISECONDS : POLL_MILLISECONDS;
+      await new Promise(resolve => setTimeout(resolve, pause));
+    }
+    this.#isPolling = false;
+  }
+
+  async #askProgress() {
     try {
       const {built, error} = await getProgress();
       this.#built = built;
       this.#buildError = error ?? '';
+      this.#pollError = '';
+      for (const each of this.loaders)
+        if (each.trouble === NO_ANSWER) each.forgive();
     } catch (error) {
-      this.#buildError = explain(error) ?? '';
+      this.#pollError = explain(error) ?? '';
     }
-    if (this.#built < 1 && !this.#buildError) setTimeout(() => this.#poll(), POLL_MILLISECONDS);
-    this.change();
   }
 }

@@ -3,7 +3,7 @@
 import {timeText} from './axes.js';
 import {element} from './canvas.js';
 import {GAIN_STEP, ZOOM_STEP} from './gestures.js';
-import {channelList, duration, frequency, parseChannels, parseTime} from './text.js';
+import {channelList, counted, duration, frequency, parseChannels, parseTime} from './text.js';
 
 /** @typedef {import('./app.js').App} App */
 
@@ -19,9 +19,17 @@ function listenToBox(app, id, take) {
     box.setCustomValidity(message);
     box.setAttribute('aria-invalid', String(message !== ''));
   };
-  box.oninput = () => complain('');
+  let isDropped = false;  // Escape leaves the box, which counts as a change too
+  box.oninput = () => {
+    isDropped = false;
+    complain('');
+  };
   box.onblur = () => app.change(() => complain(''));
+  box.onkeydown = event => {
+    isDropped = event.key === 'Escape';
+  };
   box.onchange = () => {
+    if (isDropped) return;
     try {
       app.change(() => take(box.value));
       box.blur();
@@ -49,8 +57,8 @@ export function listenToControls(app) {
     'zoom-in': () => view.zoom(1 / ZOOM_STEP),
     'zoom-out': () => view.zoom(ZOOM_STEP),
     'zoom-all': () => view.show(0, view.end),
-    'gain-up': () => view.amplify(GAIN_STEP),
-    'gain-down': () => view.amplify(1 / GAIN_STEP),
+    'gain-up': () => app.amplify(GAIN_STEP),
+    'gain-down': () => app.amplify(1 / GAIN_STEP),
     'gain-fit': () => app.fitGain(),
     'as-traces': () => view.form = 'traces',
     'as-heat': () => view.form = 'heat',
@@ -71,8 +79,8 @@ export function listenToControls(app) {
 /** @param {import('./view.js').View} view */
 export function showControls(view) {
   const {name, channels, sample_rate: rate, samples} = view.info;
-  const count = `${channels.length} channel${channels.length === 1 ? '' : 's'}`;
-  const facts = rate ? [frequency(rate, 7), duration(view.end)] : [`${samples} samples`];
+  const count = counted(channels.length, 'channel');
+  const facts = rate ? [frequency(rate, 7), duration(view.end)] : [counted(samples, 'sample')];
   document.title = `${name} · Sigmill`;
   element('name', HTMLElement).textContent = name;
   element('facts', HTMLElement).textContent = [count, ...facts].join(' · ');

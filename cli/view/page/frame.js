@@ -22,7 +22,8 @@ const MEASURED_COLUMNS = 128;
  * @property {boolean} isDigital
  * @property {import('./api.js').Values} pairs
  * @property {number} middle
- * @property {number} extent how far from the middle its values mostly stay
+ * @property {number} peak how far from the middle its finite values go
+ * @property {number} extent and how far they mostly do
  */
 
 /**
@@ -34,23 +35,41 @@ export function quantile(values, share) {
 }
 
 /**
+ * The least and the greatest finite value; null if there is none.
  * @param {import('./api.js').Values} pairs
- * @param {boolean} isDigital whose rare pulses must fit too
+ */
+function limitsOf(pairs) {
+  let [least, most] = [Infinity, -Infinity];
+  for (let i = 0; i < pairs.length; i++) {
+    if (pairs[i] < least && pairs[i] > -Infinity) least = pairs[i];
+    if (pairs[i] > most && pairs[i] < Infinity) most = pairs[i];
+  }
+  return least <= most ? {least, most} : null;
+}
+
+/**
+ * @param {import('./api.js').Values} pairs
+ * @param {boolean} isDigital
  */
 function measure(pairs, isDigital) {
-  const step = isDigital ? 2 : 2 * Math.ceil(pairs.length / 2 / MEASURED_COLUMNS);
+  const {least, most} = limitsOf(pairs) ?? {least: 0, most: 0};
+  const step = 2 * Math.ceil(pairs.length / 2 / MEASURED_COLUMNS);
   const lows = [];
   const highs = [];
-  for (let i = 0; i < pairs.length; i += step) {
+  for (let i = 0; i < pairs.length && !isDigital; i += step) {
     if (!Number.isFinite(pairs[i] + pairs[i + 1])) continue;
     lows.push(pairs[i]);
     highs.push(pairs[i + 1]);
   }
-  const share = isDigital ? 0 : 0.03;
-  const low = quantile(lows, share);
-  const high = quantile(highs, 1 - share - 1e-9);
-  const middle = isDigital ? (low + high) / 2 : (quantile(lows, 0.5) + quantile(highs, 0.5)) / 2;
-  return {middle, extent: Math.max(high - middle, middle - low)};
+  if (lows.length === 0) {
+    lows.push(least);
+    highs.push(most);
+  }
+  const middle = (quantile(lows, 0.5) + quantile(highs, 0.5)) / 2;
+  const peak = Math.max(most - middle, middle - least);
+  const extent = Math.max(quantile(highs, 0.97) - middle, middle - quantile(lows, 0.03));
+  // A row that is flat but for rare events is measured by those.
+  return {middle, peak, extent: extent || peak};
 }
 
 export class Frame {

@@ -63,13 +63,14 @@ function dragPlot(app, surface, press) {
  * @param {App} app
  * @param {WheelEvent} event
  */
-function turnWheel({plot, view}, event) {
+function turnWheel(app, event) {
+  const {plot, view} = app;
   const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 33;
   const [across, down] =
       [event.deltaX, event.deltaY].map(delta => clamp(delta * pixels, -600, 600));
   const {x} = plot.canvas.place(event);
   if (event.altKey)
-    view.amplify(2 ** (-(down || across) / 300));
+    app.amplify(2 ** (-(down || across) / 300));
   else if (event.shiftKey || Math.abs(across) > Math.abs(down))
     view.pan((across || down) * devicePixelRatio / plot.area.width * view.span);
   else if (x < plot.area.left)
@@ -160,8 +161,8 @@ function keysOf(app, isShifted) {
     '+': () => view.zoom(1 / ZOOM_STEP),
     '=': () => view.zoom(1 / ZOOM_STEP),
     '-': () => view.zoom(ZOOM_STEP),
-    ']': () => view.amplify(GAIN_STEP),
-    '[': () => view.amplify(1 / GAIN_STEP),
+    ']': () => app.amplify(GAIN_STEP),
+    '[': () => app.amplify(1 / GAIN_STEP),
     a: () => app.fitGain(),
     h: () => view.form = view.isHeat ? 'traces' : 'heat',
     s: () => view.hasSpectrum = !view.hasSpectrum,

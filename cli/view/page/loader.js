@@ -5,6 +5,14 @@ import {explain} from './api.js';
 // A job that is younger may give its first result, or a drag would never get to see one.
 const GRACE_MILLISECONDS = 120;
 
+/**
+ * The same for wishes that have the same result.
+ * @param {{info: import('./api.js').Info}} wish
+ */
+export function keyOf({info, ...rest}) {
+  return JSON.stringify([info.stages, rest]);
+}
+
 /** @template Wish, Result */
 export class Loader {
   #key = '';
@@ -14,11 +22,13 @@ export class Loader {
   #running = null;
   /** @type {Wish | null} */
   #next = null;
+  /** Why the last job failed, until another one succeeds. */
+  trouble = '';
 
   /**
    * @param {(wish: Wish, signal: AbortSignal) => AsyncIterable<Result>} job
    * @param {(result: Result) => void} onResult
-   * @param {(trouble: string | null) => void} onEnd
+   * @param {() => void} onEnd
    */
   constructor(job, onResult, onEnd) {
     this.job = job;
@@ -32,7 +42,7 @@ export class Loader {
 
   /**
    * @param {Wish | null} wish null only cancels
-   * @param {string} key the same for wishes that have the same result
+   * @param {string} key
    */
   want(wish, key) {
     if (key === this.#key) return;
@@ -46,6 +56,11 @@ export class Loader {
       this.#startNext();
   }
 
+  /** Lets a wish that failed be made again. */
+  forgive() {
+    if (this.trouble) this.#key = this.trouble = '';
+  }
+
   async #startNext() {
     const wish = this.#next;
     clearTimeout(this.#timer);
@@ -53,22 +68,23 @@ export class Loader {
     const own = this.#running = wish && new AbortController();
     this.#next = null;
     this.#started = performance.now();
+    if (!wish) this.trouble = '';
     if (!wish || !own) return;
-    let trouble = null;
     try {
       for await (const result of this.job(wish, own.signal)) {
         if (own.signal.aborted) return;
+        this.trouble = '';
         this.onResult(result);
         if (this.#next) break;
       }
     } catch (error) {
-      trouble = explain(error);
+      this.trouble = explain(error) ?? this.trouble;
     }
     if (own.signal.aborted) return;
     this.#running = null;
     if (this.#next)
       this.#startNext();
     else
-      this.onEnd(trouble);
+      this.onEnd();
   }
 }

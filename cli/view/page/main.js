@@ -1,6 +1,6 @@
 // Starts the page, at the view that its address holds.
 
-import {explain, getInfo} from './api.js';
+import {explain, getHomeInfo, getInfo} from './api.js';
 import {App} from './app.js';
 import {element} from './canvas.js';
 import {listenToControls} from './controls.js';
@@ -10,7 +10,7 @@ import {View} from './view.js';
 
 async function main() {
   const fields = new URLSearchParams(location.hash.slice(1));
-  const home = await getInfo(null);
+  const home = await getHomeInfo();
   const stages = fields.get('stages') ?? home.stages;
   let refusal = '';
   const info = stages === home.stages ? home : await getInfo(stages).catch(error => {

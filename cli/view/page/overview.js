@@ -3,6 +3,7 @@
 
 import {timeTicks} from './axes.js';
 import {Canvas} from './canvas.js';
+import {clamp} from './view.js';
 
 const MOST_CHANNELS = 12;
 
@@ -51,10 +52,10 @@ export class Overview {
     const {pen, width, height} = this.canvas;
     const step = width / frame.columns;
     pen.fillStyle = this.canvas.colour('trace');
-    pen.globalAlpha = Math.min(1.3 / frame.rows.length, 0.7);
+    pen.globalAlpha = clamp(1.3 / frame.rows.length, 0.2, 0.7);
     for (const {pairs, middle, extent} of frame.rows) {
       const yOf = (/** @type {number} */ value) =>
-          height * (0.4 - 0.2 * Math.min(Math.max((value - middle) / (extent || 1), -2), 2));
+          height * (0.4 - 0.2 * clamp((value - middle) / (extent || 1), -2, 2));
       for (let i = 0; i < frame.columns; i++) {
         const [left, top] = [Math.round(i * step), yOf(pairs[2 * i + 1])];
         pen.fillRect(left, top, Math.round((i + 1) * step) - left, yOf(pairs[2 * i]) - top + 1);
@@ -67,16 +68,16 @@ export class Overview {
     const {canvas, view} = this;
     const {width, height} = canvas;
     canvas.begin();
+    const span = Math.max(view.span / view.end * width, canvas.px(3));
+    const start = Math.min(view.from / view.end * width, width - span);
+    canvas.fill({left: start, top: 0, width: span, height}, 'marked', 0.14);
     if (this.frame) this.#drawEnvelopes(this.frame);
     for (const {time, text} of timeTicks(canvas, view, 0, view.end, width)) {
       const left = time / view.end * width;
       canvas.fill({left, top: height - canvas.px(11), width: 1, height: canvas.px(11)}, 'rule');
       canvas.write(text, left + canvas.px(4), height - canvas.px(6), 'left');
     }
-    const span = Math.max(view.span / view.end * width, canvas.px(3));
-    const left = Math.min(view.from / view.end * width, width - span);
-    canvas.fill({left, top: 0, width: span, height}, 'marked', 0.2);
-    for (const edge of [left, left + span - canvas.px(1)])
+    for (const edge of [start, start + span - canvas.px(1)])
       canvas.fill({left: edge, top: 0, width: canvas.px(1), height}, 'marked');
   }
 }

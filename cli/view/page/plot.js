@@ -59,6 +59,22 @@ export class Layout {
   }
 }
 
+/**
+ * @param {Frame} frame
+ * @param {import('./frame.js').Row} row
+ * @param {number} column
+ */
+function valueText(frame, {unit, pairs, middle, extent, isDigital}, column) {
+  const [low, high] = [pairs[2 * column], pairs[2 * column + 1]];
+  const isFinal = column >= 0 && column < frame.finished;
+  if (!(low <= high)) return isFinal ? 'NaN' : 'not read yet';
+  // Small changes on a large offset need more digits, as far as the type has them.
+  const wanted = isDigital ? 10 : 3 + Math.ceil(Math.log10(Math.abs(middle) / extent) || 0);
+  const digits = clamp(wanted, 5, pairs instanceof Float64Array ? 15 : 8);
+  const text = (low === high ? '' : `${number(low, digits)} to `) + quantity(high, unit, digits);
+  return isFinal ? text : `${text} (draft)`;
+}
+
 export class Plot {
   canvas = new Canvas('picture');
   overlay = new Canvas('cursor');
@@ -128,10 +144,12 @@ export class Plot {
     const {canvas, frame, view} = this;
     canvas.begin();
     if (!frame) return;
+    canvas.element.classList.toggle('stale', frame.wish.info.stages !== view.info.stages);
     const layout = new Layout(frame, view, this.scales, this.area);
     drawTimeAxis(canvas, layout);
     drawNames(canvas, layout);
     if (view.isHeat) {
+      canvas.fill(layout.area, 'rule');  // where there is no value, which must not pass for 0
       this.#withPixels(pixels => paintHeat(pixels, layout));
       drawColourBar(canvas, layout);
     } else {
@@ -152,7 +170,7 @@ export class Plot {
     if (pointer.x >= area.left)
       overlay.fill({...area, left: x, width: overlay.px(1)}, 'accent', 0.8);
     const found = this.rowAt(pointer.y);
-    if (!found || !this.frame) return;
+    if (!found || !this.frame || this.frame.rows.length === 1) return;
     const height = area.height / this.frame.rows.length;
     const lane = {left: 0, top: area.top + found.index * height, width: area.left + area.width};
     overlay.fill({...lane, height: Math.max(height, 1)}, 'accent', height > 6 ? 0.08 : 0.5);
@@ -163,16 +181,14 @@ export class Plot {
     const {frame, pointer, view} = this;
     const found = pointer && this.rowAt(pointer.y);
     if (!frame || !pointer || !found) return '';
-    const {name, unit, pairs, isDigital} = found.row;
-    const column = Math.floor(frame.columnAt(this.timeAt(pointer.x)));
-    const time = frame.isSamples ? frame.timeOf(column + 0.5) : this.timeAt(pointer.x);
+    const pointed = this.timeAt(pointer.x);
+    // The recording ends half a sample after its last column.
+    const last = (view.info.samples - 1) / view.rate;
+    const column = Math.floor(frame.columnAt(Math.min(pointed, last)));
+    const time = Math.min(frame.isSamples ? frame.timeOf(column + 0.5) : pointed, last);
     const step = Math.max(view.span / this.area.width, 1 / view.rate);
-    const [low, high] = [pairs[2 * column] ?? NaN, pairs[2 * column + 1]];
-    const digits = isDigital ? 10 : 5;
-    const value = Number.isNaN(low) ?
-        'no value' :
-        (low === high ? '' : `${number(low, digits)} to `) + quantity(high, unit, digits);
     const when = view.info.sample_rate ? `${timeText(view, time, step)} s   ` : '';
-    return `${when}sample ${Math.round(time * view.rate)}   ${name}   ${value}`;
+    const value = valueText(frame, found.row, column);
+    return `${when}sample ${Math.round(time * view.rate)}   ${found.row.name}   ${value}`;
   }
 }

@@ -4,8 +4,9 @@
 import {getArray} from './api.js';
 import {Canvas} from './canvas.js';
 import {quantile} from './frame.js';
+import {keyOf} from './loader.js';
 import {someChannels} from './overview.js';
-import {channelList, frequency, number, roundStep, unitName} from './text.js';
+import {channelList, counted, frequency, number, roundStep, unitName} from './text.js';
 import {clamp} from './view.js';
 
 const MOST_CHANNELS = 16;
@@ -13,6 +14,7 @@ const PIECE_VALUES = 2 ** 24;  // of all channels, which the stages all need
 const MOST_CELLS = 2 ** 22;    // the server's limit
 const LONGEST_SEGMENT = 4096;
 const SEGMENTS_END_TO_END = 6;
+const LABEL_PIXELS = 64;  // for a frequency
 
 /**
  * @typedef {Omit<import('./frame.js').Wish, 'width'>} Wish
@@ -79,6 +81,7 @@ class Axes {
     this.highest = rate / 2;
     const levels = powers.flatMap(row => this.bins.map(({index}) => 10 * Math.log10(row[index])))
                        .filter(Number.isFinite);
+    this.isEmpty = levels.length === 0;
     this.top = 10 * Math.ceil(quantile(levels, 1 - 1e-9) / 10 + 0.2);
     this.bottom =
         clamp(10 * Math.floor(quantile(levels, 0.002) / 10), this.top - 120, this.top - 30);
@@ -100,13 +103,24 @@ class Axes {
   }
 
   frequencyTicks() {
-    const step = roundStep((this.highest - this.lowest) / 5);
+    const room = clamp(this.area.width / devicePixelRatio / LABEL_PIXELS, 2, 5);
+    const step = roundStep((this.highest - this.lowest) / room);
     const decade = 10 ** Math.floor(Math.log10(this.lowest));
     const multiples = this.highest / this.lowest > 100 ? [1] : [1, 3];
     const ticks = [0, 1, 2, 3, 4, 5, 6].flatMap(
         i => this.isLog ? multiples.map(times => times * decade * 10 ** i) : [(i - 3) * step]);
     return ticks.filter(hertz => hertz >= this.lowest && hertz <= this.highest);
   }
+}
+
+/**
+ * @param {Spectra} spectra
+ * @param {Axes} axes
+ */
+function whyEmpty({powers}, {bins}) {
+  if (bins.length === 0) return 'Too few samples';
+  return powers.every(row => row.every(Number.isFinite)) ? 'The signal is constant' :
+                                                           'The range holds NaN or infinity';
 }
 
 export class Spectrum {
@@ -154,7 +168,7 @@ export class Spectrum {
   }
 
   /** @param {Spectra} spectra */
-  #drawHeading({wish, segment, covered}) {
+  #drawHeading({wish, segment, powers, covered}) {
     const {canvas, view} = this;
     const units = new Set(wish.channels.map(channel => wish.info.channels[channel].unit));
     const unit = units.size === 1 && unitName([...units][0]) || 'unit';
@@ -162,24 +176,36 @@ export class Spectrum {
     const shown = wish.channels.length < view.channels.length ?
         `${wish.channels.length} of ${view.channels.length} channels · ` :
         '';
-    const share = covered < 1 ? ` · ${Math.floor(100 * covered)}% of the range` : '';
+    const spoiled = powers.filter(row => !row.every(Number.isFinite)).length;
+    const notes = [
+      covered < 1 && `${Math.floor(100 * covered)}% of the range`,
+      spoiled > 0 && `${spoiled} left out for NaN or ∞`,
+    ];
     canvas.write(`Power, dB re 1 ${unit}²/${per}`, canvas.px(12), canvas.px(16), 'left', 'ink');
-    canvas.write(`${shown}Welch, ${segment} samples${share}`, canvas.px(12), canvas.px(32), 'left');
+    canvas.write(`${shown}Welch, ${counted(segment, 'sample')}`, canvas.px(12), canvas.px(30),
+                 'left');
+    canvas.write(notes.filter(note => note).join(' · '), canvas.px(12), canvas.px(44), 'left');
   }
 
   draw() {
     const {canvas, spectra} = this;
     canvas.begin();
     if (!spectra) return;
-    const [left, top] = [canvas.px(42), canvas.px(52)];
+    // That of another view stays until the picture is done, and must not pass for this one's.
+    canvas.element.classList.toggle('stale', keyOf(spectra.wish) !== keyOf(this.wish));
+    const [left, top] = [canvas.px(42), canvas.px(60)];
     const area = {
       left,
       top,
       width: canvas.width - left - canvas.px(22),
-      height: canvas.height - top - canvas.px(26)
+      height: Math.max(canvas.height - top - canvas.px(26), 1)
     };
     const axes = this.#axes = new Axes(spectra, area);
     this.#drawHeading(spectra);
+    if (axes.isEmpty) {
+      canvas.write(whyEmpty(spectra, axes), canvas.width / 2, canvas.height / 2, 'center');
+      return;
+    }
     this.#drawGrid(axes);
     const {pen} = canvas;
     canvas.within(area, () => spectra.powers.forEach((row, i) => {
@@ -200,7 +226,7 @@ export class Spectrum {
    */
   readout(x) {
     const [axes, spectra] = [this.#axes, this.spectra];
-    if (!axes || !spectra || axes.bins.length === 0) return '';
+    if (!axes || !spectra || axes.isEmpty) return '';
     const distance = (/** @type {{hertz: number}} */ bin) => Math.abs(axes.xOf(bin.hertz) - x);
     const {hertz, index} = axes.bins.reduce((a, b) => distance(b) < distance(a) ? b : a);
     const last = spectra.powers.length - 1;

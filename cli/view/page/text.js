@@ -12,7 +12,9 @@ export function unitName(unit) {
 export function number(value, digits = 4) {
   const rounded = Number(value.toPrecision(digits));
   const size = Math.abs(rounded);
-  const isPlain = size === 0 || !Number.isFinite(size) || (size >= 1e-4 && size < 1e9);
+  if (size === Infinity) return rounded < 0 ? '−∞' : '∞';
+  const isPlain =
+      size === 0 || !Number.isFinite(size) || (size >= 1e-4 && size < 10 ** Math.max(digits, 9));
   return (isPlain ? String(rounded) : rounded.toExponential()).replace('-', '−');
 }
 
@@ -23,6 +25,14 @@ export function number(value, digits = 4) {
  */
 export function quantity(value, unit, digits) {
   return `${number(value, digits)} ${unitName(unit)}`.trim();
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /**

@@ -67,9 +67,10 @@ function strokeSamples(canvas, layout, index, hasDots) {
     const x = layout.xOf(frame.timeOf(i + 0.5));
     const rise = (pairs[2 * i] - middle) * layout.gainOf(index);
     const y = layout.centreOf(index) - Math.min(Math.max(rise, -far), far);
-    if (Number.isNaN(pairs[2 * i - 2])) line.moveTo(x, y);
+    const [followsGap, meetsGap] = [i - 1, i + 1].map(at => Number.isNaN(pairs[2 * at] ?? NaN));
+    if (followsGap) line.moveTo(x, y);
     line.lineTo(x, y);
-    if (!hasDots) continue;
+    if (!hasDots && !(followsGap && meetsGap)) continue;
     dots.moveTo(x, y);
     dots.arc(x, y, radius, 0, 2 * Math.PI);
   }

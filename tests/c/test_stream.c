@@ -3,6 +3,8 @@
 #include "support/stream_case.h"
 #include "support/test_stages.h"
 
+#include <math.h>
+
 #define MOST_TAPS 40
 
 static void add_fir(stream_case *own)
@@ -15,10 +17,13 @@ static void add_fir(stream_case *own)
     options.phase = (sgm_phase)random_between(SGM_CAUSAL, SGM_CENTRED);
     options.edge = (sgm_edge)random_between(SGM_EDGE_ZEROS, SGM_EDGE_ODD);
     SAY(own, " fir:");
+    double energy = 0;
     for (int k = 0; k < options.tap_count; k++) {
         taps[k] = (double)random_between(-16, 16) / 32;
+        energy += taps[k] * taps[k];
         SAY(own, "%g,", taps[k]);
     }
+    own->noise_gain *= sqrt(energy);
     SAY(own, "phase=%s,edge=%s", options.phase == SGM_CAUSAL ? "causal" : "zero",
         edges[options.edge]);
     replace_wanted(own, reference_fir(own->wanted, own->channels, own->outputs, &options));
@@ -94,7 +99,7 @@ static void blocks_and_ranges_equal_the_whole_signal(void **state)
 {
     int grouped = 0;
     for (int i = 0; i < case_count(is_cpu(*state) ? 400 : 30); i++) {
-        stream_case own = {.device = *state};
+        stream_case own = {.device = *state, .noise_gain = 1};
         make_case(&own);
         grouped += check_blocks_and_ranges(&own);
     }

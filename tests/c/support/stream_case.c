@@ -105,7 +105,7 @@ static void check_channel(const stream_case *own, const exact *got, const exact 
                           int64_t count)
 {
     if (own->largest_error == 0)
-        check_close(got, wanted, count, accuracy_of(own->type), 30);
+        check_close(got, wanted, count, accuracy_of(own->type), 30 * fmax(own->noise_gain, 1));
     for (int64_t i = 0; own->largest_error > 0 && i < count; i++)
         check(fabsl(got[i] - wanted[i]) <= own->largest_error,
               "value %ld of %ld is %.9Lg, and should be %.9Lg", (long)i, (long)count, got[i],

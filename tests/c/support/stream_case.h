@@ -21,6 +21,8 @@ typedef struct stream_case {
     int64_t outputs;
     double rate;          /* the output's over the input's */
     double largest_error; /* of any value; 0 asks for a sum's accuracy, in norm */
+    /* What the filters multiply white noise by. A few samples may cancel to far less than that. */
+    double noise_gain;
 
     int64_t samples_read;
     sgm_range touched;

@@ -6,10 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const row *const families[] = {copy_rows,      fir_rows,      iir_rows,       envelope_rows,
-                                      convert_rows,   complex_rows,  pointwise_rows, matmul_rows,
-                                      fft_rows,       spectrum_rows, density_rows,   resample_rows,
-                                      reference_rows, median_rows,   chain_rows};
+static const row *const families[] = {
+    copy_rows,       fir_rows,       iir_rows,        envelope_rows, convert_rows,
+    complex_rows,    pointwise_rows, matmul_rows,     fft_rows,      spectrum_rows,
+    density_rows,    resample_rows,  reference_rows,  median_rows,   chain_rows,
+    statistics_rows, peaks_rows,     covariance_rows, spatial_rows};
 
 /* These two keep every array's size in bytes well inside 64 bits. */
 #define MAX_SAMPLES (INT64_C(1) << 40)

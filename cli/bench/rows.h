@@ -62,7 +62,8 @@ typedef struct row {
 /* Each list ends with a row that has no name. The first row of all is the copy. */
 extern const row copy_rows[], fir_rows[], iir_rows[], envelope_rows[], convert_rows[],
     complex_rows[], pointwise_rows[], matmul_rows[], fft_rows[], spectrum_rows[], density_rows[],
-    resample_rows[], reference_rows[], median_rows[], chain_rows[];
+    resample_rows[], reference_rows[], median_rows[], chain_rows[], statistics_rows[], peaks_rows[],
+    covariance_rows[], spatial_rows[];
 
 /* The options that describe a workload. */
 extern const command_option workload_options[];

@@ -2,6 +2,10 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
+#include "commands/channels.h"
+#include "commands/fit.h"
+#include "commands/peaks.h"
+#include "commands/stats.h"
 #include "shell/report.h"
 #include "sigmill/array.h"
 
@@ -80,6 +84,11 @@ typedef struct settings {
     const char *output_layout;
     const char *sizes;
     int64_t shared_limit;
+
+    stats_settings for_stats;
+    peaks_settings for_peaks;
+    fit_settings for_fit;
+    channels_settings for_channels;
 } settings;
 
 typedef enum option_kind {

@@ -1,8 +1,7 @@
-#include "sigmill/job.h"
+#include "job/job.h"
 
 #include "job/pipe.h"
 #include "job/relay.h"
-#include "pipeline/flow.h"
 #include "pipeline/parts.h"
 #include "pipeline/spectrum_sink.h"
 #include "plan/call.h"
@@ -16,14 +15,6 @@
 
 /* A GPU waits for the files in any case, and larger chunks would only make their blocks larger. */
 #define MOST_CHUNK_SAMPLES (16 * SGM_MIB)
-
-typedef struct job {
-    sgm_recording *recording;
-    sgm_pipeline *pipeline;
-    sgm_job_options options;
-    sgm_range outputs;
-    sgm_flow flow;
-} job;
 
 typedef struct file_sink {
     sgm_sink sink;
@@ -39,7 +30,7 @@ static sgm_status write_file(void *writer, int64_t first, const sgm_array *block
     return sgm_writer_write(writer, block);
 }
 
-static sgm_status check_job(job *own, const sgm_job_options *options)
+sgm_status sgm_job_check(sgm_job *own, const sgm_job_options *options)
 {
     SGM_REQUIRE(own->recording);
     SGM_REQUIRE(own->pipeline);
@@ -62,7 +53,7 @@ static sgm_status check_job(job *own, const sgm_job_options *options)
     return SGM_OK;
 }
 
-static sgm_status report(const job *own, int64_t position, sgm_range whole)
+static sgm_status report(const sgm_job *own, int64_t position, sgm_range whole)
 {
     const sgm_job_options *options = &own->options;
     const double share = (double)(position - whole.begin) / (double)sgm_range_size(whole);
@@ -73,20 +64,20 @@ static sgm_status report(const job *own, int64_t position, sgm_range whole)
 
 static sgm_status read_and_report(void *user, int64_t first, const sgm_array *block)
 {
-    const job *own = user;
+    const sgm_job *own = user;
     if (own->flow.aimed)
         SGM_TRY(report(own, own->flow.delivered, own->outputs));
     return sgm_recording_read(own->recording, first, block);
 }
 
-static sgm_source source_of(job *own)
+static sgm_source source_of(sgm_job *own)
 {
     return (sgm_source){sizeof(sgm_source), read_and_report, own,
                         sgm_recording_layout(own->recording)};
 }
 
 /* Release the flow even if this fails. */
-static sgm_status open_flow(job *own)
+static sgm_status open_flow(sgm_job *own)
 {
     sgm_pipeline *pipeline = own->pipeline;
     if (pipeline->input->length == SGM_UNKNOWN_LENGTH)
@@ -101,7 +92,7 @@ static sgm_status open_flow(job *own)
     return sgm_flow_init(&own->flow, pipeline, pipeline->stage_count, &pace);
 }
 
-static sgm_view block_shape(const job *own, const sgm_signal *signal)
+static sgm_view block_shape(const sgm_job *own, const sgm_signal *signal)
 {
     const int64_t chunk = own->flow.pace.chunk;
     const int64_t wanted = sgm_min(BLOCK_SAMPLES / signal->channel_count, MOST_BLOCK_LENGTH);
@@ -114,7 +105,7 @@ static sgm_view block_shape(const job *own, const sgm_signal *signal)
 }
 
 /* A chunk at a time, so that a slow pipeline still reports and can be cancelled. */
-static sgm_status feed_block(job *own, const sgm_view *block, sgm_range inputs, sgm_sink *sink)
+static sgm_status feed_block(sgm_job *own, const sgm_view *block, sgm_range inputs, sgm_sink *sink)
 {
     for (int64_t first = 0; first < block->samples; first += own->flow.pace.chunk) {
         const sgm_range some = {first, sgm_min(first + own->flow.pace.chunk, block->samples)};
@@ -126,14 +117,14 @@ static sgm_status feed_block(job *own, const sgm_view *block, sgm_range inputs, 
 }
 
 /* Groups go back and forth in the file, so nothing reads ahead for them. */
-static sgm_status run_in_groups(job *own, sgm_sink *sink)
+static sgm_status run_in_groups(sgm_job *own, sgm_sink *sink)
 {
     const sgm_source source = source_of(own);
     SGM_TRY(sgm_flow_read(&own->flow, &source, own->outputs, sink));
     return own->flow.aimed ? report(own, own->outputs.end, own->outputs) : SGM_OK;
 }
 
-static sgm_status run(job *own, sgm_sink *sink)
+static sgm_status run(sgm_job *own, sgm_sink *sink)
 {
     if (own->flow.pace.head > 0)
         return run_in_groups(own, sink);
@@ -180,7 +171,7 @@ static sgm_status fold_into_file(sgm_sink *sink, sgm_queue *queue, const sgm_vie
     return SGM_OK;
 }
 
-static sgm_status run_into_file(job *own, sgm_writer *writer, file_sink *file)
+static sgm_status run_into_file(sgm_job *own, sgm_writer *writer, file_sink *file)
 {
     const sgm_signal *stored = sgm_writer_signal(writer);
     const int64_t channels = sgm_pipeline_output(own->pipeline)->channel_count;
@@ -210,8 +201,8 @@ sgm_status sgm_job_write(sgm_recording *recording, sgm_pipeline *pipeline,
                          int64_t *nans)
 {
     SGM_REQUIRE(writer);
-    job own = {.recording = recording, .pipeline = pipeline};
-    SGM_TRY(check_job(&own, options));
+    sgm_job own = {.recording = recording, .pipeline = pipeline};
+    SGM_TRY(sgm_job_check(&own, options));
     if (pipeline->input->length == SGM_UNKNOWN_LENGTH)
         return sgm_pipe_job_write(recording, pipeline, &own.options, own.outputs, writer, clipped,
                                   nans);
@@ -226,7 +217,7 @@ sgm_status sgm_job_write(sgm_recording *recording, sgm_pipeline *pipeline,
     return status;
 }
 
-static sgm_status run_into_sink(job *own, sgm_sink *sink)
+sgm_status sgm_job_run_into(sgm_job *own, sgm_sink *sink)
 {
     sgm_status status = open_flow(own);
     if (status == SGM_OK)
@@ -238,14 +229,14 @@ static sgm_status run_into_sink(job *own, sgm_sink *sink)
 sgm_status sgm_job_envelope(sgm_recording *recording, sgm_pipeline *pipeline,
                             const sgm_job_options *options, const sgm_array *output)
 {
-    job own = {.recording = recording, .pipeline = pipeline};
-    SGM_TRY(check_job(&own, options));
+    sgm_job own = {.recording = recording, .pipeline = pipeline};
+    SGM_TRY(sgm_job_check(&own, options));
     sgm_view result;
     const sgm_signal *signal = sgm_pipeline_output(pipeline);
     SGM_TRY(sgm_envelope_view(output, signal->type, signal->channel_count, &result));
     sgm_envelope_sink sink;
     sgm_envelope_sink_init(&sink, own.outputs, &result);
-    const sgm_status status = run_into_sink(&own, &sink.sink);
+    const sgm_status status = sgm_job_run_into(&own, &sink.sink);
     sgm_envelope_sink_release(&sink);
     return status;
 }
@@ -271,18 +262,18 @@ static sgm_status spectra_array(const sgm_pipeline *pipeline, const sgm_array *o
     return sgm_check_array(pipeline->device, columns, "the output", true);
 }
 
-static sgm_status run_into_spectra(job *own, const sgm_job_options *options,
+static sgm_status run_into_spectra(sgm_job *own, const sgm_job_options *options,
                                    const sgm_spectrum_options *spectrum, const sgm_array *output,
                                    int axes)
 {
-    SGM_TRY(check_job(own, options));
+    SGM_TRY(sgm_job_check(own, options));
     sgm_array columns;
     SGM_TRY(spectra_array(own->pipeline, output, axes, &columns));
     sgm_spectrum_sink sink;
     sgm_status status = sgm_spectrum_sink_init(&sink, own->pipeline, sgm_range_size(own->outputs),
                                                spectrum, &columns);
     if (status == SGM_OK)
-        status = run_into_sink(own, &sink.sink);
+        status = sgm_job_run_into(own, &sink.sink);
     sgm_spectrum_sink_release(&sink);
     return status;
 }
@@ -291,7 +282,7 @@ sgm_status sgm_job_welch(sgm_recording *recording, sgm_pipeline *pipeline,
                          const sgm_job_options *options, const sgm_spectrum_options *spectrum,
                          const sgm_array *output)
 {
-    job own = {.recording = recording, .pipeline = pipeline};
+    sgm_job own = {.recording = recording, .pipeline = pipeline};
     return run_into_spectra(&own, options, spectrum, output, 2);
 }
 
@@ -299,6 +290,6 @@ sgm_status sgm_job_spectrogram(sgm_recording *recording, sgm_pipeline *pipeline,
                                const sgm_job_options *options, const sgm_spectrum_options *spectrum,
                                const sgm_array *output)
 {
-    job own = {.recording = recording, .pipeline = pipeline};
+    sgm_job own = {.recording = recording, .pipeline = pipeline};
     return run_into_spectra(&own, options, spectrum, output, 3);
 }

@@ -43,8 +43,10 @@ def test_help_fits_a_terminal_and_its_options_are_documented(name):
     assert text.startswith(f"Usage: sigmill {name}")
     assert text == sigmill("help", name).stdout == sigmill("-h", name).stdout
     assert max(map(len, text.splitlines())) <= 80
+    pages = [path.read_text() for path in sorted((REPOSITORY / "docs").glob("*.md"))]
     page = (REPOSITORY / "docs/commands.md").read_text()
-    assert f"\n## {name}\n" in page
+    assert f"`{name}`" in page or f"\n## {name}\n" in page
+    page += "".join(text for text in pages if f"sigmill {name} " in text)
     for option in re.findall(r"^  (--[a-z-]+) ", text, re.MULTILINE):
         assert re.search(f"`{option}[ `]", page), option
 

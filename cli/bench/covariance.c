@@ -1,0 +1,3 @@
+#include "bench/rows.h"
+
+const row covariance_rows[] = {{0}};

@@ -1,0 +1,3 @@
+#include "bench/rows.h"
+
+const row peaks_rows[] = {{0}};

@@ -1,0 +1,3 @@
+#include "bench/rows.h"
+
+const row spatial_rows[] = {{0}};

@@ -1,0 +1,3 @@
+#include "bench/rows.h"
+
+const row statistics_rows[] = {{0}};

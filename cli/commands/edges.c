@@ -1,0 +1,14 @@
+#include "files/input.h"
+
+static outcome run(const settings *asked)
+{
+    return misuse("%s: TO BE WRITTEN", asked->operands[0]);
+}
+
+const command edges_command = {.name = "edges",
+                               .usage = "IN",
+                               .summary = "",
+                               .details = "",
+                               .example = "",
+                               .operands = 1,
+                               .run = run};

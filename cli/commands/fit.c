@@ -1,0 +1,14 @@
+#include "files/input.h"
+
+static outcome run(const settings *asked)
+{
+    return misuse("%s: TO BE WRITTEN", asked->operands[0]);
+}
+
+const command fit_command = {.name = "fit",
+                             .usage = "IN",
+                             .summary = "",
+                             .details = "",
+                             .example = "",
+                             .operands = 1,
+                             .run = run};

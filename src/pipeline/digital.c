@@ -22,7 +22,7 @@ static bool has_digital_channel(const sgm_signal *signal)
 sgm_status sgm_digital_configure(sgm_stage *stage, const sgm_signal *input)
 {
     stage->needs = stage->reach;
-    if (!has_digital_channel(input))
+    if (!has_digital_channel(input) || stage->mixing)
         return SGM_OK;
     if (stage->output->channel_count != input->channel_count)
         return sgm_fail(SGM_ERROR_UNSUPPORTED,
@@ -71,6 +71,8 @@ static sgm_status hold_rows(const sgm_plan *plan, const sgm_step *step, sgm_rang
 
 sgm_status sgm_digital_run(const sgm_stage *stage, const sgm_step *step)
 {
+    if (stage->mixing)
+        return SGM_OK;
     for (sgm_range rows = next_run(stage->output, 0); rows.end > rows.begin;
          rows = next_run(stage->output, rows.end))
         SGM_TRY(stage->digital ? hold_rows(stage->digital, step, rows) : copy_rows(step, rows));

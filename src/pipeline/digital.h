@@ -1,4 +1,5 @@
-/* Digital channels go around each stage. What the stage makes of them is overwritten. */
+/* Digital channels go around each stage. What the stage makes of them is overwritten. A matrix,
+ * which may move them, carries them itself. */
 #ifndef SGM_PIPELINE_DIGITAL_H
 #define SGM_PIPELINE_DIGITAL_H
 

@@ -321,16 +321,23 @@ sgm_status sgm_pipeline_create(sgm_device *device, const sgm_signal *input, cons
     return sgm_pipeline_create_from(sgm_stage_classes, device, input, stages, options, pipeline);
 }
 
+static void release_stage(const sgm_stage *stage)
+{
+    sgm_plan_free(stage->plan);
+    sgm_plan_free(stage->digital);
+    sgm_signal_free(stage->output);
+    if (stage->parameters && stage->methods && stage->methods->release)
+        stage->methods->release(stage->parameters);
+    free(stage->parameters);
+    free(stage->mixing);
+}
+
 void sgm_pipeline_free(sgm_pipeline *pipeline)
 {
     if (!pipeline)
         return;
-    for (int i = 0; i < pipeline->stage_count; i++) {
-        sgm_plan_free(pipeline->stages[i].plan);
-        sgm_plan_free(pipeline->stages[i].digital);
-        sgm_signal_free(pipeline->stages[i].output);
-        free(pipeline->stages[i].parameters);
-    }
+    for (int i = 0; i < pipeline->stage_count; i++)
+        release_stage(&pipeline->stages[i]);
     sgm_signal_free(pipeline->input);
     sgm_signal_free(pipeline->physical);
     sgm_device_close(pipeline->device);

@@ -11,6 +11,7 @@
 #define SGM_MAX_STAGE_OPTIONS 12
 
 typedef struct sgm_stage sgm_stage;
+typedef struct sgm_mixing sgm_mixing;
 
 /* One run of a stage. The views are planar and on the pipeline's device. The input is just the
  * window that the outputs need, and the stage's edge mode applies past the ends of that window. */
@@ -35,6 +36,8 @@ typedef struct sgm_stage_methods {
     sgm_status (*learn)(sgm_stage *stage, sgm_queue *queue, const sgm_view *chunk);
     sgm_status (*prepare)(sgm_stage *stage, const sgm_setting *setting);
     sgm_status (*run)(const sgm_stage *stage, const sgm_step *step);
+    /* Releases what the stage's parameters point to, if it has any. May be NULL. */
+    void (*release)(void *parameters);
     /* It takes a complex signal too, by running its plan on each part (parts.h). */
     bool by_parts;
     /* It takes a complex signal too, as it is. Its output may be of the other kind. */
@@ -47,8 +50,9 @@ typedef struct sgm_stage_methods {
 
 struct sgm_stage {
     const sgm_stage_methods *methods;
-    void *parameters; /* one allocation, which the stage owns */
-    sgm_plan *plan;   /* likewise; may be NULL */
+    void *parameters;   /* one allocation, which the stage owns */
+    sgm_plan *plan;     /* likewise; may be NULL */
+    sgm_mixing *mixing; /* likewise; only a matrix has one (stages/matrix.h) */
     sgm_signal *output;
     sgm_reach reach;
     double operations;  /* for each output sample */

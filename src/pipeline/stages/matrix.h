@@ -1,0 +1,54 @@
+/* What the stages that multiply the channels by a matrix share.
+ *
+ * Such a stage calls sgm_stage_become_matrix() in `configure` and sgm_stage_prepare_matrix() in
+ * `prepare`, by when a fitted one knows its weights, and has sgm_stage_run_matrix() as its `run`.
+ * These use the stage's `mixing` and `plan`, and leave its `parameters` and `methods` to it. */
+#ifndef SGM_PIPELINE_STAGES_MATRIX_H
+#define SGM_PIPELINE_STAGES_MATRIX_H
+
+#include "pipeline/parser.h"
+
+/* The matrix has a column for each mixed channel. The other channels pass through unchanged. */
+typedef struct sgm_matrix_shape {
+    /* For each input channel, and never true of a digital one. NULL mixes the main channels. */
+    const bool *mixed;
+    /* With no prefix the matrix is square, and the mixed channels keep their places and
+     * descriptions. With one, `rows` new channels, named by it and their number from 0, take their
+     * place at the front, and the others follow. */
+    const char *prefix;
+    int64_t rows;
+    /* Of the results; NULL keeps the unit. Files choose a new scale for a new unit. */
+    const char *unit;
+} sgm_matrix_shape;
+
+struct sgm_mixing {
+    int64_t rows, columns; /* of the matrix */
+    int64_t input_count;   /* all of the stage's input channels */
+    bool in_place;         /* row r is the output channel channels[r], rather than r */
+    int64_t channels[];    /* the input channel of each column, rising; then the other ones */
+};
+
+/* Marks the channels that spatial stages work on: those of the kind SGM_CHANNEL_SIGNAL that have
+ * the unit which most of them have. It refuses a signal with none. */
+sgm_status sgm_find_main_channels(const sgm_signal *signal, bool *is_main);
+
+/* The option exclude=LIST: marks the channels of a list such as 1+10-12, which may be NULL. */
+sgm_status sgm_read_excluded(const char *list, int64_t channels, bool *excluded);
+
+/* Sets the stage's `mixing` and `output`, and its `operations` to those of a dense matrix. */
+sgm_status sgm_stage_become_matrix(sgm_stage *stage, const sgm_matrix_shape *shape);
+
+/* `weights` is row-major [rows, columns] of the stage's `mixing`, and is only read here. Zeros cost
+ * nothing, and let no NaN cross. */
+sgm_status sgm_stage_prepare_matrix(sgm_stage *stage, const sgm_setting *setting,
+                                    const double *weights);
+
+/* The same for sparse rows, as sgm_channel_matrix_options has them. */
+sgm_status sgm_stage_prepare_sparse(sgm_stage *stage, const sgm_setting *setting,
+                                    const double *weights, const int64_t *starts,
+                                    const int64_t *columns);
+
+/* It takes a complex signal too, if the stage says `takes_complex`. */
+sgm_status sgm_stage_run_matrix(const sgm_stage *stage, const sgm_step *step);
+
+#endif

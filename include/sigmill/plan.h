@@ -27,7 +27,9 @@ typedef struct sgm_call {
      * says what it makes of them. */
     int64_t input_position;
     int64_t output_position;
-    int64_t *counts;       /* receives what the operation counts; NULL if that is not wanted */
+    /* Receives what the operation counts; NULL if that is not wanted. Its header says how many
+     * values that is, and no later version writes more. */
+    int64_t *counts;
     sgm_queue *queue;      /* on the plan's device; NULL for one of the device's own */
     sgm_progress progress; /* may be NULL */
     void *user;
@@ -40,6 +42,10 @@ typedef struct sgm_call {
 /* Runs a plan with one input and one output, and waits for the result. Each array may be on the
  * host or on the plan's device. */
 SGM_API sgm_status sgm_run(const sgm_plan *plan, const sgm_array *input, const sgm_array *output);
+
+/* The same, with the call's `counts`. */
+SGM_API sgm_status sgm_run_counting(const sgm_plan *plan, const sgm_array *input,
+                                    const sgm_array *output, int64_t *counts);
 
 /* The general form. It returns before the work is done if the call names a queue, has all its
  * arrays on the device, and asks for neither counts nor progress; the plan and the buffers must

@@ -227,10 +227,17 @@ sgm_status sgm_submit(const sgm_plan *plan, const sgm_call *call)
     return sgm_drive_call(&plan->solver, &whole);
 }
 
-sgm_status sgm_run(const sgm_plan *plan, const sgm_array *input, const sgm_array *output)
+sgm_status sgm_run_counting(const sgm_plan *plan, const sgm_array *input, const sgm_array *output,
+                            int64_t *counts)
 {
     sgm_call call = SGM_CALL_DEFAULTS;
     call.inputs = input;
     call.outputs = output;
+    call.counts = counts;
     return sgm_submit(plan, &call);
+}
+
+sgm_status sgm_run(const sgm_plan *plan, const sgm_array *input, const sgm_array *output)
+{
+    return sgm_run_counting(plan, input, output, NULL);
 }

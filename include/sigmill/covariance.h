@@ -12,6 +12,9 @@ SGM_BEGIN_DECLS
 /* The most channels of a covariance, and the largest side of an eigenproblem. */
 #define SGM_MAX_COVARIANCE_CHANNELS 4096
 
+/* The most channels of a neighbourhood in local whitening. */
+#define SGM_MAX_WHITENING_NEIGHBOURS 256
+
 typedef struct sgm_covariance_options {
     size_t size;
     const char *candidate; /* forces a candidate by name; NULL lets the tuner pick */
@@ -76,7 +79,7 @@ SGM_API sgm_status sgm_pca(const double *covariance, int64_t channels, int64_t c
 
 typedef struct sgm_whitening_options {
     size_t size;
-    /* This share of the channels' mean variance is added to each eigenvalue. */
+    /* This share of the channels' mean variance is added to each eigenvalue: 0 to 1. */
     double epsilon;
     /* 0 whitens all channels together. Otherwise a channel's row comes from whitening so many
      * nearest channels, counting itself; of two at one distance, the earlier is nearer. */

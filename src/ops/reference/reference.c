@@ -51,17 +51,16 @@ sgm_problem sgm_reference_problem(const sgm_array *input, sgm_reference *referen
     return problem;
 }
 
-static sgm_status check_input(const sgm_array *input)
+sgm_status sgm_check_across_channels(const sgm_array *input, const char *what)
 {
-    SGM_TRY(sgm_check_filter_input(input, "a reference"));
+    SGM_TRY(sgm_check_filter_input(input, what));
     if (input->axes != 2)
-        return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "the input has %d axes; a reference takes [channels, samples]",
-                        input->axes);
+        return sgm_fail(SGM_ERROR_ARGUMENT, "the input has %d axes; %s takes [channels, samples]",
+                        input->axes, what);
     if (input->size[0] < 1 || input->size[0] > SGM_MAX_CHANNELS)
         return sgm_fail(input->size[0] < 1 ? SGM_ERROR_ARGUMENT : SGM_ERROR_LIMIT,
-                        "the input has %" PRId64 " channels; a reference takes 1 to %d",
-                        input->size[0], SGM_MAX_CHANNELS);
+                        "the input has %" PRId64 " channels; %s takes 1 to %d", input->size[0],
+                        what, SGM_MAX_CHANNELS);
     return SGM_OK;
 }
 
@@ -72,7 +71,7 @@ sgm_status sgm_reference_plan(sgm_device *device, const sgm_array *input,
     *plan = NULL;
     sgm_reference_options chosen = SGM_REFERENCE_DEFAULTS;
     SGM_TRY(sgm_read_options(&chosen, sizeof chosen, options));
-    SGM_TRY(check_input(input));
+    SGM_TRY(sgm_check_across_channels(input, "a reference"));
     sgm_reference *reference = NULL;
     SGM_TRY(sgm_reference_create(&chosen, input->size[0], &reference));
     const sgm_problem problem = sgm_reference_problem(input, reference);

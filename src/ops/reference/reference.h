@@ -27,6 +27,9 @@ static inline sgm_reference_set sgm_reference_set_at(const sgm_reference *refere
     return (sgm_reference_set){words[0], words[1], words[2], words[3]};
 }
 
+/* Checks the input of an operation across channels. `what` is for the message. */
+sgm_status sgm_check_across_channels(const sgm_array *input, const char *what);
+
 /* Checks the options, and works out their sets in one allocation. */
 sgm_status sgm_reference_create(const sgm_reference_options *options, int64_t channels,
                                 sgm_reference **reference);

@@ -4,6 +4,7 @@
 #include "sigmill/convert.h"
 #include "synth/probe.h"
 #include "synth/scene.h"
+#include "synth/truth.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -26,6 +27,12 @@ static const command_option options[] = {
      INTO(seed, OPTION_INTEGER), .fallback = "1", .most = MAX_INTEGER},
     {"mains", "HZ", "the frequency of the hum, or 0 for none", INTO(mains, OPTION_NUMBER),
      .fallback = "50"},
+    {"dead", "LIST", "channels that pick up nothing, as in 3,10-12",
+     INTO(for_channels.dead, OPTION_TEXT)},
+    {"noisy", "LIST", "channels with 100 microvolts of white noise",
+     INTO(for_channels.noisy, OPTION_TEXT)},
+    {"spikes", "FILE.csv", "also write each spike's channel, sample, time, amplitude and unit",
+     INTO(for_channels.spikes, OPTION_TEXT)},
     {"chunk", "SAMPLES", "samples a channel made at once; sets speed and memory, not results",
      INTO(chunk, OPTION_INTEGER), .least = 1, .most = MAX_INTEGER},
     {"force", NULL, "replace the output if it exists", INTO(force, OPTION_FLAG)},
@@ -39,6 +46,9 @@ typedef struct synthesis {
     sgm_signal *signal;
     sgm_writer *writer;
     scene *source;
+    uint64_t seed;
+    fault *faults;      /* of each channel */
+    sgm_output *spikes; /* may be NULL */
     sgm_device *device;
     sgm_plan *encoder;
     sgm_array made;   /* a block in microvolts */
@@ -108,7 +118,7 @@ static outcome plan_encoder(synthesis *work)
     return check(status);
 }
 
-static outcome write_block(synthesis *work, int64_t count)
+static outcome write_block(synthesis *work, int64_t first, int64_t count)
 {
     const sgm_array made = sgm_slice(work->made, 1, 0, count);
     const sgm_array stored = sgm_slice(work->stored, 1, 0, count);
@@ -118,6 +128,7 @@ static outcome write_block(synthesis *work, int64_t count)
     call.outputs = &stored;
     call.counts = counts;
     render_scene(work->source, made.data, count);
+    add_faults(work->faults, work->seed, made.data, made.size[0], first, count);
     TRY(check(sgm_submit(work->encoder, &call)));
     work->clipped += counts[SGM_COUNT_CLIPPED];
     return check(sgm_writer_write(work->writer, &stored));
@@ -129,15 +140,42 @@ static outcome write_blocks(synthesis *work, progress *meter)
     for (int64_t done = 0; done < work->length; done += block) {
         if (!update_progress(meter, (double)done / (double)work->length))
             return check(SGM_ERROR_CANCELLED);
-        TRY(write_block(work, block < work->length - done ? block : work->length - done));
+        TRY(write_block(work, done, block < work->length - done ? block : work->length - done));
     }
-    return check(sgm_writer_finish(work->writer));
+    TRY(check(sgm_writer_finish(work->writer)));
+    return work->spikes ? check(sgm_output_finish(work->spikes)) : DONE;
+}
+
+/* The channels that are electrodes. */
+static int64_t site_count(const settings *asked)
+{
+    return asked->channel_count - is_probe(asked);
+}
+
+static outcome choose_faults(const settings *asked, synthesis *work)
+{
+    work->faults = allocate(asked->channel_count, sizeof *work->faults);
+    if (!work->faults)
+        return FAILED;
+    TRY(read_faults("--dead", asked->for_channels.dead, DEAD, site_count(asked), work->faults));
+    return read_faults("--noisy", asked->for_channels.noisy, NOISY, site_count(asked),
+                       work->faults);
+}
+
+static outcome list_spikes(const settings *asked, synthesis *work)
+{
+    TRY(check(sgm_output_open(asked->for_channels.spikes, NULL, asked->force, &work->spikes)));
+    const extent recording = {site_count(asked), work->length, asked->rate, work->faults};
+    int64_t count = 0;
+    const unit *units = scene_units(work->source, &count);
+    return write_spikes(units, count, &recording, work->spikes);
 }
 
 static outcome synthesise(const settings *asked, synthesis *work)
 {
     const char *path = asked->operands[0];
     progress meter = start_progress(asked->seconds, asked->quiet);
+    TRY(choose_faults(asked, work));
     TRY(describe(asked, work));
     if (!is_pipe(path))
         defer_interrupts();
@@ -146,12 +184,13 @@ static outcome synthesise(const settings *asked, synthesis *work)
     TRY(open_writer(asked, path, work->signal, work->length, chosen, &work->writer));
     TRY(allocate_blocks(asked, work));
     TRY(plan_encoder(work));
-    work->source =
-        create_scene(asked->channel_count, asked->rate, asked->mains, (uint64_t)asked->seed);
+    work->source = create_scene(asked->channel_count, asked->rate, asked->mains, work->seed);
     if (!work->source)
         return FAILED;
     if (is_probe(asked))
         record_by_probe(work->source);
+    if (asked->for_channels.spikes)
+        TRY(list_spikes(asked, work));
     TRY(write_blocks(work, &meter));
     warn_of_losses(path, work->clipped, 0);
     if (!asked->quiet)
@@ -168,9 +207,11 @@ static outcome make_recording(const settings *asked)
     if (length * (double)asked->channel_count > (double)MAX_INTEGER)
         return misuse("--seconds %g at --rate %g gives more than 2^53 values; ask for fewer",
                       asked->seconds, asked->rate);
-    synthesis work = {.length = (int64_t)length};
+    synthesis work = {.length = (int64_t)length, .seed = (uint64_t)asked->seed};
     const outcome result = synthesise(asked, &work);
     free(work.meta);
+    free(work.faults);
+    sgm_output_close(work.spikes);
     free(work.made.data);
     free(work.stored.data);
     sgm_plan_free(work.encoder);
@@ -185,6 +226,9 @@ static outcome run(const settings *given)
 {
     settings asked = *given;
     TRY(check_destination(&asked, asked.operands[0]));
+    const char *spikes = asked.for_channels.spikes;
+    if (spikes && !has_extension(spikes, ".csv"))
+        return misuse("--spikes %s: the spikes are a table; end its name in .csv", spikes);
     if (asked.channel_count == 0)
         asked.channel_count = is_probe(&asked) ? PROBE_SITES + 1 : 32;
     if (is_probe(&asked) && (asked.channel_count < 2 || asked.channel_count > PROBE_SITES + 1))

@@ -3,7 +3,6 @@
 #include "shell/report.h"
 #include "synth/probe.h"
 #include "synth/random.h"
-#include "synth/spikes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -162,6 +161,12 @@ void record_by_probe(scene *source)
     for (unit *cell = source->units; cell < source->units + source->unit_count; cell++)
         for (int i = 0; i < cell->channels; i++)
             cell->skews[i] = probe_skew(cell->first_channel + i);
+}
+
+const unit *scene_units(const scene *source, int64_t *count)
+{
+    *count = source->unit_count;
+    return source->units;
 }
 
 static void advance_sources(scene *source, float values[SOURCES])

@@ -3,7 +3,7 @@
 #ifndef CLI_SCENE_H
 #define CLI_SCENE_H
 
-#include <stdint.h>
+#include "synth/spikes.h"
 
 typedef struct scene scene;
 
@@ -13,6 +13,9 @@ void free_scene(scene *source);
 
 /* Makes it a recording by a probe (probe.h), before any sample is written. */
 void record_by_probe(scene *source);
+
+/* Its units, as they are now. */
+const unit *scene_units(const scene *source, int64_t *count);
 
 /* Writes the next `count` samples, interleaved. They do not depend on how they are asked for. */
 void render_scene(scene *source, float *samples, int64_t count);

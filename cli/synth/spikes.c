@@ -7,6 +7,9 @@
 /* At low rates a spike is stretched to this many samples, so that it keeps a shape. */
 static const double shortest_spike = 12;
 
+/* Where in a spike its trough lies. */
+static const double trough_phase = 0.25;
+
 static void schedule_spike(unit *cell, double after)
 {
     cell->onset = after - cell->mean_pause * log(1 - random_between(&cell->random, 0, 1));
@@ -48,7 +51,23 @@ static double bump(double phase, double centre, double width)
 /* A sharp trough and a slower rebound, for a phase from 0 to 1. */
 static double waveform(const unit *cell, double phase)
 {
-    return cell->rebound * bump(phase, 0.52, 0.13) - bump(phase, 0.25, 0.055);
+    return cell->rebound * bump(phase, 0.52, 0.13) - bump(phase, trough_phase, 0.055);
+}
+
+double trough_time(const unit *cell, int site)
+{
+    return cell->onset + trough_phase * cell->length - cell->skews[site];
+}
+
+double trough_depth(const unit *cell, int site)
+{
+    return cell->strength * waveform(cell, trough_phase) * cell->peaks[site];
+}
+
+/* A neuron rests after it fires. */
+void end_spike(unit *cell)
+{
+    schedule_spike(cell, cell->onset + cell->length + cell->length);
 }
 
 static void add_instant(const unit *cell, double age, float *frame)
@@ -73,6 +92,6 @@ void add_spikes(unit *cell, float *samples, int64_t channels, int64_t first, int
         }
         if (finish > end)
             return;
-        schedule_spike(cell, finish + cell->length); /* a neuron rests after it fires */
+        end_spike(cell);
     }
 }

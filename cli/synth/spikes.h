@@ -24,6 +24,14 @@ typedef struct unit {
 
 unit make_unit(int64_t channels, double rate, uint64_t seed);
 
+/* Of the spike that is under way or next, on one channel of the footprint: in samples, and in
+ * microvolts. */
+double trough_time(const unit *cell, int site);
+double trough_depth(const unit *cell, int site);
+
+/* Goes on to the next spike. */
+void end_spike(unit *cell);
+
 /* Adds the unit's spikes to the interleaved samples from `first` on, which follow the last ones. */
 void add_spikes(unit *cell, float *samples, int64_t channels, int64_t first, int64_t count);
 

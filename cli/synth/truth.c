@@ -1,0 +1,71 @@
+#include "synth/truth.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    BUFFER_BYTES = 1 << 16
+};
+
+/* A unit, run ahead of the scene's own copy. */
+typedef struct witness {
+    unit cell;
+    int site;      /* where it is largest, within its footprint */
+    double sample; /* of its next trough there; infinite if no electrode sees it */
+} witness;
+
+static witness watch(const unit *cell, const extent *recording)
+{
+    witness own = {.cell = *cell, .site = -1, .sample = INFINITY};
+    for (int i = 0; i < cell->channels; i++) {
+        const int64_t channel = cell->first_channel + i;
+        if (channel < recording->sites && recording->faults[channel] != DEAD &&
+            (own.site < 0 || cell->peaks[i] > cell->peaks[own.site]))
+            own.site = i;
+    }
+    if (own.site >= 0)
+        own.sample = round(trough_time(cell, own.site));
+    return own;
+}
+
+static witness *earliest(witness *all, int64_t count)
+{
+    witness *first = all;
+    for (witness *own = all; own < all + count; own++)
+        first = own->sample < first->sample ? own : first;
+    return first;
+}
+
+static outcome write_rows(witness *all, int64_t count, const extent *recording, char *buffer,
+                          sgm_output *output)
+{
+    size_t used = (size_t)snprintf(buffer, BUFFER_BYTES, "channel,sample,time,amplitude,unit\n");
+    for (witness *own = earliest(all, count); own->sample < (double)recording->length;
+         own = earliest(all, count)) {
+        used += (size_t)snprintf(
+            buffer + used, BUFFER_BYTES - used, "%" PRId64 ",%.0f,%.12g,%.1f,%td\n",
+            own->cell.first_channel + own->site, own->sample, own->sample / recording->rate,
+            trough_depth(&own->cell, own->site), own - all);
+        if (used > BUFFER_BYTES / 2) {
+            TRY(check(sgm_output_write(output, buffer, used)));
+            used = 0;
+        }
+        end_spike(&own->cell);
+        own->sample = round(trough_time(&own->cell, own->site));
+    }
+    return check(sgm_output_write(output, buffer, used));
+}
+
+outcome write_spikes(const unit *units, int64_t count, const extent *recording, sgm_output *output)
+{
+    witness *all = allocate(count, sizeof *all);
+    char *buffer = all ? allocate(BUFFER_BYTES, 1) : NULL;
+    for (int64_t i = 0; buffer && i < count; i++)
+        all[i] = watch(&units[i], recording);
+    const outcome result = buffer ? write_rows(all, count, recording, buffer, output) : FAILED;
+    free(all);
+    free(buffer);
+    return result;
+}

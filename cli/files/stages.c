@@ -2,6 +2,7 @@
 
 #include "files/values.h"
 #include "shell/devices.h"
+#include "shell/text.h"
 #include "sigmill/fir.h"
 
 #include <ctype.h>
@@ -18,13 +19,21 @@ enum {
     SECTION_SIZE = 6,
 };
 
+/* What a stage takes from a file. */
+typedef enum file_form {
+    LIST,
+    SECTIONS, /* an array has a row for each, as SciPy's has */
+    TABLE,    /* rows of one length, which the stage is told; in text, a row is a line */
+} file_form;
+
 /* The numbers of one file on their way into the text. */
 typedef struct number_list {
     const char *path;
     FILE *text;
     int64_t count;
     bool all_finite;
-    bool are_sections; /* so an array has a row for each, as SciPy's has */
+    file_form form;
+    int64_t columns; /* of a table */
 } number_list;
 
 static void add_number(number_list *list, double value)
@@ -50,14 +59,18 @@ static outcome add_recording(number_list *list, sgm_recording *recording)
     const sgm_signal *signal = sgm_recording_signal(recording);
     if (sgm_recording_warning(recording, 0))
         return fail("%s; a stage needs the whole file", sgm_recording_warning(recording, 0));
-    if (list->are_sections &&
+    if (list->form == SECTIONS &&
         (sgm_signal_length(signal) != SECTION_SIZE || sgm_type_is_complex(sgm_signal_type(signal))))
         return fail("%s is not rows of 6 real numbers; save an array of [sections, 6]", list->path);
-    if (!list->are_sections && value_rows(signal) != 1)
+    if (list->form == LIST && value_rows(signal) != 1)
         return fail("%s is not one row of real numbers; save a 1-D array", list->path);
+    if (sgm_type_is_complex(sgm_signal_type(signal)))
+        return fail("%s holds complex numbers; save an array of real ones", list->path);
     sgm_job_options whole = SGM_JOB_DEFAULTS;
-    whole.count = sgm_signal_length(signal);
-    if (whole.count > SGM_MAX_TAPS)
+    list->columns = whole.count = sgm_signal_length(signal);
+    /* Blocks are cut along the rows. */
+    whole.chunk = list->form == LIST ? 0 : whole.count;
+    if (whole.count > SGM_MAX_TAPS / value_rows(signal))
         return refuse_length(list);
     sgm_device *device = NULL;
     TRY(open_device("cpu", 1, &device));
@@ -70,9 +83,10 @@ static outcome add_npy(number_list *list)
 {
     sgm_recording *recording = NULL;
     sgm_recording_options options = SGM_RECORDING_DEFAULTS;
-    if (list->are_sections)
-        options.time_axis = 1;
-    TRY(check(sgm_recording_open(list->path, &options, &recording)));
+    options.time_axis = 1;
+    /* An array of one axis refuses the option, and is one row. */
+    if (list->form == LIST || sgm_recording_open(list->path, &options, &recording) != SGM_OK)
+        TRY(check(sgm_recording_open(list->path, NULL, &recording)));
     const outcome result = add_recording(list, recording);
     sgm_recording_close(recording);
     return result;
@@ -112,28 +126,48 @@ static outcome add_word(number_list *list, FILE *file, int64_t line)
     return list->count > SGM_MAX_TAPS ? refuse_length(list) : DONE;
 }
 
+/* Comes after the numbers of a line, which began at `first`. */
+static outcome end_line(number_list *list, int64_t first, int64_t line)
+{
+    const int64_t length = list->count - first;
+    if (first == 0)
+        list->columns = length;
+    if (list->form == TABLE && length != list->columns)
+        return fail("%s, line %" PRId64 ": has %s, and the first row has %" PRId64
+                    "; write each row on a line of its own",
+                    list->path, line, count_phrase(length, "number").text, list->columns);
+    return DONE;
+}
+
 static outcome add_contents(number_list *list, FILE *file)
 {
     if (ungetc(getc(file), file) == NPY_FIRST_BYTE)
         return add_npy(list);
-    for (int64_t line = 1; find_word(file, &line);)
-        TRY(add_word(list, file, line));
+    int64_t line = 1;
+    for (bool more = find_word(file, &line); more;) {
+        const int64_t first = list->count;
+        const int64_t own_line = line;
+        for (; more && line == own_line; more = find_word(file, &line))
+            TRY(add_word(list, file, line));
+        TRY(end_line(list, first, own_line));
+    }
     return ferror(file) ? fail("cannot read %s: %s", list->path, strerror(errno)) : DONE;
 }
 
-static outcome add_file(FILE *text, const char *path, bool are_sections)
+static outcome add_file(FILE *text, const char *path, file_form form)
 {
     FILE *file = fopen(path, "rb");
     if (!file)
         return fail("cannot open '%s', which a stage names after '@': %s", path, strerror(errno));
-    number_list list = {
-        .path = path, .text = text, .all_finite = true, .are_sections = are_sections};
+    number_list list = {.path = path, .text = text, .all_finite = true, .form = form};
     const outcome result = add_contents(&list, file);
     fclose(file);
     if (result == DONE && list.count == 0)
         return fail("%s holds no numbers; the stage needs at least one", path);
     if (result == DONE && !list.all_finite)
         return fail("%s holds a NaN or an infinity; a stage takes finite numbers", path);
+    if (form == TABLE)
+        fprintf(text, ",columns=%" PRId64, list.columns);
     return result;
 }
 
@@ -157,15 +191,27 @@ static size_t path_length(const char *text)
     return length;
 }
 
+static bool comes_after(const char *word, const char *at, const char *text)
+{
+    const size_t length = strlen(text);
+    return (size_t)(at - word) >= length && strncmp(at - length, text, length) == 0;
+}
+
+static file_form form_at(const char *word, const char *at)
+{
+    if (comes_after(word, at, "matrix:") || comes_after(word, at, "positions:"))
+        return TABLE;
+    return comes_after(word, at, "sos:") ? SECTIONS : LIST;
+}
+
 static outcome add_stage(FILE *text, const char *word)
 {
     for (const char *at = strchr(word, '@'); at; at = strchr(word, '@')) {
         fwrite(word, 1, (size_t)(at - word), text);
         const size_t length = path_length(at + 1);
         char *path = strndup(at + 1, length);
-        const bool are_sections = at - word >= 4 && strncmp(at - 4, "sos:", 4) == 0;
         const outcome result =
-            path ? add_file(text, path, are_sections) : fail("out of memory for the stages");
+            path ? add_file(text, path, form_at(word, at)) : fail("out of memory for the stages");
         free(path);
         TRY(result);
         word = at + 1 + length;

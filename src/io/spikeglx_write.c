@@ -70,10 +70,12 @@ static sgm_status match_channels(pair_writer *own, const char *path, const sgm_s
         while (at < source->channel_count && strcmp(source->channels[at].name, channel->name) != 0)
             at++;
         if (at == source->channel_count)
-            return sgm_fail(SGM_ERROR_UNSUPPORTED,
-                            "%s: SpikeGLX holds its input's channels once each and in their order, "
-                            "and %s does not fit; put --channels in rising order, or write .dat",
-                            path, channel->name);
+            return sgm_fail(
+                SGM_ERROR_UNSUPPORTED,
+                "%s: SpikeGLX holds its input's channels once each and in their order, "
+                "and %s does not fit; put --channels in rising order, or write .dat, as "
+                "channels that a stage has made need",
+                path, channel->name);
         own->kept[at] = true;
         if (source->channels[at].kind != SGM_CHANNEL_DIGITAL)
             SGM_TRY(match_scale(own, path, &source->channels[at], channel));

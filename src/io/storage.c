@@ -8,6 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Whitened values, which would keep hardly a bit at one a count. Integers span this many. */
+#define WHITE_UNIT "sd"
+#define WHITE_RANGE 128
+
 static bool is_unsigned(sgm_type type)
 {
     return type == SGM_U8 || type == SGM_U16 || type == SGM_U32 || type == SGM_U64;
@@ -29,11 +33,25 @@ static bool holds(const sgm_storage *storage, sgm_type type)
     return storage->types & SGM_TYPE_BIT(type);
 }
 
-/* The channel of `model` that stands for channel `index` of `signal`. */
+/* The channel of `model` that stands for channel `index` of `signal`. Where a stage has made other
+ * channels, that is the one that passed through, or else the first of its kind and unit. */
 static const sgm_channel *counterpart(const sgm_signal *model, const sgm_signal *signal,
                                       int64_t index)
 {
-    return &model->channels[model->channel_count == signal->channel_count ? index : 0];
+    const sgm_channel *own = &signal->channels[index];
+    const bool same_count = model->channel_count == signal->channel_count;
+    if (same_count && model->channels[index].kind == own->kind)
+        return &model->channels[index];
+    const sgm_channel *found = NULL;
+    for (int64_t i = 0; i < model->channel_count; i++) {
+        const sgm_channel *other = &model->channels[i];
+        if (other->kind != own->kind || strcmp(other->unit, own->unit) != 0)
+            continue;
+        if (own->kind == SGM_CHANNEL_SIGNAL || strcmp(other->name, own->name) == 0)
+            return other;
+        found = found ? found : other;
+    }
+    return found ? found : &model->channels[same_count ? index : 0];
 }
 
 /* Whose type and scale to keep: the source's, unless the stages made another kind of value. */
@@ -120,6 +138,8 @@ static void choose_scale(const sgm_storage *storage, sgm_type old_type, const sg
     } else if (is_counts && storage->bounded) {
         channel->gain = ldexp(old->gain, sgm_type_bits(old_type) - !is_unsigned(old_type));
         channel->offset = old->offset;
+    } else if (to_integer && !is_unsigned(type) && strcmp(old->unit, WHITE_UNIT) == 0) {
+        channel->gain = ldexp(WHITE_RANGE, 1 - sgm_type_bits(type));
     } else if (is_audio || storage->audio) {
         sgm_use_full_scale(type, channel);
     }

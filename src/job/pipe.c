@@ -98,6 +98,12 @@ static sgm_status run(pipe_job *own, sgm_recording *recording, const sgm_pipelin
                         "the writer expects %" PRId64 " samples; from a pipe, its length must be "
                         "unknown",
                         chosen.encoding->length);
+    if (pipeline->prepared < pipeline->stage_count)
+        return sgm_fail(
+            SGM_ERROR_UNSUPPORTED,
+            "stage %d is fitted on all of a recording, which a pipe cannot give in "
+            "advance; save the input to a file, or use matrix:@FILE or a list of channels",
+            pipeline->prepared + 1);
     SGM_TRY(sgm_stream_create(pipeline, &chosen, &own->stream));
     SGM_TRY(make_block(pipeline->input, block_length(pipeline, options->chunk), &own->input));
     SGM_TRY(make_block(chosen.encoding, 1, &own->output));

@@ -75,6 +75,17 @@ int64_t sgm_flow_yield(const sgm_flow *flow, int64_t inputs, bool ends);
 sgm_status sgm_flow_read(sgm_flow *flow, const sgm_source *source, sgm_range outputs,
                          sgm_sink *sink);
 
+/* The sample that stages are fitted on, as sigmill/pipeline.h states it. */
+#define SGM_FIT_STRETCHES 20
+#define SGM_FIT_SAMPLES 10000
+
+/* One stretch of the sample of some outputs. Those past the end of a short part are empty. */
+sgm_range sgm_fit_stretch(sgm_range part, int index);
+
+/* sgm_flow_read() of all of that sample. */
+sgm_status sgm_flow_read_sample(sgm_flow *flow, const sgm_source *source, sgm_range part,
+                                sgm_sink *sink);
+
 /* Completes a caller's source, and checks that it can serve the pipeline. */
 sgm_status sgm_flow_check_source(const sgm_pipeline *pipeline, const sgm_source *given,
                                  sgm_source *source);

@@ -3,10 +3,6 @@
 #include "base/memory.h"
 #include "pipeline/flow.h"
 
-/* The sample that stages are fitted on, as sigmill/pipeline.h states it. */
-#define FIT_STRETCHES 20
-#define FIT_SAMPLES 10000
-
 /* The samples of all channels that are read at once, at most: a GPU's chunk may be far more than
  * is worth holding on the host. */
 #define MOST_BLOCK_SAMPLES (16 * SGM_MIB)
@@ -140,17 +136,31 @@ static sgm_status teach(sgm_sink *sink, sgm_queue *queue, const sgm_view *chunk,
     return stage->methods->learn(stage, queue, chunk);
 }
 
+sgm_range sgm_fit_stretch(sgm_range part, int index)
+{
+    const int64_t length = sgm_range_size(part);
+    const int64_t first =
+        part.begin + (length <= (int64_t)SGM_FIT_STRETCHES * SGM_FIT_SAMPLES
+                          ? sgm_min((int64_t)index * SGM_FIT_SAMPLES, length)
+                          : sgm_scale_down(length - SGM_FIT_SAMPLES, index, SGM_FIT_STRETCHES - 1));
+    return (sgm_range){first, sgm_min(first + SGM_FIT_SAMPLES, part.end)};
+}
+
+sgm_status sgm_flow_read_sample(sgm_flow *flow, const sgm_source *source, sgm_range part,
+                                sgm_sink *sink)
+{
+    if (sgm_range_size(part) <= (int64_t)SGM_FIT_STRETCHES * SGM_FIT_SAMPLES)
+        return sgm_flow_read(flow, source, part, sink);
+    for (int i = 0; i < SGM_FIT_STRETCHES; i++)
+        SGM_TRY(sgm_flow_read(flow, source, sgm_fit_stretch(part, i), sink));
+    return SGM_OK;
+}
+
 static sgm_status show_sample(sgm_flow *flow, const sgm_source *source, sgm_stage *stage)
 {
     lesson own = {{teach}, stage};
     const int64_t length = sgm_pipeline_signal(flow->pipeline, flow->stage_count)->length;
-    if (length <= (int64_t)FIT_STRETCHES * FIT_SAMPLES)
-        return sgm_flow_read(flow, source, (sgm_range){0, length}, &own.sink);
-    for (int i = 0; i < FIT_STRETCHES; i++) {
-        const int64_t first = sgm_scale_down(length - FIT_SAMPLES, i, FIT_STRETCHES - 1);
-        SGM_TRY(sgm_flow_read(flow, source, (sgm_range){first, first + FIT_SAMPLES}, &own.sink));
-    }
-    return SGM_OK;
+    return sgm_flow_read_sample(flow, source, (sgm_range){0, length}, &own.sink);
 }
 
 sgm_status sgm_pipeline_fit(sgm_pipeline *pipeline, const sgm_source *source)

@@ -11,18 +11,41 @@ extern const sgm_stage_class sgm_lowpass_stage, sgm_highpass_stage, sgm_bandpass
 extern const sgm_stage_class sgm_notch_stage, sgm_sos_stage, sgm_deemphasis_stage;
 extern const sgm_stage_class sgm_resample_stage, sgm_delay_stage, sgm_deskew_stage;
 extern const sgm_stage_class sgm_reference_stage, sgm_median_stage;
-extern const sgm_stage_class sgm_whiten_stage, sgm_pca_stage;
+extern const sgm_stage_class sgm_matrix_stage, sgm_bipolar_stage, sgm_laplacian_stage,
+    sgm_positions_stage, sgm_whiten_stage, sgm_pca_stage;
 
 const sgm_stage_class *const sgm_stage_classes[] = {
-    &sgm_lowpass_stage,    &sgm_highpass_stage,  &sgm_bandpass_stage,
-    &sgm_bandstop_stage,   &sgm_notch_stage,     &sgm_sos_stage,
-    &sgm_deemphasis_stage, &sgm_fir_stage,       &sgm_gaussian_stage,
-    &sgm_gain_stage,       &sgm_clip_stage,      &sgm_abs_stage,
-    &sgm_real_stage,       &sgm_imag_stage,      &sgm_angle_stage,
-    &sgm_teager_stage,     &sgm_mix_stage,       &sgm_fm_stage,
-    &sgm_hilbert_stage,    &sgm_resample_stage,  &sgm_delay_stage,
-    &sgm_deskew_stage,     &sgm_reference_stage, &sgm_whiten_stage,
-    &sgm_pca_stage,        &sgm_median_stage,    NULL,
+    &sgm_lowpass_stage,
+    &sgm_highpass_stage,
+    &sgm_bandpass_stage,
+    &sgm_bandstop_stage,
+    &sgm_notch_stage,
+    &sgm_sos_stage,
+    &sgm_deemphasis_stage,
+    &sgm_fir_stage,
+    &sgm_gaussian_stage,
+    &sgm_gain_stage,
+    &sgm_clip_stage,
+    &sgm_abs_stage,
+    &sgm_real_stage,
+    &sgm_imag_stage,
+    &sgm_angle_stage,
+    &sgm_teager_stage,
+    &sgm_mix_stage,
+    &sgm_fm_stage,
+    &sgm_hilbert_stage,
+    &sgm_resample_stage,
+    &sgm_delay_stage,
+    &sgm_deskew_stage,
+    &sgm_reference_stage,
+    &sgm_matrix_stage,
+    &sgm_bipolar_stage,
+    &sgm_laplacian_stage,
+    &sgm_positions_stage,
+    &sgm_whiten_stage,
+    &sgm_pca_stage,
+    &sgm_median_stage,
+    NULL,
 };
 
 const sgm_stage_option sgm_zeros_edge_option = {"edge", SGM_EDGE_NAMES, "zeros", SGM_EDGE_HELP};

@@ -147,7 +147,8 @@ static void the_menu_has_every_stage(void **state)
     (void)state;
     for (int i = 0; sgm_stage_describe(i); i++) {
         const char *name = sgm_stage_describe(i)->name;
-        bool found = false;
+        /* These are fitted, change the channels or are written for a number of them. */
+        bool found = strstr("whiten pca bipolar matrix positions", name) != NULL;
         for (int entry = 0; stage_menu[entry]; entry++)
             found |= strstr(stage_menu[entry], name) != NULL;
         check(found, "add %s to tests/c/support/stage_menu.c", name);

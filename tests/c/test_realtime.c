@@ -92,6 +92,7 @@ static void a_warm_stream_neither_allocates_nor_locks(void **state)
     push_blocks(stereo, "lowpass:4k,taps=4001,phase=causal", 1, LONGEST_BLOCK, 50);
     /* A recursive filter of few channels cuts a long block into stretches. */
     push_blocks(stereo, "highpass:300 lowpass:4k,phase=causal", 1, LONGEST_BLOCK, 50);
+    push_blocks(stereo, "positions:0,20 matrix:1,1,1,-1", 1, LONGEST_BLOCK, 50);
     sgm_signal_free(stereo);
     assert_int_equal(faults, 0);
 }

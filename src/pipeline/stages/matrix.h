@@ -6,6 +6,7 @@
 #ifndef SGM_PIPELINE_STAGES_MATRIX_H
 #define SGM_PIPELINE_STAGES_MATRIX_H
 
+#include "pipeline/channels.h"
 #include "pipeline/parser.h"
 
 /* The matrix has a column for each mixed channel. The other channels pass through unchanged. */
@@ -28,13 +29,6 @@ struct sgm_mixing {
     int64_t channels[];    /* the input channel of each column, rising; then the other ones */
 };
 
-/* Marks the channels that spatial stages work on: those of the kind SGM_CHANNEL_SIGNAL that have
- * the unit which most of them have. It refuses a signal with none. */
-sgm_status sgm_find_main_channels(const sgm_signal *signal, bool *is_main);
-
-/* The option exclude=LIST: marks the channels of a list such as 1+10-12, which may be NULL. */
-sgm_status sgm_read_excluded(const char *list, int64_t channels, bool *excluded);
-
 /* Sets the stage's `mixing` and `output`, and its `operations` to those of a dense matrix. */
 sgm_status sgm_stage_become_matrix(sgm_stage *stage, const sgm_matrix_shape *shape);
 
@@ -48,7 +42,18 @@ sgm_status sgm_stage_prepare_sparse(sgm_stage *stage, const sgm_setting *setting
                                     const double *weights, const int64_t *starts,
                                     const int64_t *columns);
 
-/* It takes a complex signal too, if the stage says `takes_complex`. */
+/* The sparse rows of a stage that knows its weights in `configure`. */
+typedef struct sgm_sparse_rows {
+    int64_t *starts, *columns;
+    double weights[];
+} sgm_sparse_rows;
+
+/* After sgm_stage_become_matrix(): gives the stage all its methods, and as its parameters zeroed
+ * rows with room for `count` weights. */
+sgm_status sgm_stage_make_rows(sgm_stage *stage, int64_t count, sgm_sparse_rows **rows);
+
+/* Runs any plan that treats all instants alike. It takes a complex signal too, if the stage says
+ * `takes_complex`. */
 sgm_status sgm_stage_run_matrix(const sgm_stage *stage, const sgm_step *step);
 
 #endif

@@ -26,6 +26,7 @@ const char *const stage_menu[MOST_MENU_ENTRIES] = {
     "delay:-40,edge=odd",
     "reference:mean,by=shank",
     "reference:median,ring=10-50,exclude=1",
+    "laplacian:neighbours=2",
     "median:5",
     "median:101,edge=nearest",
     "clip:-0.5,0.7",

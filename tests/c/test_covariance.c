@@ -168,6 +168,18 @@ static void steps_pulses_and_outliers_cost_no_digits(void **state)
     }
 }
 
+/* A quiet converter's counts: their products all round the same few ways. */
+static void samples_of_few_values_bias_no_sum(void **state)
+{
+    for (int64_t levels = 2; levels <= 8; levels *= 2) {
+        covariance_case own = plain_case(*state, 4, 1 << 13);
+        exact *x = noise_values(own.channels * own.samples, (double)levels);
+        for (int64_t i = 0; i < own.channels * own.samples; i++)
+            x[i] = 0.195L * (roundl(x[i]) + 1000);
+        run_case(own, x);
+    }
+}
+
 static void a_nan_keeps_to_its_channel_and_a_constant_has_no_variance(void **state)
 {
     covariance_case own = plain_case(*state, 4, 700);
@@ -300,6 +312,7 @@ int main(void)
         cmocka_unit_test(random_shapes_match_the_reference),
         cmocka_unit_test(many_channels_take_many_tiles),
         cmocka_unit_test(steps_pulses_and_outliers_cost_no_digits),
+        cmocka_unit_test(samples_of_few_values_bias_no_sum),
         cmocka_unit_test(a_nan_keeps_to_its_channel_and_a_constant_has_no_variance),
         cmocka_unit_test(any_blocks_in_any_states_merge_to_the_whole),
         cmocka_unit_test(days_of_samples_keep_their_digits_and_stay_on_the_device),

@@ -6,8 +6,8 @@
 #define CENTRE_THREADS 128
 #define MERGE_THREADS 256
 
-/* A part's sums are plain ones, so its length bounds their error. Parts are shorter where there
- * would otherwise be fewer groups than keep each multiprocessor busy. */
+/* Longer parts would leave fewer sums to merge, but more of the device idle at the end. They are
+ * shorter where there would otherwise be fewer groups than keep each multiprocessor busy. */
 #define LONGEST_PART 2048
 #define SHORTEST_PART 256
 #define GROUPS_A_UNIT 4
@@ -20,7 +20,7 @@
 
 typedef struct covariance_args {
     sgm_kernel_view x, y, means;
-    uint32_t channels, parts, part_samples, spots, scatter;
+    uint32_t channels, side, each, run, tiles, parts, part_samples, spots, scatter;
     uint32_t before_high, before_low, divisor_high, divisor_low;
 } covariance_args;
 
@@ -60,23 +60,29 @@ static int64_t tile_count(const sgm_solver *solver)
     return along * (along + 1) / 2;
 }
 
-static int64_t part_bytes(const sgm_view *x)
+static int64_t part_bytes(const sgm_solver *solver)
 {
-    return (x->rows + 1) * x->rows * sgm_view_sample_bytes(x);
+    const int64_t side = shape_of(solver)->side;
+    return tile_count(solver) * (side + 1) * side * sgm_view_sample_bytes(planned_input(solver));
 }
 
-/* How many parts' sums a kernel can see; 0 also where the output would not fit. */
-static int64_t bindable_parts(const sgm_solver *solver)
+/* Of a thread's channels, so many are adjacent. */
+static int64_t run_length(const sgm_solver *solver)
+{
+    return SGM_BUFFER_GRAIN / sgm_view_sample_bytes(planned_input(solver));
+}
+
+static int64_t bindable_bytes(const sgm_solver *solver)
 {
     const sgm_view *x = planned_input(solver);
-    return sgm_binding_limit(solver->device, x->type) / ((x->rows + 1) * x->rows);
+    return sgm_binding_limit(solver->device, x->type) * sgm_view_sample_bytes(x);
 }
 
 static sgm_kernel products_kernel(const sgm_solver *solver)
 {
     const tile_shape *shape = shape_of(solver);
     const int64_t bytes = sgm_view_sample_bytes(planned_input(solver));
-    const int64_t run = SGM_BUFFER_GRAIN / bytes;
+    const int64_t run = run_length(solver);
     return (sgm_kernel){
         .name = "covariance_products",
         .text = sgm_covariance_products_kernel,
@@ -93,7 +99,8 @@ static sgm_kernel products_kernel(const sgm_solver *solver)
 
 static const char *declines(const sgm_solver *solver)
 {
-    if (bindable_parts(solver) == 0)
+    const int64_t output_bytes = sgm_view_bytes(&solver->problem->shape.operands[1]);
+    if (sgm_max(part_bytes(solver), output_bytes) > bindable_bytes(solver))
         return "the matrix is larger than a kernel can address";
     if (shape_of(solver)->each > 4 && planned_input(solver)->type != SGM_F32)
         return "only float32 has the registers for so large a tile";
@@ -122,6 +129,10 @@ static sgm_status run_stretch(const stretch *job)
         .y = sgm_bind_view(&job->y, &y),
         .means = sgm_bind_view(&job->means, &means),
         .channels = (uint32_t)channels,
+        .side = (uint32_t)shape_of(job->solver)->side,
+        .each = (uint32_t)shape_of(job->solver)->each,
+        .run = (uint32_t)run_length(job->solver),
+        .tiles = (uint32_t)tile_count(job->solver),
         .parts = (uint32_t)parts,
         .part_samples = (uint32_t)job->part_samples,
         .spots = (uint32_t)sgm_min(job->x.samples, MOST_SPOTS),
@@ -146,7 +157,7 @@ static sgm_status run_stretch(const stretch *job)
     const int64_t merging = sgm_divide_up(channels * channels, MERGE_THREADS);
     const sgm_launch launches[] = {
         {channels, {x, means, centres}, &args, sizeof args},
-        {parts * tile_count(job->solver), {x, centres, sums}, &args, sizeof args},
+        {parts * args.tiles, {x, centres, sums}, &args, sizeof args},
         {merging, {sums, centres, y, means}, &args, sizeof args},
     };
     for (int i = 0; i < SGM_COUNT_OF(kernels); i++)
@@ -171,10 +182,10 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
         .divisor = piece->sizes[SGM_DIVISOR],
         .part_samples = part_length(solver, x->samples),
     };
-    const int64_t room = sgm_min(bindable_parts(solver), MOST_SUM_BYTES / part_bytes(x));
+    const int64_t room = sgm_min(bindable_bytes(solver), MOST_SUM_BYTES) / part_bytes(solver);
     const int64_t parts =
         sgm_clamp(sgm_divide_up(x->samples, job.part_samples), 1, sgm_min(room, MOST_PARTS));
-    SGM_TRY(sgm_queue_scratch(queue, SGM_SLOT_WORK, parts * part_bytes(x), &job.sums));
+    SGM_TRY(sgm_queue_scratch(queue, SGM_SLOT_WORK, parts * part_bytes(solver), &job.sums));
     SGM_TRY(sgm_queue_scratch(queue, SGM_SLOT_MORE_WORK, 3 * x->rows * sgm_view_sample_bytes(x),
                               &job.centres));
     SGM_TRY(sgm_running_means(solver, queue, piece, &job.means));

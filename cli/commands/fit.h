@@ -5,7 +5,11 @@
 #include "sigmill/status.h"
 
 typedef struct fit_settings {
-    bool unused;
+    int64_t neighbours;
+    double epsilon;
+    int64_t components;
+    const char *exclude;
+    int64_t ddof;
 } fit_settings;
 
 #endif

@@ -79,6 +79,12 @@ static void check_mean(const covariance_case *own, int64_t channel, exact got)
           "channel %ld's mean is %.17Lg, not %.17Lg", (long)channel, got, wanted);
 }
 
+/* Each type, layout and candidate is a slow compile there, so only a full run tries them all. */
+static bool is_spared(const sgm_device *device)
+{
+    return !is_cpu(device) && !sgm_device_describe(device)->is_gpu && !is_full_run();
+}
+
 static sgm_status make_plan(void *data, const char *candidate, sgm_plan **plan)
 {
     covariance_case *own = data;
@@ -89,6 +95,10 @@ static sgm_status make_plan(void *data, const char *candidate, sgm_plan **plan)
 static void try_plan(void *data, const sgm_plan *plan)
 {
     const covariance_case *own = data;
+    const char *choice = sgm_plan_choice(plan);
+    if (is_spared(own->device) && strcmp(choice, "tiled-32") != 0 &&
+        (own->type == SGM_F64 || strcmp(choice, "tiled-128") != 0))
+        return;
     const int64_t side = own->channels;
     guarded matrix = guarded_make(own->device, own->type, side, side, 1, own->to);
     guarded means = guarded_make(own->device, own->type, side, 2, 1, own->to);
@@ -115,14 +125,12 @@ static void run_case(covariance_case own, exact *x)
     free_case(&own);
 }
 
-/* Each type and layout is a compile for each candidate, so a software driver gets two of the four.
- */
 static void choose_forms(covariance_case *own)
 {
     own->type = random_precision(own->device);
     own->from = random_placement();
     own->to = random_placement();
-    if (is_cpu(own->device) || sgm_device_describe(own->device)->is_gpu || is_full_run())
+    if (!is_spared(own->device))
         return;
     const bool is_wide = own->type == SGM_F64 && own->channels > 1;
     own->type = is_wide ? SGM_F64 : SGM_F32;
@@ -263,6 +271,8 @@ static void the_tuner_finds_that_all_candidates_agree(void **state)
     const sgm_array x = sgm_planar(NULL, SGM_F32, 9, 700);
     sgm_covariance_options options = SGM_COVARIANCE_DEFAULTS;
     options.tune = SGM_TUNE_NOW;
+    if (is_spared(*state))
+        skip();
     sgm_plan *plan = NULL;
     assert_ok(sgm_covariance_plan(*state, &x, &options, &plan));
     assert_true(sgm_plan_candidate(plan, 0)->seconds > 0);

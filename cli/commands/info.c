@@ -28,20 +28,20 @@ static bool has_sites(const sgm_signal *signal)
     return false;
 }
 
-static json_t *statistics_json(const statistics *row)
+static json_t *statistics_json(const input *source, const sgm_moments *row)
 {
     return json_pack("{s:o, s:o, s:o, s:I}", "min", json_number(row->min), "max",
                      json_number(row->max), "mean", json_number(row->mean), "non_finite",
-                     (json_int_t)row->non_finite);
+                     (json_int_t)(source->job.count - row->count));
 }
 
-static json_t *all_statistics_json(const input *source, const statistics *rows)
+static json_t *all_statistics_json(const input *source, const sgm_moments *rows)
 {
     json_t *list = json_array();
     for (int64_t i = 0; i < sgm_signal_channels(source->signal); i++) {
-        json_t *entry = statistics_json(rows++);
+        json_t *entry = statistics_json(source, rows++);
         if (is_complex(source))
-            json_object_set_new(entry, "imag", statistics_json(rows++));
+            json_object_set_new(entry, "imag", statistics_json(source, rows++));
         json_array_append_new(list, entry);
     }
     return list;
@@ -111,7 +111,7 @@ static void add_remarks(json_t *document, const sgm_recording *recording)
     json_object_set_new(document, "warnings", warnings);
 }
 
-static json_t *describe(const input *source, const statistics *rows)
+static json_t *describe(const input *source, const sgm_moments *rows)
 {
     const double rate = sgm_signal_rate(source->signal) > 0 ? sgm_signal_rate(source->signal) : NAN;
     json_t *document = json_pack(
@@ -158,11 +158,11 @@ static void print_cell(const char *text, int width)
     printf("  %s%*s", shown.text, room > 0 ? room : 0, "");
 }
 
-static void print_statistics(const statistics *row)
+static void print_statistics(const input *source, const sgm_moments *row)
 {
     printf(" %13.7g %13.7g %13.7g", row->min, row->max, row->mean);
-    if (row->non_finite > 0)
-        printf("  (%" PRId64 " not finite)", row->non_finite);
+    if (row->count < source->job.count)
+        printf("  (%" PRId64 " not finite)", source->job.count - row->count);
 }
 
 static void print_site(const sgm_channel *channel)
@@ -175,7 +175,7 @@ static void print_site(const sgm_channel *channel)
         printf(" %5s %8s %8s", "-", "-", "-");
 }
 
-static void print_channels(const input *source, const statistics *rows)
+static void print_channels(const input *source, const sgm_moments *rows)
 {
     enum {
         UNIT_WIDTH = 6,
@@ -200,10 +200,10 @@ static void print_channels(const input *source, const statistics *rows)
         if (with_sites)
             print_site(channel);
         if (rows)
-            print_statistics(rows++);
+            print_statistics(source, rows++);
         if (rows && is_complex(source)) {
             printf("\n%*s", 12 + width + UNIT_WIDTH + GAIN_WIDTH, "imaginary part");
-            print_statistics(rows++);
+            print_statistics(source, rows++);
         }
     }
     putchar('\n');
@@ -211,7 +211,7 @@ static void print_channels(const input *source, const statistics *rows)
 
 static outcome inform(const settings *asked, input *source)
 {
-    statistics *rows = NULL;
+    sgm_moments *rows = NULL;
     outcome result = asked->stats ? compute_statistics(source, &rows) : DONE;
     if (result == DONE && asked->json) {
         result = print_json(describe(source, rows));

@@ -5,7 +5,10 @@
 #include "sigmill/status.h"
 
 typedef struct stats_settings {
-    bool unused;
+    bool moments;
+    const char *quantiles;
+    int64_t bins;
+    double range[2];
 } stats_settings;
 
 #endif

@@ -1,18 +1,11 @@
-/* The least, greatest and mean value of each channel. */
+/* The moments of each channel in float64, without the rounding of a float32 pipeline. */
 #ifndef CLI_STATISTICS_H
 #define CLI_STATISTICS_H
 
 #include "files/input.h"
-
-/* Over the finite values; NaN if there are none. */
-typedef struct statistics {
-    double min;
-    double max;
-    double mean;
-    int64_t non_finite;
-} statistics;
+#include "sigmill/statistics.h"
 
 /* Gives one entry for each of the signal's value_rows(). Free the list, also after a failure. */
-outcome compute_statistics(input *source, statistics **rows);
+outcome compute_statistics(input *source, sgm_moments **rows);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "device/tiles.h"
+#include "ops/reference/cpu.h"
 #include "simd/copy.h"
 
 /* A block that is copied is to stay in the second cache. Longer rows are fetched faster. */
@@ -10,11 +11,8 @@
 #define LEAST_ROW_BYTES 512
 #define MOST_ROW_BYTES (2 * SGM_KIB)
 
-/* Rows that are used where they lie need only stay there until their neighbours have had them. */
-#define DIRECT_ROW_BYTES (8 * SGM_KIB)
-
 /* With more uses of each channel than this, copying it first pays. */
-#define MOST_DIRECT_USES 8
+#define MOST_DIRECT_USES 16
 
 /* A dense weight's time against a sparse one's, and the rows that a product takes at once. */
 #define DENSE_SHARE 0.3
@@ -58,7 +56,9 @@ static void mix_block(const mixing *job, sgm_range rows, sgm_range instants, cha
         .y = planar ? y : in_scratch(job, &y, scratch + x.rows * job->pitch),
         .streaming = planar && sgm_view_bytes(job->y) > SGM_STREAMING_BYTES,
     };
-    if (job->copies)
+    if (job->copies && planar)
+        sgm_reference_kernels_for(isa, x.type)->gather(&x, &run.x);
+    else if (job->copies)
         sgm_copy_in_vectors(isa, &x, &run.x, false);
     sgm_sparse_kernels_for(isa, x.type)->multiply(&run, rows);
     if (!planar) {
@@ -114,7 +114,8 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
         .copies = variant == SPARSE_BLOCKS || !planar,
         .pitch = row_bytes + SGM_ALIGNMENT,
     };
-    job.instants = (job.copies ? row_bytes : DIRECT_ROW_BYTES) / bytes;
+    /* Rows that are used where they lie need only stay cached until their neighbours are done. */
+    job.instants = (job.copies ? row_bytes : SGM_MOST_SPARSE_ROW_BYTES) / bytes;
     const sgm_tiling tiling = {
         .rows = 1,
         .samples = job.x->samples,

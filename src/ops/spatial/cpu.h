@@ -5,6 +5,8 @@
 #include "ops/spatial/spatial.h"
 #include "simd/isa.h"
 
+#define SGM_MOST_SPARSE_ROW_BYTES (8 * SGM_KIB)
+
 /* Some instants of all channels and all rows, planar. */
 typedef struct sgm_sparse_run {
     const uint32_t *starts, *channels;

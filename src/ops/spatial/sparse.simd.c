@@ -44,29 +44,44 @@ INLINE void sum_row(const terms *row, int64_t t, int count, int64_t lanes, vecto
     }
 }
 
-static void fill_singly(const terms *row, sgm_range instants, real *y)
+/* As many whole runs of `count` vectors as there are from instant t on. Returns where they end. */
+INLINE int64_t fill_vectors(const terms *row, int64_t t, int64_t samples, int count, real *y)
 {
-    for (int64_t t = instants.begin; t < instants.end; t += LANES) {
+    for (; t + count * LANES <= samples; t += count * LANES) {
+        vector sums[AT_ONCE];
+        sum_row(row, t, count, LANES, sums);
+        UNROLL
+        for (int k = 0; k < count; k++)
+            store(y + t + k * LANES, sums[k]);
+    }
+    return t;
+}
+
+static void fill_row(const terms *row, int64_t samples, real *y)
+{
+    int64_t t = fill_vectors(row, 0, samples, AT_ONCE, y);
+    for (t = fill_vectors(row, t, samples, AT_ONCE / 2, y); t < samples; t += LANES) {
         vector sum;
-        sum_row(row, t, 1, sgm_min(instants.end - t, LANES), &sum);
-        store_before(y, t, instants.end, sum);
+        sum_row(row, t, 1, sgm_min(samples - t, LANES), &sum);
+        store_before(y, t, samples, sum);
     }
 }
 
-/* Only whole cache lines are worth streaming. */
-static void fill_row(const terms *row, int64_t samples, bool streaming, real *y)
+/* By way of a copy, since only whole cache lines are worth streaming, and the sums are faster where
+ * the input's lines begin. */
+static void stream_row(const terms *row, int64_t samples, real *y)
 {
-    const int64_t to_line = (int64_t)(-(uintptr_t)y % SGM_ALIGNMENT / sizeof(real));
-    int64_t t = streaming ? sgm_min(to_line, samples) : 0;
-    fill_singly(row, (sgm_range){0, t}, y);
-    for (; t + AT_ONCE * LANES <= samples; t += AT_ONCE * LANES) {
-        vector sums[AT_ONCE];
-        sum_row(row, t, AT_ONCE, LANES, sums);
-        UNROLL
-        for (int k = 0; k < AT_ONCE; k++)
-            store_either(y + t + k * LANES, sums[k], streaming);
-    }
-    fill_singly(row, (sgm_range){t, samples}, y);
+    _Alignas(SGM_ALIGNMENT) real sums[SGM_MOST_SPARSE_ROW_BYTES / sizeof(real)];
+    fill_row(row, samples, sums);
+    const int64_t line = SGM_ALIGNMENT / sizeof(real);
+    const int64_t first = sgm_min((int64_t)(-(uintptr_t)y % SGM_ALIGNMENT / sizeof(real)), samples);
+    const int64_t end = samples - (samples - first) % line;
+    for (int64_t t = 0; t < first; t += LANES)
+        store_before(y, t, first, load_before(sums, t, first));
+    for (int64_t t = first; t < end; t += LANES)
+        store_streaming(y + t, load(sums + t));
+    for (int64_t t = end; t < samples; t += LANES)
+        store_before(y, t, samples, load_before(sums, t, samples));
 }
 
 static void multiply(const sgm_sparse_run *run, sgm_range rows)
@@ -77,7 +92,7 @@ static void multiply(const sgm_sparse_run *run, sgm_range rows)
         const int64_t start = run->starts[row];
         const terms own = {x, (const real *)run->values + start, run->channels + start,
                            run->starts[row + 1] - start, run->x.row_stride};
-        fill_row(&own, run->y.samples, run->streaming, y + row * run->y.row_stride);
+        (run->streaming ? stream_row : fill_row)(&own, run->y.samples, y + row * run->y.row_stride);
     }
     if (run->streaming)
         finish_streaming();

@@ -1,38 +1,39 @@
 /* The reference stage, which finds the operation's groups and positions in the signal. */
 #include "ops/reference/reference.h"
 #include "base/memory.h"
-#include "pipeline/parser.h"
+#include "pipeline/health.h"
+#include "pipeline/stages/matrix.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define MOST_NUMBER_LENGTH 63
 
 static const sgm_stage_option exclude_option = {
-    "exclude", "LIST", NULL, "channels that enter no reference, by position, as in 1+10-12"};
+    "exclude", "LIST", NULL,
+    "channels that enter no reference, by position, as in 1+10-12; bad finds them"};
 static const sgm_stage_option by_option = {"by", "all|shank", "all",
                                            "the channels that a reference is taken from"};
 static const sgm_stage_option ring_option = {
     "ring", "INNER-OUTER", NULL,
     "take each channel's reference from those over INNER and at most OUTER micrometres away"};
 
-/* What the options point to. */
-typedef struct channel_lists {
+typedef struct referencing {
+    sgm_reference_options options; /* which point to these: */
     int64_t *groups;
     bool *excluded;
     double *positions;
-} channel_lists;
+    sgm_reference *reference; /* until the plan takes it over */
+    sgm_inspector inspector;  /* for exclude=bad */
+} referencing;
 
-/* A planar complex row is a real one of twice the length, whose instants are the parts in turn. */
-static sgm_view as_real(const sgm_view *view)
+static void release(void *parameters)
 {
-    const int64_t parts = sgm_part_count(view->type);
-    sgm_view real = *view;
-    real.type = sgm_real_type(view->type);
-    real.samples *= parts;
-    real.row_stride *= parts;
-    real.offset *= parts;
-    return real;
+    referencing *own = parameters;
+    free(own->groups);
+    free(own->excluded);
+    free(own->positions);
+    free(own->reference);
+    sgm_inspector_release(&own->inspector);
 }
 
 static sgm_status prepare(sgm_stage *stage, const sgm_setting *setting)
@@ -40,106 +41,54 @@ static sgm_status prepare(sgm_stage *stage, const sgm_setting *setting)
     const sgm_signal *signal = stage->output;
     const sgm_array chunk = sgm_planar(NULL, sgm_real_type(signal->type), signal->channel_count,
                                        setting->chunk.size[1] * sgm_part_count(signal->type));
-    const sgm_reference *own = stage->parameters;
-    const size_t size = sizeof *own + (size_t)own->words * sizeof *own->table;
-    sgm_reference *copy = sgm_allocate(1, size);
-    if (!copy)
-        return SGM_ERROR_MEMORY;
-    memcpy(copy, own, size);
-    sgm_problem problem = sgm_reference_problem(&chunk, copy);
+    referencing *own = stage->parameters;
+    sgm_problem problem = sgm_reference_problem(&chunk, own->reference);
+    own->reference = NULL;
     return sgm_stage_make_plan(stage, setting, &problem);
 }
 
-static sgm_status run(const sgm_stage *stage, const sgm_step *step)
+static sgm_status learn(sgm_stage *stage, sgm_queue *queue, const sgm_view *chunk)
 {
-    sgm_step real = *step;
-    real.input = as_real(&step->input);
-    real.output = as_real(&step->output);
-    return sgm_stage_run_plan(stage, &real);
+    return sgm_inspector_add(&((referencing *)stage->parameters)->inspector, queue, chunk);
 }
 
-static int compare_texts(const void *a, const void *b)
+static sgm_status exclude_bad(const sgm_signal *signal, referencing *own)
 {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* The unit that most signal channels have; of several such, the first in the alphabet. */
-static sgm_status find_main_unit(const sgm_signal *signal, const char **unit)
-{
-    const char **units = (const char **)sgm_allocate(signal->channel_count, sizeof *units);
-    if (!units)
+    sgm_channel_health *health = sgm_allocate(signal->channel_count, sizeof *health);
+    if (!health)
         return SGM_ERROR_MEMORY;
-    int64_t count = 0;
+    const sgm_status status = sgm_inspector_judge(&own->inspector, signal, NULL, health);
     for (int64_t c = 0; c < signal->channel_count; c++)
-        if (signal->channels[c].kind == SGM_CHANNEL_SIGNAL)
-            units[count++] = signal->channels[c].unit;
-    qsort((void *)units, (size_t)count, sizeof *units, compare_texts);
-    for (int64_t i = 0, most = 0; i < count; i++) {
-        if (strcmp(units[i], units[i - most]) == 0) {
-            *unit = units[i];
-            most++;
-        }
-    }
-    free((void *)units);
-    if (count == 0)
-        return sgm_fail(SGM_ERROR_ARGUMENT, "it has only auxiliary and digital channels, which "
-                                            "enter no reference; leave the stage out");
-    return SGM_OK;
+        own->excluded[c] |= health[c].state >= SGM_CHANNEL_DEAD;
+    free(health);
+    sgm_inspector_release(&own->inspector);
+    SGM_TRY(status);
+    free(own->reference);
+    own->reference = NULL;
+    return sgm_reference_create(&own->options, signal->channel_count, &own->reference);
 }
 
-static sgm_status find_groups(const sgm_signal *signal, bool by_shank, int64_t *groups)
+static sgm_status prepare_fitted(sgm_stage *stage, const sgm_setting *setting)
 {
-    const char *unit = "";
-    SGM_TRY(find_main_unit(signal, &unit));
+    const sgm_status status = exclude_bad(stage->output, stage->parameters);
+    if (status != SGM_OK)
+        return sgm_fail(status, "reference with exclude=bad: %s", sgm_last_error());
+    return prepare(stage, setting);
+}
+
+/* It leaves `excluded` false. */
+static sgm_status find_groups(const sgm_signal *signal, bool by_shank, referencing *own)
+{
+    bool *is_main = own->excluded;
+    SGM_TRY(sgm_find_main_channels(signal, is_main));
     for (int64_t c = 0; c < signal->channel_count; c++) {
         const sgm_channel *channel = &signal->channels[c];
         if (by_shank && channel->shank < 0)
             return sgm_fail(SGM_ERROR_ARGUMENT,
                             "channel %" PRId64 " is on shank %" PRId64 "; shanks count from 0", c,
                             channel->shank);
-        groups[c] = by_shank ? channel->shank : 0;
-        if (channel->kind != SGM_CHANNEL_SIGNAL || strcmp(channel->unit, unit) != 0)
-            groups[c] = SGM_NO_GROUP;
-    }
-    return SGM_OK;
-}
-
-static bool read_position(const char **text, int64_t *position)
-{
-    if (!isdigit((unsigned char)**text))
-        return false;
-    char *end = NULL;
-    *position = strtoll(*text, &end, 10);
-    *text = end;
-    return true;
-}
-
-/* Reads "7" or "10-12", and stops at the '+' or the end that follows it. */
-static bool read_range(const char **text, int64_t *first, int64_t *last)
-{
-    if (!read_position(text, first))
-        return false;
-    *last = *first;
-    if (**text == '-') {
-        ++*text;
-        if (!read_position(text, last))
-            return false;
-    }
-    return *first <= *last && (**text == '+' || **text == '\0');
-}
-
-static sgm_status read_excluded(const char *list, int64_t channels, bool *excluded)
-{
-    for (const char *next = list; next; next = *next ? next + 1 : NULL) {
-        int64_t first = 0;
-        int64_t last = 0;
-        if (!read_range(&next, &first, &last))
-            return sgm_fail(SGM_ERROR_SYNTAX, "exclude is '%.40s'; write it like 1+10-12", list);
-        if (last >= channels)
-            return sgm_fail(SGM_ERROR_ARGUMENT,
-                            "exclude has channel %" PRId64 "; the channels are 0 to %" PRId64, last,
-                            channels - 1);
-        memset(excluded + first, true, (size_t)(last - first + 1));
+        own->groups[c] = !is_main[c] ? SGM_NO_GROUP : by_shank ? channel->shank : 0;
+        is_main[c] = false;
     }
     return SGM_OK;
 }
@@ -155,62 +104,69 @@ static sgm_status read_ring(const char *text, sgm_reference_options *options)
     return SGM_OK;
 }
 
-static sgm_status find_positions(const sgm_signal *signal, const channel_lists *lists)
+static sgm_status find_positions(const sgm_signal *signal, referencing *own)
 {
     for (int64_t c = 0; c < signal->channel_count; c++) {
         const sgm_channel *channel = &signal->channels[c];
-        if (lists->groups[c] != SGM_NO_GROUP && !channel->has_position)
-            return sgm_fail(SGM_ERROR_ARGUMENT,
-                            "a ring needs positions, and channel %" PRId64
-                            " (%.40s) has none; leave out the ring or the channel",
-                            c, channel->name);
-        memcpy(lists->positions + 3 * c, channel->position, sizeof channel->position);
+        if (own->groups[c] != SGM_NO_GROUP && !channel->has_position)
+            return sgm_fail(
+                SGM_ERROR_ARGUMENT,
+                "a ring needs positions, and channel %" PRId64
+                " (%.40s) has none; put positions:@FILE before it, or leave out the ring",
+                c, channel->name);
+        memcpy(own->positions + 3 * c, channel->position, sizeof channel->position);
     }
+    own->options.positions = own->positions;
     return SGM_OK;
 }
 
-static sgm_status make_reference(const sgm_signal *signal, const sgm_arguments *arguments,
-                                 const channel_lists *lists, sgm_reference **reference)
+static sgm_status read_options(const sgm_signal *signal, const sgm_arguments *arguments,
+                               const char *list, referencing *own)
 {
-    if (!lists->groups || !lists->excluded || !lists->positions)
+    const int64_t channels = signal->channel_count;
+    own->options = (sgm_reference_options)SGM_REFERENCE_DEFAULTS;
+    own->options.statistic = (sgm_reference_statistic)arguments->numbers[0];
+    own->options.groups = own->groups = sgm_allocate(channels, sizeof *own->groups);
+    own->options.excluded = own->excluded = sgm_allocate(channels, sizeof *own->excluded);
+    own->positions = sgm_allocate(3 * channels, sizeof *own->positions);
+    if (!own->groups || !own->excluded || !own->positions)
         return SGM_ERROR_MEMORY;
-    sgm_reference_options options = SGM_REFERENCE_DEFAULTS;
-    options.statistic = (sgm_reference_statistic)arguments->numbers[0];
-    options.groups = lists->groups;
-    options.excluded = lists->excluded;
     int by_shank = 0;
     SGM_TRY(sgm_option_choice(arguments, &by_option, &by_shank));
-    SGM_TRY(find_groups(signal, by_shank, lists->groups));
-    SGM_TRY(read_excluded(sgm_option_text(arguments, &exclude_option), signal->channel_count,
-                          lists->excluded));
+    SGM_TRY(find_groups(signal, by_shank, own));
+    SGM_TRY(sgm_read_excluded(list, channels, own->excluded));
     const char *ring = sgm_option_text(arguments, &ring_option);
-    if (ring) {
-        SGM_TRY(read_ring(ring, &options));
-        SGM_TRY(find_positions(signal, lists));
-        options.positions = lists->positions;
-    }
-    return sgm_reference_create(&options, signal->channel_count, reference);
+    if (!ring)
+        return SGM_OK;
+    SGM_TRY(read_ring(ring, &own->options));
+    return find_positions(signal, own);
+}
+
+/* Takes "bad" or "bad+" from the start of the list. */
+static bool take_bad(const char **list)
+{
+    const char *text = *list;
+    if (!text || strncmp(text, "bad", 3) != 0 || (text[3] && text[3] != '+'))
+        return false;
+    *list = text[3] ? text + 4 : NULL;
+    return true;
 }
 
 static sgm_status configure(sgm_stage *stage, const sgm_arguments *arguments)
 {
-    static const sgm_stage_methods methods = {
-        .prepare = prepare, .run = run, .takes_complex = true};
+    static const sgm_stage_methods fixed = {
+        .prepare = prepare, .run = sgm_stage_run_matrix, .release = release, .takes_complex = true};
+    static const sgm_stage_methods fitted = {
+        .learn = learn, .prepare = prepare_fitted, .run = sgm_stage_run_matrix, .release = release};
+    const char *list = sgm_option_text(arguments, &exclude_option);
+    stage->methods = take_bad(&list) ? &fitted : &fixed;
+    referencing *own = stage->parameters = sgm_allocate(1, sizeof *own);
+    if (!own)
+        return SGM_ERROR_MEMORY;
     const int64_t channels = stage->output->channel_count;
-    const channel_lists lists = {
-        .groups = sgm_allocate(channels, sizeof *lists.groups),
-        .excluded = sgm_allocate(channels, sizeof *lists.excluded),
-        .positions = sgm_allocate(3 * channels, sizeof *lists.positions),
-    };
-    sgm_reference *reference = NULL;
-    const sgm_status status = make_reference(stage->output, arguments, &lists, &reference);
-    free(lists.groups);
-    free(lists.excluded);
-    free(lists.positions);
-    SGM_TRY(status);
-    stage->methods = &methods;
-    stage->parameters = reference;
-    stage->operations = sgm_reference_operations(reference, channels);
+    SGM_TRY(read_options(stage->output, arguments, list, own));
+    SGM_TRY(sgm_reference_create(&own->options, channels, &own->reference));
+    stage->operations = sgm_reference_operations(own->reference, channels);
     return SGM_OK;
 }
 

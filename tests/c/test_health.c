@@ -1,0 +1,87 @@
+/* Judging the channels of an array. tests/python/test_cli_channels.py has NumPy judge the levels.
+ */
+#include "support/guarded.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    CHANNELS = 8
+};
+
+static void judge(sgm_device *device, exact *x, int64_t channels, int64_t samples,
+                  const sgm_signal *signal, sgm_channel_health *health)
+{
+    guarded input = guarded_make(device, SGM_F32, channels, samples, 1, random_placement());
+    guarded_put(&input, x);
+    assert_ok(sgm_judge_channels(device, &input.array, signal, NULL, health));
+    guarded_free(&input);
+    free(x);
+}
+
+/* Even noise from -1 to 1 has a MAD of a half. */
+static void each_kind_of_channel_is_told(void **state)
+{
+    static const double gains[CHANNELS] = {1, 0.1, 1, 10, 0, 1, 1, 50};
+    static const sgm_channel_state states[CHANNELS] = {
+        SGM_CHANNEL_GOOD, SGM_CHANNEL_DEAD, SGM_CHANNEL_GOOD, SGM_CHANNEL_NOISY,
+        SGM_CHANNEL_DEAD, SGM_CHANNEL_GAPS, SGM_CHANNEL_GOOD, SGM_CHANNEL_SKIPPED};
+    const int64_t samples = 20003;
+    exact *x = noise_values(CHANNELS * samples, 1);
+    for (int64_t i = 0; i < CHANNELS * samples; i++)
+        x[i] = 100 + x[i] * gains[i / samples];
+    for (int64_t t = 0; t < samples; t += 100)
+        x[2 * samples + t] = -1e4; /* spikes */
+    x[6 * samples - 1] = INFINITY;
+    sgm_signal *signal = NULL;
+    assert_ok(sgm_signal_create(SGM_F32, CHANNELS, samples, 0, &signal));
+    sgm_channel other = SGM_CHANNEL_DEFAULTS;
+    other.kind = SGM_CHANNEL_AUXILIARY;
+    assert_ok(sgm_signal_set_channel(signal, CHANNELS - 1, &other));
+    sgm_channel_health health[CHANNELS];
+    judge(*state, x, CHANNELS, samples, signal, health);
+    for (int c = 0; c < CHANNELS; c++) {
+        assert_int_equal(health[c].state, states[c]);
+        check(fabs(health[c].level - gains[c] * 0.5 / 0.6745) <= 0.04 * gains[c],
+              "channel %d has the level %g", c, health[c].level);
+        check(c == CHANNELS - 1 ? isnan(health[c].ratio)
+                                : fabs(health[c].ratio - gains[c]) <= 0.05 * gains[c],
+              "channel %d has the ratio %g", c, health[c].ratio);
+    }
+    sgm_signal_free(signal);
+}
+
+static void two_channels_are_not_compared(void **state)
+{
+    exact *x = noise_values(200, 1);
+    for (int t = 0; t < 100; t++)
+        x[t] *= 100;
+    sgm_channel_health health[2];
+    judge(*state, x, 2, 100, NULL, health);
+    assert_true(health[0].state == SGM_CHANNEL_GOOD && health[1].state == SGM_CHANNEL_GOOD);
+}
+
+static void bad_requests_are_refused(void **state)
+{
+    float samples[32] = {0};
+    sgm_channel_health health[2];
+    sgm_array x = sgm_planar(samples, SGM_F32, 2, 0);
+    assert_refused(sgm_judge_channels(*state, &x, NULL, NULL, health), SGM_ERROR_ARGUMENT,
+                   "0 samples");
+    x = sgm_planar(samples, SGM_I16, 2, 16);
+    assert_refused(sgm_judge_channels(*state, &x, NULL, NULL, health), SGM_ERROR_ARGUMENT, "int16");
+    x.type = SGM_F32;
+    const sgm_health_options options = {sizeof options, 0.5, 1};
+    assert_refused(sgm_judge_channels(*state, &x, NULL, &options, health), SGM_ERROR_ARGUMENT,
+                   "noisy 1");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_kind_of_channel_is_told),
+        cmocka_unit_test(two_channels_are_not_compared),
+        cmocka_unit_test(bad_requests_are_refused),
+    };
+    return run_on_devices(tests, SGM_COUNT_OF(tests));
+}

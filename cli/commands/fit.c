@@ -115,7 +115,7 @@ static outcome run(const settings *asked)
 
 const command fit_command = {
     .name = "fit",
-    .usage = "IN OUT.npy [STAGE...] [--kind whiten|pca|covariance]",
+    .usage = "IN OUT.npy [STAGE...]",
     .summary = "write the channels' whitening, principal components or covariance",
     .details =
         "Passes a recording through the stages, and writes a float64 matrix with a column "

@@ -28,7 +28,7 @@ static void multiply(const double *a, const double *b, bool transposed, int64_t 
 
 static void random_covariance(int64_t n, double scale, double *covariance)
 {
-    double mixing[MOST * MOST];
+    double mixing[MOST * MOST] = {0};
     for (int64_t i = 0; i < n * n; i++)
         mixing[i] = sqrt(scale) * (random_noise() + (i / n == i % n ? 4 : 0));
     multiply(mixing, mixing, true, n, covariance);
@@ -37,8 +37,8 @@ static void random_covariance(int64_t n, double scale, double *covariance)
 /* Fails unless m c m' is diagonal, with those values or with ones. */
 static void check_diagonalises(const double *m, const double *c, int64_t n, const double *values)
 {
-    double half[MOST * MOST];
-    double whole[MOST * MOST];
+    double half[MOST * MOST] = {0};
+    double whole[MOST * MOST] = {0};
     multiply(m, c, false, n, half);
     multiply(half, m, true, n, whole);
     for (int64_t i = 0; i < n * n; i++) {
@@ -54,13 +54,13 @@ static void eigenvectors_and_whitening_diagonalise_at_any_scale(void **state)
     need_lapacke();
     for (int i = 0; i < case_count(40); i++) {
         const int64_t n = random_between(1, MOST);
-        double covariance[MOST * MOST];
-        double upper[MOST * MOST];
+        double covariance[MOST * MOST] = {0};
+        double upper[MOST * MOST] = {0};
         random_covariance(n, pow(10, 30 * random_noise()), covariance);
         for (int64_t k = 0; k < n * n; k++)
             upper[k] = k / n <= k % n ? covariance[k] : NAN;
         double values[MOST];
-        double matrix[MOST * MOST];
+        double matrix[MOST * MOST] = {0};
         assert_ok(sgm_symmetric_eigen(upper, n, values, matrix));
         check_diagonalises(matrix, covariance, n, values);
         sgm_whitening_options options = SGM_WHITENING_DEFAULTS;

@@ -185,7 +185,8 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
     const sgm_tiling products = {
         .rows = pairs,
         .samples = job.parts,
-        .cost = (double)(job.side * (job.side / 8 + 8)) * (double)job.x.samples / (double)job.parts,
+        .cost =
+            (double)(job.side * (job.side + 64)) / 8 * (double)job.x.samples / (double)job.parts,
         .scratch_bytes = sgm_min(job.tiles, 2) * job.side * SGM_BLOCK_PITCH_BYTES,
     };
     SGM_TRY(sgm_for_tiles(queue, &products, sum_tiles, &job));

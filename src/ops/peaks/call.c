@@ -1,0 +1,194 @@
+/* A call of a search: whole channels into a table. */
+#include "base/memory.h"
+#include "ops/peaks/gpu.h"
+#include "plan/driver.h"
+
+enum {
+    DECIDES_ON_HOST,
+    DECIDES_ON_DEVICE,
+};
+
+sgm_status sgm_event_table_append(sgm_event_table *table, sgm_queue *queue, const sgm_array *rows)
+{
+    const int64_t first = table->count;
+    table->count += rows->size[0];
+    if (rows->size[0] == 0 || table->count > table->array.size[0])
+        return SGM_OK;
+    sgm_array from = *rows;
+    sgm_array to = sgm_slice(table->array, 0, first, rows->size[0]);
+    /* One long row is copied much faster than many short ones. */
+    if (from.stride[0] == from.size[1] && to.stride[0] == to.size[1] && to.stride[1] == 1) {
+        from.size[1] = to.size[1] = from.size[0] * from.size[1];
+        from.size[0] = to.size[0] = 1;
+    }
+    return sgm_copy(queue->device, queue, &from, &to);
+}
+
+static sgm_stretch stretch_at(const sgm_blocks *blocks, int64_t index)
+{
+    const sgm_piece block = sgm_block_at(blocks, index);
+    return (sgm_stretch){block.operands[0], block.first_row, block.input_position};
+}
+
+static sgm_status list_events(sgm_finder *finder, const sgm_blocks *blocks, sgm_events *list)
+{
+    for (int64_t i = 0; i < blocks->count; i++) {
+        const sgm_stretch stretch = stretch_at(blocks, i);
+        SGM_TRY(sgm_finder_scan(finder, &stretch, (sgm_range){0, stretch.x.samples}));
+    }
+    SGM_TRY(sgm_finder_space(finder, SGM_MAX_POSITION));
+    for (int64_t i = 0; i < blocks->count; i++) {
+        const sgm_stretch stretch = stretch_at(blocks, i);
+        SGM_TRY(sgm_finder_measure(finder, &stretch));
+    }
+    SGM_TRY(sgm_finder_take(finder, SGM_MAX_POSITION, list));
+    if (finder->search->options.exclusion < 0)
+        return SGM_OK;
+    sgm_events all = *list;
+    *list = (sgm_events){0};
+    sgm_sort_by_time(finder->search, &all, 0);
+    const sgm_status status =
+        sgm_keep_exclusive(finder->search, &all, (sgm_range){0, all.count}, list);
+    free(all.values);
+    sgm_sort_by_channel(finder->search, list);
+    return status;
+}
+
+static sgm_status fill_table(sgm_finder *finder, const sgm_blocks *blocks, sgm_event_table *table)
+{
+    bool needs_host = finder->solver->candidate->variant == DECIDES_ON_HOST;
+    for (int64_t i = 0; i < blocks->count && !needs_host; i++) {
+        const sgm_stretch stretch = stretch_at(blocks, i);
+        SGM_TRY(sgm_find_resident(finder, &stretch, table, &needs_host));
+    }
+    if (!needs_host)
+        return SGM_OK;
+    table->count = 0;
+    sgm_events list = {0};
+    sgm_status status = list_events(finder, blocks, &list);
+    if (status == SGM_OK) {
+        sgm_array rows = sgm_planar(list.values, SGM_F64, list.count, finder->search->width);
+        rows.size[1] = table->array.size[1];
+        status = sgm_event_table_append(table, finder->queue, &rows);
+    }
+    free(list.values);
+    return status;
+}
+
+static sgm_status check_table(const sgm_solver *solver, const sgm_call *call, sgm_array *table)
+{
+    const sgm_search *search = solver->problem->parameters;
+    SGM_TRY(sgm_check_shape(call->outputs, "the output"));
+    *table = *call->outputs;
+    if (table->type != SGM_F64 || table->axes != 2 || table->size[1] != search->options.fields)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the output must be a float64 table of [room, %" PRId64 "]",
+                        search->options.fields);
+    SGM_TRY(sgm_check_array(solver->device, table, "the output", true));
+    sgm_array input = *call->inputs;
+    SGM_TRY(sgm_check_array(solver->device, &input, "the input", false));
+    if (sgm_arrays_overlap(&input, table))
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the output overlaps the input; give it memory of its own");
+    return SGM_OK;
+}
+
+/* The input is checked as any operation's is. */
+static sgm_status check_input(const sgm_solver *solver, const sgm_call *call, sgm_blocks *blocks)
+{
+    sgm_problem problem = *solver->problem;
+    problem.outputs = 0;
+    const sgm_solver reader = {.problem = &problem, .device = solver->device};
+    SGM_TRY(sgm_call_blocks(&reader, call, blocks));
+    if (blocks->first.input_end > SGM_MAX_EVENT_POSITION)
+        return sgm_fail(SGM_ERROR_LIMIT,
+                        "the input ends at position %" PRId64 "; a table holds those below 2^53",
+                        blocks->first.input_end);
+    if (blocks->first.operands[0].samples == 0)
+        blocks->count = 0;
+    return SGM_OK;
+}
+
+static sgm_status cut(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive)
+{
+    sgm_blocks blocks;
+    sgm_event_table table = {0};
+    SGM_TRY(check_input(solver, call, &blocks));
+    SGM_TRY(check_table(solver, call, &table.array));
+    sgm_finder finder;
+    sgm_status status = sgm_finder_init(&finder, solver, sgm_drive_queue(drive));
+    finder.call = call;
+    finder.wanted_bytes = sgm_drive_wanted_bytes(drive);
+    if (status == SGM_OK)
+        status = fill_table(&finder, &blocks, &table);
+    sgm_finder_release(&finder);
+    SGM_TRY(status);
+    if (call->counts)
+        *call->counts = table.count;
+    if (table.count > table.array.size[0])
+        return sgm_fail(SGM_ERROR_TOO_SMALL,
+                        "there are %" PRId64 " events, and the output has room for %" PRId64,
+                        table.count, table.array.size[0]);
+    return SGM_OK;
+}
+
+/* For the tuner, whose piece has room for some events of each row. */
+static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
+{
+    sgm_view room = piece->operands[1];
+    room.rows *= room.samples;
+    room.samples = room.row_stride = room.width;
+    room.width = 1;
+    room.sample_stride = 1;
+    sgm_event_table table = {.array = sgm_view_array(&room)};
+    sgm_finder finder;
+    sgm_status status = sgm_finder_init(&finder, solver, queue);
+    if (status == SGM_OK)
+        status = fill_table(&finder, &(sgm_blocks){.first = *piece, .count = 1}, &table);
+    sgm_finder_release(&finder);
+    return status;
+}
+
+static sgm_status prepare(sgm_solver *solver)
+{
+    const sgm_search *search = solver->problem->parameters;
+    return sgm_solver_set_table(solver, 0, solver->problem->shape.operands[0].type, search->watches,
+                                search->channels * SGM_WATCH_FIELDS, 0);
+}
+
+static double prefer(const sgm_solver *solver)
+{
+    (void)solver;
+    return 0.5;
+}
+
+static void release(void *parameters)
+{
+    sgm_search *search = parameters;
+    free(search->watches);
+    free(search->positions);
+    free(search->bits);
+}
+
+const sgm_operation sgm_search_operation = {
+    .name = "search",
+    .cpu_candidates =
+        (const sgm_candidate *const[]){
+            &(const sgm_candidate){"vector", DECIDES_ON_HOST, NULL, NULL, prepare, run},
+            NULL,
+        },
+    .gpu_candidates =
+        (const sgm_candidate *const[]){
+            &(const sgm_candidate){"marks", DECIDES_ON_HOST, NULL, NULL, prepare, run},
+            &(const sgm_candidate){"resident", DECIDES_ON_DEVICE, sgm_resident_declines, prefer,
+                                   prepare, run},
+            NULL,
+        },
+    .kernels = (const char *const[]){sgm_peaks_mark_kernel, sgm_peaks_starts_kernel,
+                                     sgm_peaks_gather_kernel, sgm_peaks_space_kernel,
+                                     sgm_peaks_table_kernel, sgm_peaks_blocks_kernel,
+                                     sgm_peaks_walk_kernel, NULL},
+    .whole_rows = true,
+    .cut = cut,
+    .release = release,
+};

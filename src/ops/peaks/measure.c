@@ -1,0 +1,224 @@
+/* Prominences and widths. Each is two walks away from the peak, which the device makes in legs, one
+ * in each piece. The arithmetic is SciPy's, on the host. */
+#include "base/memory.h"
+#include "ops/peaks/pieces.h"
+
+/* A leg then takes a GPU's thread some 33,000 steps at most; Mesa ends a loop after 65,535. */
+#define LONGEST_LEG ((int64_t)1 << 22)
+
+/* Peaks are measured in batches, which bounds the memory of their walks. */
+#define MOST_PEAKS ((int64_t)1 << 16)
+
+/* Places count in the stretch. */
+typedef struct walk {
+    double *peak; /* its row */
+    int64_t at, last;
+    int step;
+    bool is_done;
+    double level;
+    int64_t lowest_at;
+    double lowest, height, previous;
+} walk;
+
+typedef struct survey {
+    sgm_finder *finder;
+    const sgm_stretch *stretch;
+    sgm_range rows;
+    int64_t piece_samples;
+    walk *walks; /* for each peak, one to the left and then one to the right */
+    walk **going;
+    sgm_leg *legs;
+    int64_t count, going_count;
+    bool stays_above;
+} survey;
+
+static bool is_due(const walk *own, sgm_range samples)
+{
+    return own->at >= samples.begin && own->at < samples.end;
+}
+
+static sgm_leg leg_of(const survey *job, const walk *own, sgm_range samples)
+{
+    const int64_t row = (int64_t)own->peak[SGM_PEAK_CHANNEL] - job->stretch->channel;
+    return (sgm_leg){
+        .row = (uint32_t)(row - job->rows.begin),
+        .from = (uint32_t)(own->at - samples.begin),
+        .last = (uint32_t)(sgm_clamp(own->last, samples.begin, samples.end - 1) - samples.begin),
+        .flags = (own->peak[SGM_PEAK_SIGN] < 0 ? SGM_LEG_NEGATED : 0) |
+                 (job->stays_above ? SGM_LEG_ABOVE : 0),
+        .level = sgm_rounded_down(own->level, job->stretch->x.type),
+    };
+}
+
+static void advance(const survey *job, walk *own, const sgm_leg *leg, int64_t origin)
+{
+    if (leg->lowest < own->lowest) {
+        own->lowest = leg->lowest;
+        own->lowest_at = origin + leg->lowest_at;
+    }
+    own->previous = leg->stop == leg->from ? own->height : leg->previous;
+    own->height = leg->height;
+    own->at = origin + leg->stop;
+    const bool goes_on = job->stays_above ? own->height > own->level : own->height <= own->level;
+    own->is_done = !goes_on || own->at == own->last;
+    if (!own->is_done)
+        own->at += own->step;
+}
+
+/* A piece without legs is skipped, except where the catalogue has to see the kernels. */
+static sgm_status walk_piece(survey *job, int64_t index, bool even_if_idle)
+{
+    const int64_t begin = index * job->piece_samples;
+    const sgm_range samples = {begin, sgm_min(begin + job->piece_samples, job->stretch->x.samples)};
+    int64_t count = 0;
+    for (int64_t i = 0; i < job->going_count; i++)
+        if (is_due(job->going[i], samples))
+            job->legs[count++] = leg_of(job, job->going[i], samples);
+    if (count == 0 && !even_if_idle)
+        return SGM_OK;
+    sgm_stretch piece;
+    SGM_TRY(sgm_cut_piece(job->finder, job->stretch, job->rows, samples, &piece));
+    SGM_TRY(sgm_device_is_cpu(job->finder->solver->device)
+                ? sgm_walk_on_cpu(job->finder, &piece.x, job->legs, count)
+                : sgm_walk_on_gpu(job->finder, &piece.x, job->legs, count));
+    const sgm_leg *leg = job->legs;
+    int64_t left = 0;
+    for (int64_t i = 0; i < job->going_count; i++) {
+        walk *own = job->going[i];
+        if (is_due(own, samples))
+            advance(job, own, leg++, begin);
+        if (!own->is_done)
+            job->going[left++] = own;
+    }
+    job->going_count = left;
+    return SGM_OK;
+}
+
+/* Forwards through the pieces, and back for the walks to the left that have not ended. */
+static sgm_status walk_all(survey *job)
+{
+    const int64_t pieces = sgm_divide_up(job->stretch->x.samples, job->piece_samples);
+    int64_t first = pieces - 1;
+    job->going_count = 0;
+    for (walk *own = job->walks; own < job->walks + job->count; own++) {
+        if (!own->is_done) {
+            job->going[job->going_count++] = own;
+            first = own->at < first * job->piece_samples ? own->at / job->piece_samples : first;
+        }
+    }
+    for (int64_t i = first; i < pieces; i++)
+        SGM_TRY(walk_piece(job, i, i == first && job->rows.begin == 0 && !job->stays_above));
+    for (int64_t i = pieces - 2; i >= 0 && job->going_count > 0; i--)
+        SGM_TRY(walk_piece(job, i, false));
+    return SGM_OK;
+}
+
+static walk start_walk(const survey *job, double *peak, int step, int64_t last, double level)
+{
+    const int64_t at = (int64_t)peak[SGM_PEAK_SAMPLE] - job->stretch->position;
+    const double height = peak[SGM_PEAK_SIGN] * peak[SGM_PEAK_AMPLITUDE];
+    return (walk){peak, at, last, step, at == last, level, at, height, height, height};
+}
+
+static void start_for_base(survey *job, double *peak, int step)
+{
+    const int64_t wlen = job->finder->search->options.wlen;
+    const int64_t at = (int64_t)peak[SGM_PEAK_SAMPLE] - job->stretch->position;
+    const int64_t reach = wlen > 0 ? wlen / 2 : SGM_MAX_POSITION;
+    const bool is_flat = peak[SGM_PEAK_SAMPLE] - peak[SGM_PEAK_LEFT_EDGE] >= (double)reach;
+    const int64_t last =
+        is_flat ? at : sgm_clamp(at + step * reach, 0, job->stretch->x.samples - 1);
+    job->walks[job->count++] =
+        start_walk(job, peak, step, last, peak[SGM_PEAK_SIGN] * peak[SGM_PEAK_AMPLITUDE]);
+}
+
+/* Notes the prominence, and starts the walks for the width. */
+static void turn_at_bases(const survey *job, walk *left, walk *right)
+{
+    double *peak = left->peak;
+    const double prominence = left->level - fmax(left->lowest, right->lowest);
+    peak[SGM_PEAK_PROMINENCE] = prominence;
+    peak[SGM_PEAK_LEFT_BASE] = (double)(job->stretch->position + left->lowest_at);
+    peak[SGM_PEAK_RIGHT_BASE] = (double)(job->stretch->position + right->lowest_at);
+    /* A fused multiply-add would move the level, and with it whole samples of the width. */
+    const volatile double depth = prominence * job->finder->search->options.rel_height;
+    const double level = left->level - depth;
+    *left = start_walk(job, peak, -1, left->lowest_at, level);
+    *right = start_walk(job, peak, 1, right->lowest_at, level);
+}
+
+static double crossing_of(const survey *job, const walk *own)
+{
+    const double place = (double)(job->stretch->position + own->at);
+    if (!(own->height < own->level))
+        return place;
+    return place - own->step * ((own->level - own->height) / (own->previous - own->height));
+}
+
+static sgm_status measure_batch(survey *job)
+{
+    job->stays_above = false;
+    SGM_TRY(walk_all(job));
+    for (int64_t i = 0; i < job->count; i += 2)
+        turn_at_bases(job, &job->walks[i], &job->walks[i + 1]);
+    if (!sgm_search_has(job->finder->search, SGM_PEAK_WIDTH))
+        return SGM_OK;
+    job->stays_above = true;
+    SGM_TRY(walk_all(job));
+    for (int64_t i = 0; i < job->count; i += 2) {
+        double *peak = job->walks[i].peak;
+        peak[SGM_PEAK_WIDTH_HEIGHT] = peak[SGM_PEAK_SIGN] * job->walks[i].level;
+        peak[SGM_PEAK_LEFT_IP] = crossing_of(job, &job->walks[i]);
+        peak[SGM_PEAK_RIGHT_IP] = crossing_of(job, &job->walks[i + 1]);
+        peak[SGM_PEAK_WIDTH] = peak[SGM_PEAK_RIGHT_IP] - peak[SGM_PEAK_LEFT_IP];
+    }
+    return SGM_OK;
+}
+
+static sgm_status measure_rows(survey *job, int64_t room)
+{
+    job->count = 0;
+    for (int64_t row = job->rows.begin; row < job->rows.end; row++) {
+        sgm_track *track = &job->finder->tracks[job->stretch->channel + row];
+        for (; track->measured < track->list.count; track->measured++) {
+            if (job->count == room) {
+                SGM_TRY(measure_batch(job));
+                job->count = 0;
+            }
+            double *peak = track->list.values + track->measured * job->finder->search->width;
+            start_for_base(job, peak, -1);
+            start_for_base(job, peak, 1);
+        }
+    }
+    return measure_batch(job);
+}
+
+sgm_status sgm_finder_measure(sgm_finder *finder, const sgm_stretch *stretch)
+{
+    if (!sgm_search_has(finder->search, SGM_PEAK_PROMINENCE))
+        return SGM_OK;
+    const int64_t rows = stretch->x.rows;
+    const sgm_track *tracks = finder->tracks + stretch->channel;
+    int64_t peaks = 0;
+    for (int64_t row = 0; row < rows; row++)
+        peaks += tracks[row].list.count - tracks[row].measured;
+    const int64_t room = 2 * sgm_clamp(peaks, 1, MOST_PEAKS);
+    const sgm_piece_size size = sgm_piece_size_for(finder, &stretch->x, LONGEST_LEG);
+    survey job = {
+        .finder = finder,
+        .stretch = stretch,
+        .piece_samples = size.samples,
+        .walks = sgm_allocate_samples(room, sizeof(walk)),
+        .going = sgm_allocate_samples(room, sizeof(walk *)),
+        .legs = sgm_allocate_samples(room, sizeof(sgm_leg)),
+    };
+    sgm_status status = job.walks && job.going && job.legs ? SGM_OK : SGM_ERROR_MEMORY;
+    for (int64_t row = 0; status == SGM_OK && row < rows; row += size.rows) {
+        job.rows = (sgm_range){row, sgm_min(row + size.rows, rows)};
+        status = measure_rows(&job, room);
+    }
+    free(job.walks);
+    free(job.going);
+    free(job.legs);
+    return status;
+}

@@ -123,6 +123,9 @@ static sgm_status cut(const sgm_solver *solver, const sgm_call *call, sgm_drive 
         status = fill_table(&finder, &blocks, &table);
     sgm_finder_release(&finder);
     SGM_TRY(status);
+    /* The last rows may still be on their way to a table on the device. */
+    if (call->counts || call->progress || !blocks.first.operands[0].buffer)
+        SGM_TRY(sgm_queue_wait(sgm_drive_queue(drive)));
     if (call->counts)
         *call->counts = table.count;
     if (table.count > table.array.size[0])

@@ -59,7 +59,8 @@ static sgm_status deliver(event_sink *own, int64_t certain)
 {
     const sgm_search *search = own->finder.search;
     const int64_t sorted = own->certain.count;
-    SGM_TRY(sgm_finder_take(&own->finder, certain, &own->certain));
+    SGM_TRY(
+        sgm_finder_take(&own->finder, (sgm_range){0, search->channels}, certain, &own->certain));
     sgm_sort_by_time(search, &own->certain, sorted);
     const int64_t exclusion = search->options.exclusion;
     if (exclusion < 0 || own->certain.count == 0)
@@ -97,7 +98,7 @@ static sgm_status scan_window(event_sink *own, sgm_queue *queue)
     SGM_TRY(
         sgm_finder_scan(finder, &window, (sgm_range){own->scanned - own->base, end - own->base}));
     own->scanned = is_last ? SGM_MAX_POSITION : end;
-    SGM_TRY(sgm_finder_space(finder, own->scanned));
+    SGM_TRY(sgm_finder_space(finder, (sgm_range){0, own->room.rows}, own->scanned));
     SGM_TRY(sgm_finder_measure(finder, &window));
     const int64_t certain = sgm_finder_certain(finder, own->scanned);
     SGM_TRY(deliver(own, certain));

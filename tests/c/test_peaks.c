@@ -293,6 +293,35 @@ static void only_sparse_results_come_down(void **state)
     free(x);
 }
 
+static bool go_on_until(void *user, double fraction)
+{
+    double *seen = user;
+    assert_true(fraction >= seen[0] && fraction <= 1);
+    seen[0] = fraction;
+    return fraction < seen[1];
+}
+
+static void a_call_reports_and_can_be_cancelled(void **state)
+{
+    const sgm_array input = sgm_planar(test_calloc(400000, sizeof(float)), SGM_F32, 4, 100000);
+    const sgm_array table = sgm_planar(NULL, SGM_F64, 0, 3);
+    sgm_plan *plan = NULL;
+    set_cramped(*state, true);
+    assert_ok(sgm_peak_plan(*state, &input, NULL, &plan));
+    sgm_call call = SGM_CALL_DEFAULTS;
+    call.inputs = &input;
+    call.outputs = &table;
+    call.progress = go_on_until;
+    double whole[] = {0, 2};
+    call.user = whole;
+    assert_ok(sgm_submit(plan, &call));
+    assert_true(whole[0] == 1);
+    call.user = (double[]){0, 0};
+    assert_refused(sgm_submit(plan, &call), SGM_ERROR_CANCELLED, "cancelled");
+    sgm_plan_free(plan);
+    test_free(input.data);
+}
+
 static void a_trial_accepts_every_candidate(void **state)
 {
     const sgm_array input = sgm_planar(NULL, SGM_F32, 3, 20000);
@@ -348,6 +377,7 @@ int main(void)
         cmocka_unit_test(nothing_is_capped),
         cmocka_unit_test(channels_count_through_all_axes),
         cmocka_unit_test(only_sparse_results_come_down),
+        cmocka_unit_test(a_call_reports_and_can_be_cancelled),
         cmocka_unit_test(a_trial_accepts_every_candidate),
         cmocka_unit_test(bad_arguments_are_refused),
     };

@@ -30,48 +30,84 @@ static sgm_stretch stretch_at(const sgm_blocks *blocks, int64_t index)
     return (sgm_stretch){block.operands[0], block.first_row, block.input_position};
 }
 
-static sgm_status list_events(sgm_finder *finder, const sgm_blocks *blocks, sgm_events *list)
+/* Empties the list into the table. */
+static sgm_status append_list(const sgm_finder *finder, sgm_events *list, sgm_event_table *table)
+{
+    sgm_array rows = sgm_planar(list->values, SGM_F64, list->count, finder->search->width);
+    rows.size[1] = table->array.size[1];
+    list->count = 0;
+    return sgm_event_table_append(table, finder->queue, &rows);
+}
+
+static sgm_status list_group(sgm_finder *finder, const sgm_stretch *group, sgm_events *list)
+{
+    const sgm_range channels = {group->channel, group->channel + group->x.rows};
+    SGM_TRY(sgm_finder_scan(finder, group, (sgm_range){0, group->x.samples}));
+    SGM_TRY(sgm_finder_space(finder, channels, SGM_MAX_POSITION));
+    SGM_TRY(sgm_finder_measure(finder, group));
+    SGM_TRY(sgm_finder_take(finder, channels, SGM_MAX_POSITION, list));
+    /* The next group gets these lists, since fresh memory costs more than filling it. */
+    sgm_track *tracks = finder->tracks;
+    for (int64_t i = channels.begin; i < channels.end; i++) {
+        const int64_t heir = i + group->x.rows;
+        if (heir < finder->search->channels && !tracks[heir].list.values)
+            tracks[heir].list = tracks[i].list;
+        else
+            free(tracks[i].list.values);
+        tracks[i].list = (sgm_events){0};
+    }
+    return SGM_OK;
+}
+
+/* Channels go in groups, so that the host holds few events at once, and a piece that was brought to
+ * the device is measured while it is there. Exclusive peaks stay in the list. */
+static sgm_status decide_block(sgm_finder *finder, const sgm_stretch *block, sgm_events *list,
+                               sgm_event_table *table)
+{
+    const sgm_view *x = &block->x;
+    const int64_t threads = sgm_pool_threads(finder->solver->device->host->pool);
+    const int64_t rows = sgm_view_layout(x) == SGM_INTERLEAVED
+                             ? x->rows
+                             : sgm_max(sgm_piece_size_for(finder, x, x->samples).rows, threads);
+    for (int64_t row = 0; row < x->rows; row += rows) {
+        const sgm_range some = {row, sgm_min(row + rows, x->rows)};
+        const sgm_stretch group = {sgm_view_part(x, some, (sgm_range){0, x->samples}),
+                                   block->channel + row, block->position};
+        SGM_TRY(list_group(finder, &group, list));
+        if (finder->search->options.exclusion < 0)
+            SGM_TRY(append_list(finder, list, table));
+    }
+    return SGM_OK;
+}
+
+static sgm_status decide_on_host(sgm_finder *finder, const sgm_blocks *blocks, sgm_events *list,
+                                 sgm_events *kept, sgm_event_table *table)
 {
     for (int64_t i = 0; i < blocks->count; i++) {
-        const sgm_stretch stretch = stretch_at(blocks, i);
-        SGM_TRY(sgm_finder_scan(finder, &stretch, (sgm_range){0, stretch.x.samples}));
+        const sgm_stretch block = stretch_at(blocks, i);
+        SGM_TRY(decide_block(finder, &block, list, table));
     }
-    SGM_TRY(sgm_finder_space(finder, SGM_MAX_POSITION));
-    for (int64_t i = 0; i < blocks->count; i++) {
-        const sgm_stretch stretch = stretch_at(blocks, i);
-        SGM_TRY(sgm_finder_measure(finder, &stretch));
-    }
-    SGM_TRY(sgm_finder_take(finder, SGM_MAX_POSITION, list));
-    if (finder->search->options.exclusion < 0)
-        return SGM_OK;
-    sgm_events all = *list;
-    *list = (sgm_events){0};
-    sgm_sort_by_time(finder->search, &all, 0);
-    const sgm_status status =
-        sgm_keep_exclusive(finder->search, &all, (sgm_range){0, all.count}, list);
-    free(all.values);
-    sgm_sort_by_channel(finder->search, list);
-    return status;
+    sgm_sort_by_time(finder->search, list, 0);
+    SGM_TRY(sgm_keep_exclusive(finder->search, list, (sgm_range){0, list->count}, kept));
+    sgm_sort_by_channel(finder->search, kept);
+    return append_list(finder, kept, table);
 }
 
 static sgm_status fill_table(sgm_finder *finder, const sgm_blocks *blocks, sgm_event_table *table)
 {
     bool needs_host = finder->solver->candidate->variant == DECIDES_ON_HOST;
     for (int64_t i = 0; i < blocks->count && !needs_host; i++) {
-        const sgm_stretch stretch = stretch_at(blocks, i);
-        SGM_TRY(sgm_find_resident(finder, &stretch, table, &needs_host));
+        const sgm_stretch block = stretch_at(blocks, i);
+        SGM_TRY(sgm_find_resident(finder, &block, table, &needs_host));
     }
     if (!needs_host)
         return SGM_OK;
     table->count = 0;
     sgm_events list = {0};
-    sgm_status status = list_events(finder, blocks, &list);
-    if (status == SGM_OK) {
-        sgm_array rows = sgm_planar(list.values, SGM_F64, list.count, finder->search->width);
-        rows.size[1] = table->array.size[1];
-        status = sgm_event_table_append(table, finder->queue, &rows);
-    }
+    sgm_events kept = {0};
+    const sgm_status status = decide_on_host(finder, blocks, &list, &kept, table);
     free(list.values);
+    free(kept.values);
     return status;
 }
 

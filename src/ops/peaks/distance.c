@@ -121,6 +121,7 @@ static void hold_contest(const contest *own, sgm_track *track, int64_t scanned)
 
 typedef struct spacing {
     sgm_finder *finder;
+    sgm_track *tracks;
     int64_t scanned;
 } spacing;
 
@@ -158,18 +159,19 @@ static void space_tracks(void *context, sgm_range rows, sgm_range samples, void 
     (void)samples, (void)scratch;
     const spacing *job = context;
     for (int64_t i = rows.begin; i < rows.end; i++)
-        space_track(job, &job->finder->tracks[i]);
+        space_track(job, &job->tracks[i]);
 }
 
-sgm_status sgm_finder_space(sgm_finder *finder, int64_t scanned)
+sgm_status sgm_finder_space(sgm_finder *finder, sgm_range channels, int64_t scanned)
 {
-    sgm_tiling tiling = {.rows = finder->search->channels, .samples = 1};
+    spacing job = {finder, finder->tracks + channels.begin, scanned};
+    sgm_tiling tiling = {.rows = sgm_range_size(channels), .samples = 1};
     for (int64_t i = 0; i < tiling.rows; i++) {
-        const sgm_track *track = &finder->tracks[i];
+        const sgm_track *track = &job.tracks[i];
         tiling.cost +=
             COST_A_PEAK * (double)(track->list.count - track->spaced) / (double)tiling.rows;
     }
-    SGM_TRY(sgm_for_tiles(finder->queue, &tiling, space_tracks, &(spacing){finder, scanned}));
+    SGM_TRY(sgm_for_tiles(finder->queue, &tiling, space_tracks, &job));
     return sgm_finder_status(finder);
 }
 

@@ -179,9 +179,9 @@ static sgm_status take_from(const sgm_search *search, sgm_track *track, int64_t 
     return SGM_OK;
 }
 
-sgm_status sgm_finder_take(sgm_finder *finder, int64_t end, sgm_events *list)
+sgm_status sgm_finder_take(sgm_finder *finder, sgm_range channels, int64_t end, sgm_events *list)
 {
-    for (int64_t i = 0; i < finder->search->channels; i++)
+    for (int64_t i = channels.begin; i < channels.end; i++)
         SGM_TRY(take_from(finder->search, &finder->tracks[i], end, list));
     return SGM_OK;
 }

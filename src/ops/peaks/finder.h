@@ -67,7 +67,7 @@ void sgm_finder_note(sgm_finder *finder, int64_t channel, int64_t position, doub
 
 /* Applies the distance as far as it is certain, when all samples before `scanned` have been. At the
  * signal's end that is SGM_MAX_POSITION. */
-sgm_status sgm_finder_space(sgm_finder *finder, int64_t scanned);
+sgm_status sgm_finder_space(sgm_finder *finder, sgm_range channels, int64_t scanned);
 
 /* The position before which all events are then certain. */
 int64_t sgm_finder_certain(const sgm_finder *finder, int64_t scanned);
@@ -77,7 +77,7 @@ int64_t sgm_finder_certain(const sgm_finder *finder, int64_t scanned);
 sgm_status sgm_finder_measure(sgm_finder *finder, const sgm_stretch *stretch);
 
 /* Moves the certain events before `end` that meet the conditions to a list, channel by channel. */
-sgm_status sgm_finder_take(sgm_finder *finder, int64_t end, sgm_events *list);
+sgm_status sgm_finder_take(sgm_finder *finder, sgm_range channels, int64_t end, sgm_events *list);
 
 /* Sorts the rows from `first` on: by sample and then channel, or the other way round. */
 void sgm_sort_by_time(const sgm_search *search, sgm_events *list, int64_t first);

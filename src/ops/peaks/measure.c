@@ -6,8 +6,9 @@
 /* A leg then takes a GPU's thread some 33,000 steps at most; Mesa ends a loop after 65,535. */
 #define LONGEST_LEG ((int64_t)1 << 22)
 
-/* Peaks are measured in batches, which bounds the memory of their walks. */
-#define MOST_PEAKS ((int64_t)1 << 16)
+/* Peaks are measured in batches, whose walks fill a GPU, or stay in a CPU's caches. */
+#define PEAKS_ON_GPU ((int64_t)1 << 16)
+#define PEAKS_A_THREAD 2048
 
 /* Places count in the stretch. */
 typedef struct walk {
@@ -202,7 +203,10 @@ sgm_status sgm_finder_measure(sgm_finder *finder, const sgm_stretch *stretch)
     int64_t peaks = 0;
     for (int64_t row = 0; row < rows; row++)
         peaks += tracks[row].list.count - tracks[row].measured;
-    const int64_t room = 2 * sgm_clamp(peaks, 1, MOST_PEAKS);
+    const sgm_device *device = finder->solver->device;
+    const int64_t batch =
+        sgm_device_is_cpu(device) ? PEAKS_A_THREAD * sgm_pool_threads(device->pool) : PEAKS_ON_GPU;
+    const int64_t room = 2 * sgm_clamp(peaks, 1, batch);
     const sgm_piece_size size = sgm_piece_size_for(finder, &stretch->x, LONGEST_LEG);
     survey job = {
         .finder = finder,

@@ -8,8 +8,8 @@ static sgm_status plan_covariance(sgm_device *device, const sgm_kernel_options *
     sgm_covariance_options options = SGM_COVARIANCE_DEFAULTS;
     options.candidate = problem->candidate;
     options.tune = SGM_TUNE_OFF;
-    const int64_t channels = problem->sizes[1];
-    const sgm_kernel_options signal = {.channels = channels, .samples = problem->sizes[0]};
+    const int64_t channels = problem->sizes[0];
+    const sgm_kernel_options signal = {.channels = channels, .samples = problem->sizes[1]};
     *call = (sgm_example_call){
         .arrays = {sgm_example_samples(&signal, problem->type, (sgm_layout)variant),
                    sgm_planar(NULL, problem->type, channels, channels)},
@@ -19,11 +19,11 @@ static sgm_status plan_covariance(sgm_device *device, const sgm_kernel_options *
     return sgm_covariance_plan(device, &call->arrays[0], &options, &call->plan);
 }
 
-static const sgm_kernel_options planar_problems[] = {{.type = SGM_F32, .sizes = {65536, 384}}, {0}};
-static const sgm_kernel_options interleaved_problems[] = {{.type = SGM_F64, .sizes = {65536, 20}},
+static const sgm_kernel_options planar_problems[] = {{.type = SGM_F32, .sizes = {384, 65536}}, {0}};
+static const sgm_kernel_options interleaved_problems[] = {{.type = SGM_F64, .sizes = {20, 65536}},
                                                           {0}};
 
-#define ONE_MATRIX .sizes_are = "samples x channels", .channels = 1, .plan = plan_covariance
+#define ONE_MATRIX .sizes_are = "channels x samples", .channels = 1, .plan = plan_covariance
 
 const sgm_examples sgm_covariance_examples[] = {
     {"covariance", SGM_PLANAR, ONE_MATRIX, .problems = planar_problems},

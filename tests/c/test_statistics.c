@@ -109,6 +109,9 @@ static statistics_case random_case(sgm_device *device, statistic which)
     own.channels = sgm_min(own.channels, 30000 / (own.samples + 1));
     own.type = random_precision(device);
     own.from = random_placement();
+    /* Each type in each layout is a compile, which is slow on a software driver. */
+    if (own.type == SGM_F64 && !is_cpu(device) && !device->info.is_gpu && !is_full_run())
+        own.from.arrangement = one_in(2) ? PLANAR : PLANAR_WITH_GAPS;
     own.to_device = one_in(2);
     set_cramped(device, one_in(3));
     return own;
@@ -172,6 +175,17 @@ static void long_rows_match_the_reference(void **state)
     wide.from = (placement){INTERLEAVED, true};
     if (!is_cpu(*state))
         run_on_awkward_rows(wide);
+}
+
+static void rows_past_one_binding_match_the_reference(void **state)
+{
+    set_cramped(*state, true);
+    for (int i = 0; i < (is_cpu(*state) ? 1 : 3); i++) {
+        statistics_case own =
+            plain_case(*state, QUANTILES, i == 0 ? 11 : 1, i == 0 ? 13000 : 140000);
+        own.from = (placement){i == 0 ? INTERLEAVED : PLANAR_WITH_GAPS, i < 2};
+        run_on_awkward_rows(own);
+    }
 }
 
 static void the_ends_of_the_type_are_ranked_exactly(void **state)
@@ -258,8 +272,10 @@ static void counts_stay_exact_past_the_type(void **state)
 
 static void an_overflow_spoils_only_the_variance(void **state)
 {
-    float samples[] = {FLT_MAX, -FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX};
-    const sgm_array x = sgm_planar(samples, SGM_F32, 2, 4);
+    float samples[2 * 2048];
+    for (int t = 0; t < SGM_COUNT_OF(samples); t++)
+        samples[t] = t < 512 ? -FLT_MAX : FLT_MAX;
+    const sgm_array x = sgm_planar(samples, SGM_F32, 2, 2048);
     sgm_plan *plan = NULL;
     sgm_moments got[2] = {{0}, {0}};
     assert_ok(sgm_moments_plan(*state, &x, NULL, &plan));
@@ -308,6 +324,7 @@ int main(void)
         cmocka_unit_test(random_quantiles_match_the_reference),
         cmocka_unit_test(random_histograms_match_the_reference),
         cmocka_unit_test(long_rows_match_the_reference),
+        cmocka_unit_test(rows_past_one_binding_match_the_reference),
         cmocka_unit_test(the_ends_of_the_type_are_ranked_exactly),
         cmocka_unit_test(a_misleading_sample_changes_nothing),
         cmocka_unit_test(blocks_add_up_under_a_large_offset),

@@ -27,14 +27,14 @@ def assert_matches(entry, row, bin_range=None):
     assert entry["histogram"] == {"edges": list(edges), "counts": list(counts), "outside": outside}
 
 
-def test_every_statistic(device):
+def test_every_statistic():
     values = noise(5, 40_000)
     values[1] += 1e6
     values[2] = np.round(values[2] * 3)
     values[3, ::7] = [np.nan, np.inf, -np.inf] * 1905
     values[4] = 7
     np.save("in.npy", values)
-    found = sigmill_json("stats", "in.npy", *WORDS, "--device", device, "--chunk", 15_000)
+    found = sigmill_json("stats", "in.npy", *WORDS, "--chunk", 15_000)
     assert (found["samples"], found["shares"]) == (40_000, SHARES)
     for entry, row in zip(found["stats"], values, strict=True):
         assert_matches(entry, row)

@@ -60,10 +60,9 @@ sgm_status sgm_clear_counts(const sgm_walk *walk, int64_t width, sgm_binding *co
     return sgm_kernel_launch(walk->queue, &kernel, &launch);
 }
 
-sgm_status sgm_count_digits(const sgm_walk *walk, const sgm_bound_pass *bound, sgm_binding *counts)
+sgm_status sgm_count_digits(const sgm_walk *walk, const sgm_bound_pass *bound, sgm_binding counts)
 {
     const sgm_digit_pass *pass = &bound->pass;
-    SGM_TRY(sgm_clear_counts(walk, sgm_pass_width(pass), counts));
     const digits_args args = {
         .x = walk->x,
         .walk = walk->args,
@@ -85,7 +84,7 @@ sgm_status sgm_count_digits(const sgm_walk *walk, const sgm_bound_pass *bound, s
                     {"ROOM", SGM_SHARED_COUNTS}},
     };
     sgm_launch launch = {
-        walk->groups * args.counted, {walk->binding, bound->searches, *counts}, &args, sizeof args};
+        walk->groups * args.counted, {walk->binding, bound->searches, counts}, &args, sizeof args};
     if (pass->kind == SGM_MAD)
         launch.bindings[3] = bound->centres;
     return sgm_kernel_launch(walk->queue, &kernel, &launch);

@@ -55,7 +55,7 @@ typedef struct sgm_bound_pass {
     sgm_binding searches, centres;
 } sgm_bound_pass;
 
-/* Leaves the pass's counts in scratch. */
-sgm_status sgm_count_digits(const sgm_walk *walk, const sgm_bound_pass *bound, sgm_binding *counts);
+/* Adds to the pass's counts. */
+sgm_status sgm_count_digits(const sgm_walk *walk, const sgm_bound_pass *bound, sgm_binding counts);
 
 #endif

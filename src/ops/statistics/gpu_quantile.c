@@ -2,10 +2,6 @@
 #include "base/memory.h"
 #include "ops/statistics/gpu.h"
 
-/* Interleaved rows share a group's counts, so their digits are shorter. Eight of float32 fill a
- * sector of memory. */
-#define MOST_LANES_LOG 3
-
 /* Clearing and scanning the counts of a long digit costs a row this short more than a pass. */
 #define SHORT_ROW 4096
 #define SHORT_DIGIT_BITS 8
@@ -32,7 +28,9 @@ typedef struct finish_args {
 
 typedef struct batch {
     const sgm_solver *solver;
-    sgm_walk walk;
+    sgm_view x;
+    int64_t stretch; /* the samples of each row that one binding holds */
+    sgm_walk walk;   /* over the latest stretch */
     int most_bits;
     sgm_bound_pass bound;
     sgm_binding narrowed; /* the searches of the next pass */
@@ -67,11 +65,22 @@ static int64_t search_count(const batch *job)
     return job->walk.args.rows * job->bound.pass.shares;
 }
 
+static void walk_from(batch *job, int64_t first)
+{
+    const sgm_range samples = {first, sgm_min(first + job->stretch, job->x.samples)};
+    const sgm_view part = sgm_view_part(&job->x, (sgm_range){0, job->x.rows}, samples);
+    job->walk = sgm_walk_over(job->solver, job->walk.queue, &part, SGM_GPU_DIGIT_LANES_LOG);
+}
+
 static sgm_status run_pass(batch *job)
 {
     const sgm_digit_pass *pass = &job->bound.pass;
     sgm_binding counts;
-    SGM_TRY(sgm_count_digits(&job->walk, &job->bound, &counts));
+    SGM_TRY(sgm_clear_counts(&job->walk, sgm_pass_width(pass), &counts));
+    for (int64_t first = 0; first < job->x.samples; first += job->stretch) {
+        walk_from(job, first);
+        SGM_TRY(sgm_count_digits(&job->walk, &job->bound, counts));
+    }
     const narrow_args args = {(uint32_t)pass->digit.known, (uint32_t)pass->digit.bits,
                               (uint32_t)sgm_searches_counted(pass->digit, pass->shares),
                               (uint32_t)pass->shares};
@@ -126,6 +135,13 @@ static sgm_status run_batch(batch *job, const sgm_view *y)
     return find(job, wanted->kind, y);
 }
 
+static int64_t samples_a_binding(const sgm_device *device, const sgm_view *x)
+{
+    const int64_t room =
+        sgm_binding_limit(device, x->type) - 1 - (x->rows - 1) * sgm_abs(x->row_stride);
+    return 1 + sgm_max(room, 0) / sgm_max(sgm_abs(x->sample_stride), 1);
+}
+
 static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
 {
     const sgm_view *x = &piece->operands[0];
@@ -140,7 +156,8 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
         const sgm_range rows = {first, sgm_min(first + most, x->rows)};
         const sgm_view from = sgm_view_part(x, rows, (sgm_range){0, x->samples});
         const sgm_view to = sgm_view_part(y, rows, (sgm_range){0, 1});
-        batch job = {solver, .walk = sgm_walk_over(solver, queue, &from, MOST_LANES_LOG)};
+        batch job = {solver, from, samples_a_binding(solver->device, &from), .walk.queue = queue};
+        walk_from(&job, 0);
         job.most_bits = (int)sgm_min(bits, SGM_GPU_DIGIT_BITS - job.walk.args.lanes_log);
         SGM_TRY(run_batch(&job, &to));
     }

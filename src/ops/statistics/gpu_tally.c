@@ -54,7 +54,8 @@ static sgm_status count_digits(const sgm_solver *solver, sgm_queue *queue, const
                             .searches = sgm_bind_buffer(solver->tables[SEARCHES].buffer)};
     if (tally->pass.kind == SGM_MAD)
         bound.centres = sgm_bind_buffer(solver->tables[CENTRES].buffer);
-    return sgm_count_digits(&walk, &bound, counts);
+    SGM_TRY(sgm_clear_counts(&walk, sgm_pass_width(&tally->pass), counts));
+    return sgm_count_digits(&walk, &bound, *counts);
 }
 
 static sgm_status count_bins(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece,

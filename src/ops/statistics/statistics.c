@@ -4,6 +4,29 @@
 #include "base/error.h"
 #include "plan/driver.h"
 
+/* Where the splitter finds no piece of whole rows that a kernel can address, the candidate gets
+ * the fewest rows that it reads well, and binds them a stretch at a time. */
+static sgm_status cut_whole_rows(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive)
+{
+    sgm_blocks blocks;
+    SGM_TRY(sgm_call_blocks(solver, call, &blocks));
+    const sgm_view *x = &blocks.first.operands[0];
+    if (blocks.count == 0)
+        return SGM_OK;
+    if (x->samples > UINT32_MAX && !sgm_device_is_cpu(solver->device))
+        return sgm_fail(SGM_ERROR_LIMIT,
+                        "a channel has %" PRId64 " samples, and quantiles on %s take fewer than "
+                        "2^32; use the CPU, or sgm_job_statistics()",
+                        x->samples, solver->device->name);
+    sgm_split split;
+    if (sgm_split_choose(solver, &blocks.first, sgm_drive_wanted_bytes(drive), &split) != SGM_OK) {
+        const bool share_lines = solver->problem->layouts[0] == SGM_INTERLEAVED &&
+                                 !sgm_is_staged(solver, &blocks.first, 0);
+        split = (sgm_split){share_lines ? 1 << SGM_GPU_DIGIT_LANES_LOG : 1, 1, SGM_MAX_POSITION};
+    }
+    return sgm_drive_blocks(drive, &blocks, split, true);
+}
+
 sgm_status sgm_statistics_cut(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive)
 {
     const sgm_array *given = call->outputs;
@@ -21,7 +44,8 @@ sgm_status sgm_statistics_cut(const sgm_solver *solver, const sgm_call *call, sg
 
     sgm_call own = *call;
     own.outputs = &output;
-    return sgm_cut_channels(solver, &own, drive);
+    return (solver->problem->operation->whole_rows ? cut_whole_rows
+                                                   : sgm_cut_channels)(solver, &own, drive);
 }
 
 /* An input of any length suits the one output sample. */

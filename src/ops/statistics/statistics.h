@@ -94,6 +94,10 @@ sgm_status sgm_prepare_thresholds(sgm_solver *solver);
 /* The most bits that a digit may have on a GPU, for planar rows. */
 #define SGM_GPU_DIGIT_BITS 11
 
+/* Interleaved rows share a group's counts, so their digits are this much shorter. Eight of float32
+ * fill a sector of memory. */
+#define SGM_GPU_DIGIT_LANES_LOG 3
+
 extern const sgm_candidate *const sgm_moments_cpu_candidates[];
 extern const sgm_candidate *const sgm_moments_gpu_candidates[];
 extern const sgm_candidate *const sgm_quantile_cpu_candidates[];

@@ -8,6 +8,7 @@ static sgm_status plan_peaks(sgm_device *device, const sgm_kernel_options *probl
     sgm_peak_options options = SGM_PEAK_DEFAULTS;
     options.candidate = problem->candidate;
     options.tune = SGM_TUNE_OFF;
+    options.height.least = 3;
     options.distance = problem->sizes[0];
     if (by_width)
         options.width.least = 1;
@@ -20,6 +21,8 @@ static sgm_status plan_peaks(sgm_device *device, const sgm_kernel_options *probl
 static const sgm_kernel_options problems[] = {
     {.type = SGM_F32, .sizes = {2}}, {.type = SGM_F64, .sizes = {2}}, {0}};
 
+static const sgm_kernel_options width_problems[] = {{.type = SGM_F32, .sizes = {2}}, {0}};
+
 #define SIZES_ARE "the fewest samples between peaks"
 #define TABLE_IS "what to mark in each channel, as the source's opening comment lists it"
 
@@ -27,6 +30,6 @@ const sgm_examples sgm_peaks_examples[] = {
     {"peaks", false, SIZES_ARE, TABLE_IS, SGM_EXAMPLE_RECORDING, .plan = plan_peaks,
      .problems = problems},
     {"peak-widths", true, SIZES_ARE, TABLE_IS, SGM_EXAMPLE_RECORDING, .plan = plan_peaks,
-     .problems = problems},
+     .problems = width_problems},
     {0},
 };

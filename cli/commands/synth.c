@@ -165,7 +165,7 @@ static outcome choose_faults(const settings *asked, synthesis *work)
 static outcome list_spikes(const settings *asked, synthesis *work)
 {
     TRY(check(sgm_output_open(asked->for_channels.spikes, NULL, asked->force, &work->spikes)));
-    const extent recording = {site_count(asked), work->length, asked->rate, work->faults};
+    const extent recording = {work->signal, site_count(asked), work->faults};
     int64_t count = 0;
     const unit *units = scene_units(work->source, &count);
     return write_spikes(units, count, &recording, work->spikes);

@@ -1,6 +1,5 @@
 #include "synth/truth.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,13 +40,15 @@ static witness *earliest(witness *all, int64_t count)
 static outcome write_rows(witness *all, int64_t count, const extent *recording, char *buffer,
                           sgm_output *output)
 {
+    const double length = (double)sgm_signal_length(recording->signal);
+    const double rate = sgm_signal_rate(recording->signal);
     size_t used = (size_t)snprintf(buffer, BUFFER_BYTES, "channel,sample,time,amplitude,unit\n");
-    for (witness *own = earliest(all, count); own->sample < (double)recording->length;
-         own = earliest(all, count)) {
-        used += (size_t)snprintf(
-            buffer + used, BUFFER_BYTES - used, "%" PRId64 ",%.0f,%.12g,%.1f,%td\n",
-            own->cell.first_channel + own->site, own->sample, own->sample / recording->rate,
-            trough_depth(&own->cell, own->site), own - all);
+    for (witness *own = earliest(all, count); own->sample < length; own = earliest(all, count)) {
+        const sgm_channel *channel =
+            sgm_signal_channel(recording->signal, own->cell.first_channel + own->site);
+        used += (size_t)snprintf(buffer + used, BUFFER_BYTES - used, "%s,%.0f,%.12g,%.1f,%td\n",
+                                 channel->name, own->sample, own->sample / rate,
+                                 trough_depth(&own->cell, own->site), own - all);
         if (used > BUFFER_BYTES / 2) {
             TRY(check(sgm_output_write(output, buffer, used)));
             used = 0;

@@ -8,8 +8,8 @@
 
 /* The recording that the spikes are in. */
 typedef struct extent {
-    int64_t sites, length; /* the channels that are electrodes, and their samples */
-    double rate;
+    const sgm_signal *signal;
+    int64_t sites; /* the channels that are electrodes */
     const fault *faults;
 } extent;
 

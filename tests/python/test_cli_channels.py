@@ -98,6 +98,6 @@ def test_the_listed_spikes_are_in_the_samples():
     assert np.all(np.diff(spikes["sample"]) >= 0)
     np.testing.assert_allclose(spikes["time"], spikes["sample"] / 30_000)
     spikes = spikes[spikes["sample"] >= 20]
-    channels, at = spikes["channel"], spikes["sample"]
+    channels, at = np.char.lstrip(spikes["channel"], "ch").astype(int), spikes["sample"]
     depths = x[channels, at] - x[channels, at - 20]
     assert np.median(np.abs(depths - spikes["amplitude"])) < 20

@@ -120,7 +120,7 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
         .rows = 1,
         .samples = job.x->samples,
         .grain = row_bytes / bytes,
-        .cost = (double)(bytes * (weights->rows + weights->channels) + weights->count / 4),
+        .cost = (double)(bytes * (weights->rows + weights->channels)) + (double)weights->count / 4,
         .scratch_bytes = job.copies ? held * job.pitch : 0,
     };
     return sgm_for_tiles(queue, &tiling, mix_tile, &job);

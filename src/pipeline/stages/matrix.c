@@ -45,7 +45,7 @@ static sgm_status find_columns(given_matrix *matrix, const sgm_arguments *argume
         analog += signal->channels[c].kind != SGM_CHANNEL_DIGITAL;
         mains += matrix->is_main[c];
     }
-    matrix->columns = arguments->count % analog == 0 ? analog : signal->channel_count;
+    matrix->columns = analog > 0 && arguments->count % analog == 0 ? analog : signal->channel_count;
     if (sgm_option_is_given(arguments, &columns_option))
         SGM_TRY(sgm_option_count(arguments, &columns_option, SGM_MAX_WEIGHTS, &matrix->columns));
     const bool takes_all = matrix->columns == signal->channel_count;

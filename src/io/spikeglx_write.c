@@ -48,8 +48,13 @@ static sgm_status match_scale(pair_writer *own, const char *path, const sgm_chan
         own->unit = now->unit;
         own->scale = fabs(scale - 1) < SAME_GAIN ? 1 : scale;
     }
+    if (strcmp(now->unit, own->unit) != 0)
+        return sgm_fail(SGM_ERROR_UNSUPPORTED,
+                        "%s: a .meta has one unit, and %s is in '%.20s' after others in '%.20s'; "
+                        "drop excluded channels with --channels instead, or write .dat or .npy",
+                        path, now->name, now->unit, own->unit);
     if (!(fabs(scale / own->scale - 1) < 2 * SAME_GAIN) || !isnormal(scale * own->header.top) ||
-        scale < 0 || now->offset != 0 || strcmp(now->unit, own->unit) != 0)
+        scale < 0 || now->offset != 0)
         return sgm_fail(SGM_ERROR_UNSUPPORTED,
                         "%s: a .meta can only scale all channels' gains alike, and that of %s "
                         "would go from %g to %g; leave out --scale, or write .dat or .npy",
@@ -73,8 +78,8 @@ static sgm_status match_channels(pair_writer *own, const char *path, const sgm_s
             return sgm_fail(
                 SGM_ERROR_UNSUPPORTED,
                 "%s: SpikeGLX holds its input's channels once each and in their order, "
-                "and %s does not fit; put --channels in rising order, or write .dat, as "
-                "channels that a stage has made need",
+                "and %s does not fit; put --channels in rising order, or write .dat or .npy "
+                "if a stage made it",
                 path, channel->name);
         own->kept[at] = true;
         if (source->channels[at].kind != SGM_CHANNEL_DIGITAL)

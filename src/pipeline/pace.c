@@ -198,7 +198,9 @@ sgm_status sgm_pace_check_slowest(const sgm_pipeline *pipeline)
 static int64_t usual_chunk(const sgm_pipeline *pipeline)
 {
     const sgm_device_info *info = &pipeline->device->info;
-    const int64_t channels = pipeline->input->channel_count;
+    int64_t channels = pipeline->input->channel_count;
+    for (int i = 0; i < pipeline->stage_count; i++)
+        channels = sgm_max(channels, pipeline->stages[i].output->channel_count);
     const int64_t samples =
         info->is_gpu
             ? sgm_clamp(info->memory / GPU_BYTES_FOR_A_SAMPLE, GPU_CHUNK_LEAST, GPU_CHUNK_MOST)

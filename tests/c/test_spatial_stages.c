@@ -107,6 +107,8 @@ static void bad_stages_are_refused(void **state)
         {"bipolar:pairs=A-ECG", "has two units"},
         {"bipolar:pairs=A-0", "one channel twice"},
         {"bipolar:pairs=A-C bipolar", "a chain needs two"},
+        {"laplacian:method=spline", "lie in a plane"},
+        {"laplacian:method=spline,radius=0", "radius 0"},
         {"laplacian:exclude=2", "(D) has no neighbour"},
         {"positions:0,0,0,0,1,2 laplacian", "A and C have the same position"},
         {"positions:1,2,3,4,5,6,7", "each of the 6 channels"},

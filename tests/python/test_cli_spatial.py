@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from program import assert_accurate, filtered, noise, refused, sigmill, sigmill_json
+from numpy.polynomial.legendre import legval
+from program import assert_accurate, filtered, noise, peak_megabytes, refused, sigmill, sigmill_json
 from scipy import signal
 from viewer import envelope, viewing
 
@@ -99,6 +100,41 @@ def test_a_laplacian_takes_a_probes_own_positions():
     assert_accurate(result("laplacian:neighbours=6")[:-1], wanted)
 
 
+def cap(count):
+    """Directions that are spread evenly over the upper two thirds of a sphere."""
+    z, angle = np.linspace(0.99, -0.3, count), 2.4 * np.arange(count)
+    return np.column_stack([np.cos(angle), np.sin(angle), 0 * z]) * np.sqrt(1 - z**2)[
+        :, None
+    ] + np.outer(z, [0, 0, 1])
+
+
+def test_a_spline_solves_perrins_equations_without_the_excluded_channel():
+    at, x = cap(32), noise(32, 50, np.float64)
+    np.save("sites.npy", 90 * at + [5, -20, 40])
+    x[7] = np.nan
+    good, n = np.arange(32) != 7, np.arange(1, 51)
+    g, h = (
+        legval(at @ at[good].T, np.r_[0, (2 * n + 1) / (4 * np.pi * (n * (n + 1.0)) ** order)])
+        for order in (3, 2)
+    )
+    system = np.pad(g[good] + 1e-4 * np.eye(31), (0, 1), constant_values=1)
+    system[-1, -1] = 0
+    coefficients = np.linalg.solve(system, np.pad(x[good], [(0, 1), (0, 0)]))[:-1]
+    stage = "laplacian:method=spline,stiffness=3,smoothing=1e-4,radius=9,exclude=7"
+    wanted = h @ coefficients / 81
+    error = np.linalg.norm(filtered(x, "positions:@sites.npy", stage) - wanted)
+    # Neither solution of the system is better than its condition allows.
+    assert error <= np.linalg.cond(system) * np.finfo(float).eps * np.linalg.norm(wanted)
+
+
+def test_a_spline_scales_a_spherical_harmonic_by_its_eigenvalue():
+    at = cap(128)
+    np.save("sites.npy", at)
+    x = (at[:, 0] * at[:, 1])[:, None]  # of degree 2
+    y = filtered(x, "positions:@sites.npy", "laplacian:method=spline,smoothing=1e-8")
+    np.testing.assert_allclose(y, 2 * 3 * x / 10**2, atol=3e-4)
+
+
 def test_long_filters_run_in_groups_ahead_of_fewer_channels():
     x = noise(16, 60_000)
     stages = ["highpass:1,order=2", "bipolar", "--rate", 1000, "--memory-limit", "1M"]
@@ -123,6 +159,14 @@ def test_whitened_values_keep_their_digits_as_integers():
     sigmill("run", "white.imec0.ap.bin", "back.npy")
     np.testing.assert_allclose(np.load("back.npy")[:-1], x[:-1] / 20, atol=1 / 500)
     np.testing.assert_array_equal(np.load("back.npy")[-1], x[-1])
+    refused("run", PROBE, "out.imec0.ap.bin", "whiten:exclude=3", status=1, naming="one unit")
+
+
+def test_memory_goes_by_the_most_channels_of_any_stage():
+    np.save("in.npy", noise(1, 100_000))
+    np.save("w.npy", np.ones((1000, 1)))
+    words = ["envelope", "in.npy", "out.npy", "matrix:@w.npy", "--width", 4, "--device", "cpu"]
+    assert peak_megabytes(*words) < 100
 
 
 def test_audio_keeps_its_type_with_other_channels():
@@ -146,4 +190,7 @@ def test_other_commands_see_the_new_channels():
     with viewing(PROBE) as viewer:
         channels = viewer.json("info", stages=stage)["channels"]
         assert [channel["name"] for channel in channels] == ["AP0-AP1", "AP7-AP2", "SY0"]
+        np.testing.assert_array_equal(viewer.view(stages=stage, width=30, exact=1), wanted)
+        stage = "reference:median,exclude=bad"
+        wanted = envelope(result(stage), 30)
         np.testing.assert_array_equal(viewer.view(stages=stage, width=30, exact=1), wanted)

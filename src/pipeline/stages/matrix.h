@@ -32,6 +32,9 @@ struct sgm_mixing {
 /* Sets the stage's `mixing` and `output`, and its `operations` to those of a dense matrix. */
 sgm_status sgm_stage_become_matrix(sgm_stage *stage, const sgm_matrix_shape *shape);
 
+/* Of a square matrix's results, as the shape's `unit` does. */
+sgm_status sgm_stage_change_unit(sgm_stage *stage, const char *unit);
+
 /* `weights` is row-major [rows, columns] of the stage's `mixing`, and is only read here. Zeros cost
  * nothing, and let no NaN cross. */
 sgm_status sgm_stage_prepare_matrix(sgm_stage *stage, const sgm_setting *setting,

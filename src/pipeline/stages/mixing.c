@@ -71,7 +71,7 @@ static sgm_status replace_channels(sgm_stage *stage, const sgm_matrix_shape *sha
     return status;
 }
 
-static sgm_status change_unit(sgm_stage *stage, const char *unit)
+sgm_status sgm_stage_change_unit(sgm_stage *stage, const char *unit)
 {
     for (int64_t i = 0; unit && i < stage->mixing->columns; i++) {
         sgm_channel channel = stage->output->channels[stage->mixing->channels[i]];
@@ -92,7 +92,8 @@ sgm_status sgm_stage_become_matrix(sgm_stage *stage, const sgm_matrix_shape *sha
     free(is_main);
     SGM_TRY(status);
     stage->operations = 2 * (double)stage->mixing->columns;
-    return shape->prefix ? replace_channels(stage, shape) : change_unit(stage, shape->unit);
+    return shape->prefix ? replace_channels(stage, shape)
+                         : sgm_stage_change_unit(stage, shape->unit);
 }
 
 /* The sparse matrix of all outputs and all inputs, while it is filled. */

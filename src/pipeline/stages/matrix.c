@@ -39,13 +39,13 @@ static int64_t weights_in_row(const given_matrix *matrix, int64_t row)
 static sgm_status find_columns(given_matrix *matrix, const sgm_arguments *arguments)
 {
     const sgm_signal *signal = matrix->signal;
-    int64_t analog = 0;
+    int64_t analog = signal->channel_count;
     int64_t mains = 0;
     for (int64_t c = 0; c < signal->channel_count; c++) {
-        analog += signal->channels[c].kind != SGM_CHANNEL_DIGITAL;
+        analog -= signal->channels[c].kind == SGM_CHANNEL_DIGITAL;
         mains += matrix->is_main[c];
     }
-    matrix->columns = analog > 0 && arguments->count % analog == 0 ? analog : signal->channel_count;
+    matrix->columns = arguments->count % analog == 0 ? analog : signal->channel_count;
     if (sgm_option_is_given(arguments, &columns_option))
         SGM_TRY(sgm_option_count(arguments, &columns_option, SGM_MAX_WEIGHTS, &matrix->columns));
     const bool takes_all = matrix->columns == signal->channel_count;

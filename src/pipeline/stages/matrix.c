@@ -45,7 +45,8 @@ static sgm_status find_columns(given_matrix *matrix, const sgm_arguments *argume
         analog -= signal->channels[c].kind == SGM_CHANNEL_DIGITAL;
         mains += matrix->is_main[c];
     }
-    matrix->columns = arguments->count % analog == 0 ? analog : signal->channel_count;
+    const bool suits_analog = arguments->count % sgm_max(analog, 1) == 0;
+    matrix->columns = suits_analog ? analog : signal->channel_count;
     if (sgm_option_is_given(arguments, &columns_option))
         SGM_TRY(sgm_option_count(arguments, &columns_option, SGM_MAX_WEIGHTS, &matrix->columns));
     const bool takes_all = matrix->columns == signal->channel_count;
@@ -54,12 +55,12 @@ static sgm_status find_columns(given_matrix *matrix, const sgm_arguments *argume
                         "the matrix has %" PRId64 " columns, and %" PRId64
                         " channels can be mixed; give a row for each output and a column for each",
                         matrix->columns, analog);
-    if (arguments->count % matrix->columns != 0)
+    matrix->rows = arguments->count / sgm_max(matrix->columns, 1);
+    if (matrix->rows * matrix->columns != arguments->count)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%" PRId64 " numbers do not make rows of %" PRId64
                         "; give a row for each output and a column for each channel",
                         arguments->count, matrix->columns);
-    matrix->rows = arguments->count / matrix->columns;
     for (int64_t c = 0, next = 0; c < signal->channel_count; c++) {
         const bool is_analog = signal->channels[c].kind != SGM_CHANNEL_DIGITAL;
         matrix->mixed[c] =

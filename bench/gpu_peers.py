@@ -244,6 +244,20 @@ class PyTorch(Peer):
         if width <= MOST_SORTED_WIDTH:
             yield Method("unfold and median", run)
 
+    def moments(self, _: int) -> Methods:
+        def run() -> Any:
+            variance, mean = self.torch.var_mean(self.x, 1, correction=0)
+            return mean, variance, *self.torch.aminmax(self.x, dim=1)
+
+        yield Method("var_mean, aminmax", run, partial(self.torch.stack, dim=1))
+
+    def channel_median(self, _: int) -> Methods:
+        x = self.x
+        yield Method(
+            "median twice",
+            lambda: (x.median(1, True).values - (-x).median(1, True).values) / 2,
+        )
+
     def stft(self, segment: int) -> Methods:
         window = self.torch.hann_window(segment).cuda()
         settings = {"window": window / window.sum(), "pad_mode": "constant", "return_complex": True}

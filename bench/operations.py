@@ -31,6 +31,11 @@ CHECKED_COLUMNS = 64
 MOST_SORTED_WIDTH = 127
 
 
+# In the noise's standard deviations, and in samples.
+PEAK_HEIGHT = 3
+PEAK_DISTANCE = 30
+
+
 class AbsentError(Exception):
     """A peer cannot run here; the text says why."""
 
@@ -165,6 +170,23 @@ class ArrayPeer(Peer):
 
         yield Method("median", run)
 
+    def moments(self, _: int) -> Methods:
+        x = self.x
+        stacked = partial(self.numpy.stack, axis=1)
+        yield Method("four calls", lambda: (x.mean(1), x.var(1), x.min(1), x.max(1)), stacked)
+
+    def channel_median(self, _: int) -> Methods:
+        yield Method("median", partial(self.numpy.median, self.x, axis=1, keepdims=True))
+
+    def peaks(self, _: int) -> Methods:
+        find = partial(self.signal.find_peaks, height=PEAK_HEIGHT, distance=PEAK_DISTANCE)
+        yield Method("find_peaks", lambda: [find(row)[0] for row in self.x])
+
+    def covariance(self, channels: int) -> Methods:
+        """The bare product is what BLAS does of it, and is right only for means near 0."""
+        x = regrouped(self.x, channels)
+        yield Method("product, not centred", lambda: x @ x.T, lambda y: y / x.shape[1])
+
     def stft(self, segment: int) -> Methods:
         run = partial(self.signal.stft, self.x, nperseg=segment)
         yield Method("stft", run, lambda result: result[2].swapaxes(1, 2))
@@ -288,6 +310,24 @@ def median_reference(samples: Samples, row: int, width: int, _: Method) -> NDArr
     return np.asarray(scipy.ndimage.median_filter(samples[row], width, mode="constant"))
 
 
+def moments_reference(samples: Samples, row: int, _size: int, _: Method) -> NDArray[Any]:
+    x = samples[row].astype(np.float64)
+    return np.array([x.mean(), x.var(), x.min(), x.max()])
+
+
+def middle_reference(samples: Samples, row: int, _size: int, _: Method) -> NDArray[Any]:
+    return np.asarray(np.median(samples[row].astype(np.float64), keepdims=True))
+
+
+def peaks_reference(samples: Samples, row: int, _size: int, _: Method) -> NDArray[Any]:
+    return np.asarray(scipy.signal.find_peaks(samples[row], PEAK_HEIGHT, None, PEAK_DISTANCE)[0])
+
+
+def product_reference(samples: Samples, row: int, channels: int, _: Method) -> NDArray[Any]:
+    x = regrouped(samples, channels)
+    return np.asarray(np.einsum("t,kt", x[row], x, dtype=np.float64) / x.shape[1])
+
+
 def multiply_reference(samples: Samples, row: int, _size: int, _: Method) -> NDArray[Any]:
     a, b = complex_operands(samples)
     return np.asarray(a[row].astype(np.complex128) * b[row])
@@ -352,6 +392,10 @@ OPERATIONS = {
     "reference_median": Operation(partial(common_reference, np.median), TOLERANCE),
     "reference_ring": Operation(ring_reference, TOLERANCE),
     "median": Operation(median_reference),
+    "moments": Operation(moments_reference, TOLERANCE),
+    "channel_median": Operation(middle_reference, TOLERANCE),
+    "peaks": Operation(peaks_reference),
+    "covariance": Operation(product_reference, TOLERANCE),
     "chain": Operation(chain_reference, RECURSIVE_TOLERANCE),
     "multiply": Operation(multiply_reference, TOLERANCE),
     "mix": Operation(mix_reference, TOLERANCE),

@@ -10,6 +10,11 @@ import pytest
 from program import REPOSITORY, command, devices, noise, refused, sigmill
 
 COMMANDS = [
+    "stats",
+    "peaks",
+    "edges",
+    "fit",
+    "channels",
     "info",
     "run",
     "plot",

@@ -143,7 +143,7 @@ static void random_shapes_match_the_reference(void **state)
     static const int64_t samples[] = {2, 3, 17, 255, 512, 1031, 4099};
     for (int i = 0; i < case_count(60); i++) {
         covariance_case own = plain_case(*state, random_of(channels), random_of(samples));
-        own.samples = is_emulated() ? sgm_min(own.samples, 20000 / own.channels) : own.samples;
+        own.samples = is_brief_run() ? sgm_min(own.samples, 20000 / own.channels) : own.samples;
         choose_forms(&own);
         own.options.ddof = random_between(0, 1);
         own.options.means = one_in(2);
@@ -154,7 +154,7 @@ static void random_shapes_match_the_reference(void **state)
 
 static void many_channels_take_many_tiles(void **state)
 {
-    covariance_case own = plain_case(*state, is_cpu(*state) ? 401 : 261, is_emulated() ? 9 : 270);
+    covariance_case own = plain_case(*state, is_cpu(*state) ? 401 : 261, is_brief_run() ? 9 : 270);
     own.options.means = true;
     run_case(own, correlated_noise(&own, 1000));
 }

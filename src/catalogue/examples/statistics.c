@@ -37,13 +37,10 @@ static sgm_status plan_histogram(sgm_device *device, const sgm_kernel_options *p
     return sgm_histogram_plan(device, &call->arrays[0], &options, &call->plan);
 }
 
-static const sgm_kernel_options moments_problems[] = {
+static const sgm_kernel_options plain_problems[] = {
     {.type = SGM_F32}, {.type = SGM_F64, .layout = SGM_INTERLEAVED}, {0}};
 
-static const sgm_kernel_options median_problems[] = {
-    {.type = SGM_F32}, {.type = SGM_F32, .layout = SGM_INTERLEAVED}, {0}};
-
-static const sgm_kernel_options mad_problems[] = {{.type = SGM_F64}, {0}};
+static const sgm_kernel_options mad_problems[] = {{.type = SGM_F32}, {0}};
 
 static const sgm_kernel_options histogram_problems[] = {
     {.type = SGM_F32, .sizes = {100}},
@@ -54,9 +51,9 @@ static const sgm_kernel_options histogram_problems[] = {
 #define SHARES_ARE "the shares, for float32 as fractions of 64 bits; or the results' factors"
 
 const sgm_examples sgm_statistics_examples[] = {
-    {"moments", SGM_EXAMPLE_RECORDING, .plan = plan_moments, .problems = moments_problems},
+    {"moments", SGM_EXAMPLE_RECORDING, .plan = plan_moments, .problems = plain_problems},
     {"channel-median", SGM_QUANTILES, .table_is = SHARES_ARE, SGM_EXAMPLE_RECORDING,
-     .plan = plan_level, .problems = median_problems},
+     .plan = plan_level, .problems = plain_problems},
     {"channel-mad", SGM_MAD, .table_is = SHARES_ARE, SGM_EXAMPLE_RECORDING, .plan = plan_level,
      .problems = mad_problems},
     {"histogram", .sizes_are = "bins",

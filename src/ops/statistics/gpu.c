@@ -10,6 +10,11 @@
 #define GROUPS_A_UNIT 8
 #define MOST_GROUPS 16384
 
+typedef struct widen_args {
+    sgm_kernel_view y;
+    uint32_t width, total, has_counts, accumulate;
+} widen_args;
+
 typedef struct digits_args {
     sgm_kernel_view x;
     sgm_walk_args walk;
@@ -19,7 +24,8 @@ typedef struct digits_args {
 sgm_walk sgm_walk_over(const sgm_solver *solver, sgm_queue *queue, const sgm_view *x,
                        int most_lanes_log)
 {
-    sgm_walk walk = {queue, x->type, .interleaved = solver->problem->layouts[0] == SGM_INTERLEAVED};
+    sgm_walk walk = {solver, queue, x->type,
+                     .interleaved = solver->problem->layouts[0] == SGM_INTERLEAVED};
     const int lanes_log = walk.interleaved ? (int)sgm_min(sgm_log2_up(x->rows), most_lanes_log) : 0;
     const int64_t total = x->rows * x->samples;
     const int64_t to_fill = total / (GROUPS_A_UNIT * sgm_max(solver->device->info.units, 1));
@@ -50,14 +56,31 @@ sgm_status sgm_walk_scratch(const sgm_walk *walk, int slot, int64_t bytes, sgm_b
     return status;
 }
 
+sgm_status sgm_widen_counts(const sgm_solver *solver, sgm_queue *queue, const sgm_binding *counts,
+                            const sgm_view *totals, bool accumulate)
+{
+    widen_args args = {.width = (uint32_t)totals->width,
+                       .total = (uint32_t)(totals->rows * totals->width),
+                       .has_counts = counts != NULL,
+                       .accumulate = accumulate};
+    /* A slot that is not read still needs a buffer, and each solver that counts has a table. */
+    sgm_launch launch = {sgm_divide_up(args.total, SGM_WALK_THREADS),
+                         {counts ? *counts : sgm_bind_buffer(solver->tables[0].buffer)},
+                         &args,
+                         sizeof args};
+    args.y = sgm_bind_view(totals, &launch.bindings[1]);
+    const sgm_kernel kernel = {"counts_widen", sgm_counts_widen_kernel, SGM_F32,
+                               .threads = SGM_WALK_THREADS};
+    return sgm_kernel_launch(queue, &kernel, &launch);
+}
+
 sgm_status sgm_clear_counts(const sgm_walk *walk, int64_t width, sgm_binding *counts)
 {
-    const uint32_t total = (uint32_t)(walk->args.rows * width);
-    SGM_TRY(sgm_walk_scratch(walk, SGM_SLOT_WORK, total * (int64_t)sizeof(uint32_t), counts));
-    const sgm_kernel kernel = {"counts_clear", sgm_counts_clear_kernel, SGM_F32,
-                               .threads = SGM_WALK_THREADS};
-    const sgm_launch launch = {sgm_divide_up(total, ROUND_VALUES), {*counts}, &total, sizeof total};
-    return sgm_kernel_launch(walk->queue, &kernel, &launch);
+    sgm_view pairs = {SGM_I64, .width = (int)sgm_divide_up(walk->args.rows * width, 2), .rows = 1,
+                      .samples = 1};
+    SGM_TRY(sgm_walk_scratch(walk, SGM_SLOT_WORK, sgm_view_bytes(&pairs), counts));
+    pairs.buffer = counts->buffer;
+    return sgm_widen_counts(walk->solver, walk->queue, NULL, &pairs, false);
 }
 
 sgm_status sgm_count_digits(const sgm_walk *walk, const sgm_bound_pass *bound, sgm_binding counts)

@@ -19,6 +19,7 @@ typedef struct sgm_walk_args {
 
 /* Each group reads one part of 2^lanes_log rows. An empty input has no groups. */
 typedef struct sgm_walk {
+    const sgm_solver *solver;
     sgm_queue *queue;
     sgm_type type;
     bool interleaved;
@@ -44,6 +45,10 @@ double sgm_walk_estimate(const sgm_solver *solver);
 
 /* Binds so many bytes of one of the queue's slots. */
 sgm_status sgm_walk_scratch(const sgm_walk *walk, int slot, int64_t bytes, sgm_binding *binding);
+
+/* Sets 64-bit totals to 32-bit counts, or adds those. Without counts, it clears the totals. */
+sgm_status sgm_widen_counts(const sgm_solver *solver, sgm_queue *queue, const sgm_binding *counts,
+                            const sgm_view *totals, bool accumulate);
 
 /* Binds so many 32-bit counts for each row, and queues their clearing. */
 sgm_status sgm_clear_counts(const sgm_walk *walk, int64_t width, sgm_binding *counts);

@@ -9,7 +9,7 @@
 /* The counts of a batch of rows take no more, which is enough rows to fill any GPU. */
 #define BATCH_BYTES (32 * SGM_MIB)
 
-#define NARROW_THREADS 128
+#define NARROW_THREADS 64
 #define FINISH_THREADS 64
 
 enum {

@@ -15,11 +15,6 @@ typedef struct bins_args {
     uint32_t bins, first_row, range_stride;
 } bins_args;
 
-typedef struct widen_args {
-    sgm_kernel_view y;
-    uint32_t width, total, accumulate;
-} widen_args;
-
 static sgm_status prepare(sgm_solver *solver)
 {
     const sgm_tally *tally = solver->problem->parameters;
@@ -87,17 +82,10 @@ static sgm_status count_bins(const sgm_solver *solver, sgm_queue *queue, const s
 static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
 {
     const sgm_tally *tally = solver->problem->parameters;
-    const sgm_view *y = &piece->operands[1];
-    widen_args args = {.width = (uint32_t)y->width,
-                       .total = (uint32_t)(y->rows * y->width),
-                       .accumulate = sgm_tally_adds(tally, piece)};
-    sgm_launch launch = {sgm_divide_up(args.total, SGM_WALK_THREADS), .args = &args,
-                         .args_size = sizeof args};
-    SGM_TRY((tally->bins > 0 ? count_bins : count_digits)(solver, queue, piece, launch.bindings));
-    args.y = sgm_bind_view(y, &launch.bindings[1]);
-    const sgm_kernel widen = {"counts_widen", sgm_counts_widen_kernel, SGM_F32,
-                              .threads = SGM_WALK_THREADS};
-    return sgm_kernel_launch(queue, &widen, &launch);
+    sgm_binding counts;
+    SGM_TRY((tally->bins > 0 ? count_bins : count_digits)(solver, queue, piece, &counts));
+    return sgm_widen_counts(solver, queue, &counts, &piece->operands[1],
+                            sgm_tally_adds(tally, piece));
 }
 
 const sgm_candidate *const sgm_tally_gpu_candidates[] = {SGM_WALK_CANDIDATES(prepare, run), NULL};

@@ -11,7 +11,7 @@ static const sgm_operation operation = {
     .name = "quantile",
     .cpu_candidates = sgm_quantile_cpu_candidates,
     .gpu_candidates = sgm_quantile_gpu_candidates,
-    .kernels = (const char *const[]){sgm_counts_clear_kernel, sgm_quantile_digits_kernel,
+    .kernels = (const char *const[]){sgm_counts_widen_kernel, sgm_quantile_digits_kernel,
                                      sgm_quantile_narrow_kernel, sgm_quantile_finish_kernel, NULL},
     .whole_rows = true,
     SGM_STATISTICS_CUTTING,

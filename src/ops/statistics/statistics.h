@@ -108,6 +108,6 @@ extern const sgm_candidate *const sgm_tally_gpu_candidates[];
 extern const char sgm_moments_parts_kernel[], sgm_moments_merge_kernel[];
 extern const char sgm_quantile_digits_kernel[], sgm_quantile_narrow_kernel[];
 extern const char sgm_quantile_finish_kernel[], sgm_histogram_bins_kernel[];
-extern const char sgm_counts_clear_kernel[], sgm_counts_widen_kernel[];
+extern const char sgm_counts_widen_kernel[];
 
 #endif

@@ -12,8 +12,8 @@ static const sgm_operation operation = {
     .name = "histogram",
     .cpu_candidates = sgm_tally_cpu_candidates,
     .gpu_candidates = sgm_tally_gpu_candidates,
-    .kernels = (const char *const[]){sgm_counts_clear_kernel, sgm_histogram_bins_kernel,
-                                     sgm_quantile_digits_kernel, sgm_counts_widen_kernel, NULL},
+    .kernels = (const char *const[]){sgm_histogram_bins_kernel, sgm_quantile_digits_kernel,
+                                     sgm_counts_widen_kernel, NULL},
     .folds = true,
     SGM_STATISTICS_CUTTING,
 };

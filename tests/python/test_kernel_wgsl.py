@@ -32,7 +32,7 @@ def gpu():
 
 def has_atomics(name, options):
     """Integers are counted as they clip, and those of 8 or 16 bits share their words."""
-    if name in ("density_ranks", "density_bins"):
+    if name in ("density_ranks", "density_bins", "quantile_digits", "histogram_bins"):
         return True
     if name == "convert":
         return "int" in options["output-type"]

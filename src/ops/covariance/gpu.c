@@ -30,10 +30,9 @@ typedef struct tile_shape {
 } tile_shape;
 
 static const tile_shape tile_shapes[] = {
-    {32, 4, 16, 5},
-    {64, 4, 16, 6},
-    {128, 8, 8, 9},
-    {128, 8, 16, 8.5},
+    {32, 4, 16, 5.2},
+    {64, 4, 16, 6.6},
+    {128, 8, 16, 8.4},
 };
 
 typedef struct stretch {
@@ -203,6 +202,5 @@ const sgm_candidate *const sgm_covariance_gpu_candidates[] = {
     &(const sgm_candidate){"tiled-32", 0, declines, estimate, NULL, run},
     &(const sgm_candidate){"tiled-64", 1, declines, estimate, NULL, run},
     &(const sgm_candidate){"tiled-128", 2, declines, estimate, NULL, run},
-    &(const sgm_candidate){"tiled-128-deep", 3, declines, estimate, NULL, run},
     NULL,
 };

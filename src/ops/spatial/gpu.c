@@ -12,7 +12,7 @@
 #define DENSE 0
 
 /* A dense weight's time against a sparse one's, and the rows that a product takes at once. */
-#define DENSE_SHARE 0.25
+#define DENSE_SHARE 0.11
 #define DENSE_ROWS 32
 
 typedef struct sparse_args {

@@ -62,6 +62,23 @@ static bool is_digital(const sgm_signal *signal, int64_t channel)
     return sgm_signal_channel(signal, channel)->kind == SGM_CHANNEL_DIGITAL;
 }
 
+/* Only channels that are marked as digital pass a stage or a scale untouched. */
+static outcome check_bits_are_stored(const input *source)
+{
+    if (source->has_stages)
+        return misuse("%s has no channel that is marked as digital, so stages would change its "
+                      "bits; leave them out, or give --level instead of --bits",
+                      source->path);
+    const sgm_signal *stored = sgm_recording_signal(source->recording);
+    for (int64_t i = 0; i < sgm_signal_channels(stored); i++) {
+        const sgm_channel *channel = sgm_signal_channel(stored, i);
+        if (channel->gain != 1 || channel->offset != 0)
+            return fail("--bits needs whole numbers, and the values of %s are scaled; give --level",
+                        source->path);
+    }
+    return DONE;
+}
+
 static outcome set_triggers(const settings *asked, const input *source, sgm_trigger *triggers)
 {
     const peaks_settings *own = &asked->for_peaks;
@@ -78,15 +95,11 @@ static outcome set_triggers(const settings *asked, const input *source, sgm_trig
         return misuse("%s has no channel that is marked as digital; give either --level, or "
                       "--bits to take every channel as digital",
                       source->path);
-    for (int64_t i = 0; i < channels; i++) {
-        const bool is_taken = !has_digital && own->bits;
-        const sgm_channel *channel =
-            i < sgm_signal_channels(stored) && is_taken ? sgm_signal_channel(stored, i) : NULL;
-        if (channel && (channel->gain != 1 || channel->offset != 0))
-            return fail("--bits needs whole numbers, and the values of %s are scaled; give --level",
-                        source->path);
-        triggers[i] = is_taken || is_digital(source->signal, i) ? digital : analogue;
-    }
+    const bool takes_all = !has_digital && own->bits;
+    if (takes_all)
+        TRY(check_bits_are_stored(source));
+    for (int64_t i = 0; i < channels; i++)
+        triggers[i] = takes_all || is_digital(source->signal, i) ? digital : analogue;
     return DONE;
 }
 

@@ -99,8 +99,8 @@ typedef enum sgm_crossing_field {
 
 /* What is watched in one channel. Without bits, it turns high at a sample of `high` or more, and
  * low at one below `low`; the first such sample sets its state and is no crossing. With bits, its
- * values are whole numbers in two's complement, and each change of one of those bits is a crossing.
- * NaN changes no state, and a channel with a NaN level and no bits has no crossings. */
+ * values are rounded towards 0 and taken in two's complement, and each change of one of those bits
+ * is a crossing. NaN changes no state, and a channel with a NaN level and no bits has none. */
 typedef struct sgm_trigger {
     double low, high;
     uint64_t bits;
@@ -132,10 +132,10 @@ typedef sgm_status (*sgm_event_handler)(void *user, const double *rows, int64_t 
 /* These find what a plan would in the job's part of the result, whatever the chunk, and hand it
  * over in the order of samples and then of channels. Samples count from the result's start.
  *
- * Memory does not grow with the length, with two exceptions that the pipeline's memory limit
- * bounds. Prominences and widths without `wlen` hold all of the part. And peaks wait for an earlier
- * one that is undecided: a plateau that goes on, or a run of peaks that never fall and are closer
- * than `distance`. Digital channels have no peaks. */
+ * Memory does not grow with the length, with exceptions that the pipeline's memory limit bounds.
+ * Prominences and widths without `wlen` hold all of the part. And peaks wait out the exclusion, and
+ * for an earlier one that is undecided: a plateau that goes on, or a run of peaks that never fall
+ * and are closer than `distance`. Digital channels have no peaks. */
 SGM_API sgm_status sgm_job_peaks(sgm_recording *recording, sgm_pipeline *pipeline,
                                  const sgm_job_options *options, const sgm_peak_options *peaks,
                                  sgm_event_handler handler, void *user);

@@ -14,6 +14,9 @@
 #define GPU_STEP_BYTES (64 * SGM_MIB)
 #define LEAST_STEP 256
 
+/* A batch of events may come to twice its size, and is copied to be sorted. */
+#define BATCHES_IN_LIMIT 16
+
 typedef struct event_sink {
     sgm_sink sink;
     sgm_job job;
@@ -73,36 +76,85 @@ static sgm_status deliver(event_sink *own, int64_t certain)
     return hand_over(own, &own->kept);
 }
 
+static int64_t row_bytes(const event_sink *own)
+{
+    return own->finder.search->width * (int64_t)sizeof(double);
+}
+
+static int64_t events_held(const event_sink *own)
+{
+    int64_t held = own->certain.count;
+    for (int64_t i = 0; i < own->finder.search->channels; i++)
+        held += own->finder.tracks[i].list.count - own->finder.tracks[i].taken;
+    return held;
+}
+
 static sgm_status check_waiting(const event_sink *own, int64_t certain)
 {
-    const sgm_search *search = own->finder.search;
-    int64_t waiting = own->certain.count;
-    for (int64_t i = 0; i < search->channels; i++)
-        waiting += own->finder.tracks[i].list.count - own->finder.tracks[i].taken;
-    if (waiting * search->width * (int64_t)sizeof(double) > own->job.pipeline->memory_limit)
+    const int64_t waiting = events_held(own);
+    if (waiting * row_bytes(own) <= own->job.pipeline->memory_limit)
+        return SGM_OK;
+    if (2 * own->certain.count > waiting)
         return sgm_fail(SGM_ERROR_LIMIT,
-                        "%" PRId64 " peaks wait for a decision at sample %" PRId64
-                        ", which passes the memory limit; raise that, or narrow the height",
-                        waiting, certain);
+                        "%" PRId64 " peaks wait within the exclusion, which passes the memory "
+                        "limit; raise that, shorten the exclusion, or narrow the height",
+                        waiting);
+    int64_t channel = 0;
+    while (sgm_finder_certain_in(&own->finder, channel, own->scanned) > certain)
+        channel++;
+    return sgm_fail(SGM_ERROR_LIMIT,
+                    "%" PRId64 " peaks wait for a decision in channel %.60s at sample %" PRId64
+                    ", which passes the memory limit; raise that, narrow the height, or leave the "
+                    "channel out",
+                    waiting, sgm_pipeline_output(own->job.pipeline)->channels[channel].name,
+                    certain);
+}
+
+static sgm_status decide(event_sink *own, const sgm_stretch *window)
+{
+    sgm_finder *finder = &own->finder;
+    SGM_TRY(sgm_finder_space(finder, (sgm_range){0, own->room.rows}, own->scanned));
+    SGM_TRY(sgm_finder_measure(finder, window));
+    const int64_t certain = sgm_finder_certain(finder, own->scanned);
+    SGM_TRY(deliver(own, certain));
+    return check_waiting(own, certain);
+}
+
+/* The last window may be all of the part, and take much longer than reading it did. */
+static sgm_status check_cancelled(const event_sink *own)
+{
+    const sgm_job_options *options = &own->job.options;
+    if (own->end == own->job.outputs.end && options->progress &&
+        !options->progress(options->user, 1))
+        return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
     return SGM_OK;
 }
 
+/* A window's events can take many times the memory of its samples, so they go out in batches. */
 static sgm_status scan_window(event_sink *own, sgm_queue *queue)
 {
-    sgm_finder *finder = &own->finder;
-    finder->queue = queue;
+    own->finder.queue = queue;
     const bool is_last = own->end == own->job.outputs.end;
     const int64_t end = is_last ? own->end : own->end - own->reach - 1;
     sgm_stretch window = {own->room, 0, own->base};
     window.x.samples = own->end - own->base;
-    SGM_TRY(
-        sgm_finder_scan(finder, &window, (sgm_range){own->scanned - own->base, end - own->base}));
-    own->scanned = is_last ? SGM_MAX_POSITION : end;
-    SGM_TRY(sgm_finder_space(finder, (sgm_range){0, own->room.rows}, own->scanned));
-    SGM_TRY(sgm_finder_measure(finder, &window));
-    const int64_t certain = sgm_finder_certain(finder, own->scanned);
-    SGM_TRY(deliver(own, certain));
-    return check_waiting(own, certain);
+    const int64_t batch = own->job.pipeline->memory_limit / BATCHES_IN_LIMIT / row_bytes(own);
+    const int64_t step = sgm_max(batch / own->room.rows, LEAST_STEP);
+    for (;;) {
+        const int64_t first = own->scanned;
+        own->scanned = sgm_min(first + step, end);
+        SGM_TRY(sgm_finder_scan(&own->finder, &window,
+                                (sgm_range){first - own->base, own->scanned - own->base}));
+        if (own->scanned == end)
+            break;
+        if (events_held(own) >= batch) {
+            SGM_TRY(decide(own, &window));
+            SGM_TRY(check_cancelled(own));
+        }
+    }
+    if (is_last)
+        own->scanned = SGM_MAX_POSITION;
+    return decide(own, &window);
 }
 
 /* A peak is found at the end of its plateau, a reach before the window's. Its middle is at most a

@@ -163,6 +163,28 @@ def test_memory_does_not_grow_with_the_length():
     assert peak_megabytes("peaks", "in.dat", "out.csv", "--width=1", "--wlen=999", *words) < 80
 
 
+def test_the_peaks_of_a_part_that_is_held_go_out_in_batches():
+    np.save("in.npy", np.tile(np.float32([0, 1]), (1, 400_000)) * noise(1, 800_000) ** 2)
+    words = ("--width=9", "--memory-limit", "4M", "--device", "cpu", "--threads", 1)
+    unmeasured = peak_megabytes("peaks", "in.npy", "few.csv", "--height=99", *words)
+    assert peak_megabytes("peaks", "in.npy", "out.csv", *words) < unmeasured + 15
+
+
+def test_batches_change_no_peak():
+    assert_as_scipy(stepped(3, 2500), EVERYTHING, "--chunk", 99, "--memory-limit", "200k")
+
+
+def test_a_long_exclusion_along_a_decay_is_quick():
+    samples = np.tile(np.float32([0, 1]), (1, 200_000)) * np.float32(np.arange(400_000, 0, -1))
+    assert places(found("peaks", samples, "--exclusion", "1M", "--neighbours", 0)) == [(1, 0)]
+
+
+def test_the_channel_that_peaks_wait_for_is_named():
+    np.save("in.npy", np.float32([[0, 1] * 50_000, [0] + [1] * 99_999]))
+    words = ("--memory-limit", "500k", "--chunk", 99)
+    refused("peaks", "in.npy", "out.csv", *words, status=1, naming="channel ch1")
+
+
 @pytest.mark.parametrize("chunk", [1, 100_000])
 def test_crossings_with_hysteresis(chunk):
     samples = np.float32([[0.5, 1, 0.5, 1, 0, -0.1, np.nan, 0.9, 1, 2, -5], [-1] * 10 + [3]])
@@ -208,9 +230,11 @@ def test_bits_of_a_file_that_marks_no_channel_as_digital():
         ("peaks in.npy out.csv --exclusion 5 --radius 50 --sigmas 4", 1, "ch0 has none"),
         ("peaks in.npy out.csv --prominence 1 --memory-limit 500k --chunk 99", 1, "wlen"),
         ("peaks in.npy out.csv --distance 3 --memory-limit 500k --chunk 99", 1, "peaks wait"),
+        ("peaks in.npy out.csv --exclusion 1M --neighbours 0 --memory-limit 1M", 1, "exclusion"),
         ("peaks in.npy out.csv hilbert --rate 1", 1, "abs"),
         ("edges in.npy out.csv", 2, "--level"),
         ("edges in.npy out.csv --bits 3,99", 2, "--bits"),
+        ("edges in.npy out.csv gain:0.5 --bits 0", 2, "stages"),
         ("edges in.npy out.csv --level 2,1", 2, "--level"),
     ],
 )

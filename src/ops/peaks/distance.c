@@ -175,16 +175,18 @@ sgm_status sgm_finder_space(sgm_finder *finder, sgm_range channels, int64_t scan
     return sgm_finder_status(finder);
 }
 
+int64_t sgm_finder_certain_in(const sgm_finder *finder, int64_t channel, int64_t scanned)
+{
+    const sgm_track *track = &finder->tracks[channel];
+    if (track->spaced == track->list.count)
+        return first_unseen(track, scanned);
+    return (int64_t)track->list.values[track->spaced * finder->search->width + SGM_PEAK_SAMPLE];
+}
+
 int64_t sgm_finder_certain(const sgm_finder *finder, int64_t scanned)
 {
     int64_t certain = scanned;
-    for (int64_t i = 0; i < finder->search->channels; i++) {
-        const sgm_track *track = &finder->tracks[i];
-        certain = sgm_min(certain, first_unseen(track, scanned));
-        if (track->spaced < track->list.count) {
-            const double *row = track->list.values + track->spaced * finder->search->width;
-            certain = sgm_min(certain, (int64_t)row[SGM_PEAK_SAMPLE]);
-        }
-    }
+    for (int64_t i = 0; i < finder->search->channels; i++)
+        certain = sgm_min(certain, sgm_finder_certain_in(finder, i, scanned));
     return certain;
 }

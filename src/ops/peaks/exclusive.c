@@ -53,29 +53,45 @@ static bool are_near(const sgm_search *search, int64_t a, int64_t b)
     return sqrt(squares) <= search->options.radius;
 }
 
-/* Whether a peak is beaten by a later one, for a step of 1, or by an earlier one. */
-static bool is_beaten(const sgm_search *search, const sgm_events *list, int64_t index, int step)
+static bool is_within_exclusion(const sgm_search *search, const sgm_events *list, int64_t index,
+                                int64_t other)
+{
+    const double *samples = list->values + SGM_PEAK_SAMPLE;
+    return other >= 0 && other < list->count &&
+           fabs(samples[other * search->width] - samples[index * search->width]) <=
+               (double)search->options.exclusion;
+}
+
+/* Of equal peaks, the later in the list wins. */
+static bool beats(const sgm_search *search, const sgm_events *list, int64_t other, int64_t index)
 {
     const double *peak = list->values + index * search->width;
-    const double height = peak[SGM_PEAK_SIGN] * peak[SGM_PEAK_AMPLITUDE];
-    for (int64_t i = index + step; i >= 0 && i < list->count; i += step) {
-        const double *other = list->values + i * search->width;
-        if (fabs(other[SGM_PEAK_SAMPLE] - peak[SGM_PEAK_SAMPLE]) >
-            (double)search->options.exclusion)
-            break;
-        const double rival = other[SGM_PEAK_SIGN] * other[SGM_PEAK_AMPLITUDE];
-        if ((rival > height || (rival == height && step > 0)) &&
-            are_near(search, (int64_t)peak[SGM_PEAK_CHANNEL], (int64_t)other[SGM_PEAK_CHANNEL]))
+    const double *rival = list->values + other * search->width;
+    const double own = peak[SGM_PEAK_SIGN] * peak[SGM_PEAK_AMPLITUDE];
+    const double theirs = rival[SGM_PEAK_SIGN] * rival[SGM_PEAK_AMPLITUDE];
+    return (theirs > own || (theirs == own && other > index)) &&
+           are_near(search, (int64_t)peak[SGM_PEAK_CHANNEL], (int64_t)rival[SGM_PEAK_CHANNEL]);
+}
+
+/* Both sides in turn: one side first would be searched to its end for each peak of a decay. */
+static bool is_beaten(const sgm_search *search, const sgm_events *list, int64_t index)
+{
+    for (int64_t step = 1;; step++) {
+        const bool later = is_within_exclusion(search, list, index, index + step);
+        const bool earlier = is_within_exclusion(search, list, index, index - step);
+        if (!later && !earlier)
+            return false;
+        if ((later && beats(search, list, index + step, index)) ||
+            (earlier && beats(search, list, index - step, index)))
             return true;
     }
-    return false;
 }
 
 sgm_status sgm_keep_exclusive(const sgm_search *search, const sgm_events *list, sgm_range rows,
                               sgm_events *kept)
 {
     for (int64_t i = rows.begin; i < rows.end; i++) {
-        if (is_beaten(search, list, i, 1) || is_beaten(search, list, i, -1))
+        if (is_beaten(search, list, i))
             continue;
         double *copy = sgm_events_add(kept, search->width);
         if (!copy)

@@ -69,7 +69,8 @@ void sgm_finder_note(sgm_finder *finder, int64_t channel, int64_t position, doub
  * signal's end that is SGM_MAX_POSITION. */
 sgm_status sgm_finder_space(sgm_finder *finder, sgm_range channels, int64_t scanned);
 
-/* The position before which all events are then certain. */
+/* The position before which one channel's events, or those of all, are then certain. */
+int64_t sgm_finder_certain_in(const sgm_finder *finder, int64_t channel, int64_t scanned);
 int64_t sgm_finder_certain(const sgm_finder *finder, int64_t scanned);
 
 /* Finds the prominences and widths of the new peaks in a stretch's channels, if those are needed.

@@ -16,8 +16,9 @@ const char *sgm_resident_declines(const sgm_solver *solver)
 {
     const sgm_search *search = solver->problem->parameters;
     const sgm_peak_options *options = &search->options;
-    if (sgm_search_has(search, SGM_PEAK_PLATEAU_SIZE) || sgm_is_bounded(options->plateau_size) ||
-        sgm_is_bounded(options->threshold) || options->exclusion >= 0)
+    if (search->bits || sgm_search_has(search, SGM_PEAK_PLATEAU_SIZE) ||
+        sgm_is_bounded(options->plateau_size) || sgm_is_bounded(options->threshold) ||
+        options->exclusion >= 0)
         return "it finds only peaks by height and distance, with their first four fields";
     return NULL;
 }

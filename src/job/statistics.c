@@ -22,7 +22,7 @@ typedef struct selection {
     sgm_digit_pass pass;
     sgm_range passes;
     int most_bits;
-    sgm_search *searches;
+    sgm_rank_search *searches;
     sgm_counter counter;
 } selection;
 
@@ -89,8 +89,8 @@ static double share_of(const survey *own, sgm_quantile_kind kind, int64_t index)
 static double result_of(const survey *own, sgm_quantile_kind kind, int64_t row, int64_t index)
 {
     const selection *some = &own->selections[kind];
-    return sgm_search_result(&some->searches[row * some->pass.shares + index],
-                             share_of(own, kind, index), own->shape.type);
+    return sgm_rank_search_result(&some->searches[row * some->pass.shares + index],
+                                  share_of(own, kind, index), own->shape.type);
 }
 
 static void deliver(const survey *own, sgm_quantile_kind kind, int64_t row)
@@ -118,9 +118,9 @@ static sgm_status narrow(survey *own, selection *some)
     for (int64_t row = 0; row < own->rows; row++) {
         for (int64_t i = 0; i < pass->shares; i++) {
             const int64_t at = (row * counted + i % counted) * sgm_digit_counts(pass->digit);
-            if (!sgm_search_narrow(&some->searches[row * pass->shares + i],
-                                   share_of(own, pass->kind, i), pass->digit,
-                                   some->counter.counts + at))
+            if (!sgm_rank_search_narrow(&some->searches[row * pass->shares + i],
+                                        share_of(own, pass->kind, i), pass->digit,
+                                        some->counter.counts + at))
                 return sgm_fail(SGM_ERROR_FILE, "the recording changed between two passes over it; "
                                                 "try again once nothing writes to it");
         }

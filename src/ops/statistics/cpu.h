@@ -33,7 +33,7 @@ typedef struct sgm_statistics_kernels {
     void (*count_bins)(const void *stretch, int64_t count, const void *thresholds, int64_t bins,
                        int64_t *counts);
     void (*count_digits)(const void *stretch, int64_t count, sgm_measure measure, sgm_digit digit,
-                         const sgm_search *search, int64_t *counts);
+                         const sgm_rank_search *search, int64_t *counts);
     void (*sift)(const void *stretch, int64_t count, sgm_bracket *bracket);
     /* Gives the value of that rank in a list without NaN, which it spoils, and the next one, which
      * after the last is `ceiling`. */

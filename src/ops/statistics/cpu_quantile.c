@@ -44,7 +44,7 @@ typedef struct worker {
     sgm_range rows;
     row_state *states;
     void *block;
-    sgm_search search;
+    sgm_rank_search search;
     sgm_digit digit;
     int64_t *counts;
 } worker;
@@ -69,15 +69,15 @@ static void count_stretch(void *context, int64_t row, const void *stretch, int64
 static double search_row(worker *own, int64_t row, double share)
 {
     const sgm_type type = own->job->y.type;
-    own->search = (sgm_search){0};
+    own->search = (sgm_rank_search){0};
     own->digit = sgm_next_digit((sgm_digit){0}, DIGIT_BITS, type);
     for (; own->digit.bits > 0; own->digit = sgm_next_digit(own->digit, DIGIT_BITS, type)) {
         memset(own->counts, 0, (size_t)sgm_digit_counts(own->digit) * sizeof *own->counts);
         sgm_visit_stretches(&own->job->batches, (sgm_range){row, row + 1}, all_samples(own),
                             own->block, count_stretch, own);
-        (void)sgm_search_narrow(&own->search, share, own->digit, own->counts);
+        (void)sgm_rank_search_narrow(&own->search, share, own->digit, own->counts);
     }
-    return sgm_search_result(&own->search, share, type);
+    return sgm_rank_search_result(&own->search, share, type);
 }
 
 static void open_bracket(sgm_bracket *bracket, double low, double high)

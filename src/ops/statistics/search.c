@@ -37,7 +37,8 @@ sgm_digit sgm_next_digit(sgm_digit last, int most_bits, sgm_type type)
     return (sgm_digit){known, (int)sgm_divide_up(left, sgm_divide_up(left, most_bits))};
 }
 
-bool sgm_search_narrow(sgm_search *search, double share, sgm_digit digit, const int64_t *counts)
+bool sgm_rank_search_narrow(sgm_rank_search *search, double share, sgm_digit digit,
+                            const int64_t *counts)
 {
     const int64_t digits = (int64_t)1 << digit.bits;
     if (digit.known == 0) {
@@ -71,7 +72,7 @@ static double value_of(uint64_t key, sgm_type type)
     return type == SGM_F32 ? narrow : wide;
 }
 
-double sgm_search_result(const sgm_search *search, double share, sgm_type type)
+double sgm_rank_search_result(const sgm_rank_search *search, double share, sgm_type type)
 {
     if (search->count == 0)
         return NAN;

@@ -13,11 +13,11 @@ typedef struct sgm_digit {
 } sgm_digit;
 
 /* For the two values that a quantile lies between. It starts as zeros. */
-typedef struct sgm_search {
+typedef struct sgm_rank_search {
     uint64_t prefixes[2];
     int64_t ranks[2]; /* among the keys with that prefix */
     int64_t count;    /* of the finite values */
-} sgm_search;
+} sgm_rank_search;
 
 /* Where a share lies among so many sorted values, at least one. */
 typedef struct sgm_place {
@@ -48,8 +48,9 @@ static inline int64_t sgm_searches_counted(sgm_digit digit, int64_t searches)
 }
 
 /* False if the counts lack a rank, so that they cannot be of the same values as the last were. */
-bool sgm_search_narrow(sgm_search *search, double share, sgm_digit digit, const int64_t *counts);
+bool sgm_rank_search_narrow(sgm_rank_search *search, double share, sgm_digit digit,
+                            const int64_t *counts);
 
-double sgm_search_result(const sgm_search *search, double share, sgm_type type);
+double sgm_rank_search_result(const sgm_rank_search *search, double share, sgm_type type);
 
 #endif

@@ -50,7 +50,7 @@ static inline double sgm_quantile_factor(sgm_quantile_kind kind, sgm_type type)
 typedef struct sgm_digit_pass {
     sgm_digit digit;
     int64_t shares;
-    const sgm_search *searches; /* [rows, shares] */
+    const sgm_rank_search *searches; /* [rows, shares] */
     sgm_quantile_kind kind;
     const double *centres; /* for SGM_MAD: each row's median */
 } sgm_digit_pass;

@@ -158,7 +158,7 @@ INLINE vector_mask bits_kept(sgm_measure measure)
 }
 
 static void count_digits(const void *stretch, int64_t count, sgm_measure measure, sgm_digit digit,
-                         const sgm_search *search, int64_t *counts)
+                         const sgm_rank_search *search, int64_t *counts)
 {
     const key sign = (key)1 << (SGM_REAL_BITS - 1);
     const key known = ~(~(key)0 >> digit.known);

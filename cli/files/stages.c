@@ -1,11 +1,11 @@
 #include "files/stages.h"
 
+#include "files/numbers.h"
 #include "files/values.h"
 #include "shell/devices.h"
 #include "shell/text.h"
 #include "sigmill/fir.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -15,7 +15,6 @@
 
 enum {
     NPY_FIRST_BYTE = 0x93,
-    LONGEST_NUMBER = 127,
     SECTION_SIZE = 6,
 };
 
@@ -92,66 +91,21 @@ static outcome add_npy(number_list *list)
     return result;
 }
 
-static bool ends_word(int c)
+static outcome take_number(void *user, double value)
 {
-    return c == EOF || c == ',' || c == '#' || isspace(c);
-}
-
-/* Skips separators and comments, counting lines. False at the end of the file. */
-static bool find_word(FILE *file, int64_t *line)
-{
-    bool in_comment = false;
-    for (int c = getc(file); c != EOF; c = getc(file)) {
-        in_comment = c == '#' || (in_comment && c != '\n');
-        *line += c == '\n';
-        if (!in_comment && !ends_word(c))
-            return ungetc(c, file) != EOF;
-    }
-    return false;
-}
-
-static outcome add_word(number_list *list, FILE *file, int64_t line)
-{
-    char word[LONGEST_NUMBER + 1] = "";
-    int c = getc(file);
-    for (int length = 0; !ends_word(c) && length < LONGEST_NUMBER; c = getc(file))
-        word[length++] = (char)(c ? c : '?');
-    ungetc(c, file);
-    double value = 0;
-    if (!ends_word(c) || sgm_parse_number(word, &value) != SGM_OK)
-        return fail("%s, line %" PRId64 ": '%.40s' is not a finite number; give numbers apart by "
-                    "white space or commas, or a .npy file",
-                    list->path, line, word);
+    number_list *list = user;
     add_number(list, value);
     return list->count > SGM_MAX_TAPS ? refuse_length(list) : DONE;
-}
-
-/* Comes after the numbers of a line, which began at `first`. */
-static outcome end_line(number_list *list, int64_t first, int64_t line)
-{
-    const int64_t length = list->count - first;
-    if (first == 0)
-        list->columns = length;
-    if (list->form == TABLE && length != list->columns)
-        return fail("%s, line %" PRId64 ": has %s, and the first row has %" PRId64
-                    "; write each row on a line of its own",
-                    list->path, line, count_phrase(length, "number").text, list->columns);
-    return DONE;
 }
 
 static outcome add_contents(number_list *list, FILE *file)
 {
     if (ungetc(getc(file), file) == NPY_FIRST_BYTE)
         return add_npy(list);
-    int64_t line = 1;
-    for (bool more = find_word(file, &line); more;) {
-        const int64_t first = list->count;
-        const int64_t own_line = line;
-        for (; more && line == own_line; more = find_word(file, &line))
-            TRY(add_word(list, file, line));
-        TRY(end_line(list, first, own_line));
-    }
-    return ferror(file) ? fail("cannot read %s: %s", list->path, strerror(errno)) : DONE;
+    number_reader reader = {list->path, file, list->form == TABLE, take_number, list, 0};
+    TRY(read_numbers(&reader));
+    list->columns = reader.columns;
+    return DONE;
 }
 
 static outcome add_file(FILE *text, const char *path, file_form form)

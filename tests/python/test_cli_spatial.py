@@ -48,6 +48,37 @@ def test_each_form_of_file_gives_the_same_matrix():
     assert_accurate(filtered(x, "matrix:@row.npy"), weights[:1] @ x)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff1,0,-2.5\r\n0,3,1\r\n,,\r\n",
+        "\ufeff# x;y;z\r1;0;-2.5;\r0;3;1;\r",
+        ',"1","0","-2.5"\n,"0","3","1"',
+    ],
+)
+def test_a_spreadsheets_matrix_is_read(text):
+    x = noise(3, 50)
+    Path("w.csv").write_bytes(text.encode())
+    assert_accurate(filtered(x, "matrix:@w.csv"), np.array([[1, 0, -2.5], [0, 3, 1]]) @ x)
+
+
+@pytest.mark.parametrize(
+    ("text", "naming"),
+    [
+        ("1,0,2\r#DIV/0!,3,1", "line 2: '#DIV/0!'"),
+        ("1,5\t2\n0,5\t3", "line 1: has commas beside"),
+        ("1,5;2\n0,5;3", "line 1: has commas beside"),
+        ('"1,5",2', "'\"1,5\"'"),
+        ("1,,2,3\n1,2,,3", "line 1: has an empty cell"),
+        ("1,2,3,\n,1,2,3", "line 2: starts in another column"),
+    ],
+)
+def test_text_that_could_be_misread_is_refused(text, naming):
+    np.save("in.npy", noise(3, 50))
+    Path("w.csv").write_bytes(text.encode())
+    refused("run", "in.npy", "out.npy", "matrix:@w.csv", status=1, naming=naming)
+
+
 def test_a_large_file_keeps_its_order():
     x, weights = noise(400, 20), noise(400, 400)
     np.save("w.npy", weights)

@@ -10,6 +10,8 @@
 #define SGM_GLX_VERSION_KEY "sigmillKeysVersion"
 #define SGM_GLX_STAGES_KEY "sigmillStages"
 #define SGM_GLX_UNIT_KEY "sigmillUnit"
+#define SGM_GLX_AUXILIARY_UNIT_KEY "sigmillAuxUnit"
+#define SGM_GLX_AUXILIARY_TOP_KEY "sigmillAuxRangeMax"
 #define SGM_GLX_ACQUIRED_RATE_KEY "sigmillAcqSampRate"
 
 #define SGM_GLX_GROUPS 4
@@ -40,7 +42,8 @@ typedef struct sgm_glx_header {
     const sgm_glx_device *device;
     int64_t acquired[SGM_GLX_GROUPS], saved[SGM_GLX_GROUPS];
     sgm_meta_table names, geometry, grid, readout, multiplexer;
-    double top; /* of the converter's range, in volts */
+    double top;           /* of the converter's range, in volts */
+    double auxiliary_top; /* the same, unless a stage has changed only the other channels' unit */
     double acquired_rate;
     int64_t first_sample;
     sgm_glx_origin *origins;

@@ -197,6 +197,12 @@ static sgm_status read_gain(const sgm_glx_header *header, int group, double *gai
     return SGM_OK;
 }
 
+static const char *unit_of(const sgm_glx_header *header, const char *key, const char *usual)
+{
+    const char *unit = sgm_meta_text(&header->meta, key);
+    return !unit ? usual : strcmp(unit, "none") == 0 ? "" : unit;
+}
+
 static sgm_status describe_channel(sgm_glx_header *header, int64_t index)
 {
     const sgm_glx_device *device = header->device;
@@ -211,11 +217,10 @@ static sgm_status describe_channel(sgm_glx_header *header, int64_t index)
     channel.name = name;
     channel.kind = SGM_CHANNEL_DIGITAL;
     if (origin->group < device->analog_groups) {
-        const char *unit = sgm_meta_text(&header->meta, SGM_GLX_UNIT_KEY);
         const bool is_beside_neural = origin->group >= device->neural_groups &&
                                       sum_of(header->saved, device->neural_groups) > 0;
         channel.kind = is_beside_neural ? SGM_CHANNEL_AUXILIARY : SGM_CHANNEL_SIGNAL;
-        channel.unit = !unit ? device->unit : strcmp(unit, "none") == 0 ? "" : unit;
+        channel.unit = unit_of(header, SGM_GLX_UNIT_KEY, device->unit);
         SGM_TRY(read_gain(header, origin->group, &channel.gain));
     }
     if (!isnormal(channel.gain))
@@ -239,6 +244,27 @@ static sgm_status read_own_keys(sgm_glx_header *header)
     return sgm_signal_set_history(header->signal, stages ? stages : "");
 }
 
+/* It comes last, since only a probe's maps tell its reference sites. */
+static sgm_status describe_auxiliary(sgm_glx_header *header)
+{
+    const sgm_meta *meta = &header->meta;
+    header->auxiliary_top = header->top;
+    if (!sgm_meta_text(meta, SGM_GLX_AUXILIARY_TOP_KEY))
+        return SGM_OK;
+    SGM_TRY(sgm_meta_positive(meta, SGM_GLX_AUXILIARY_TOP_KEY, &header->auxiliary_top));
+    for (int64_t i = 0; i < header->signal->channel_count; i++) {
+        sgm_channel channel = header->signal->channels[i];
+        if (channel.kind != SGM_CHANNEL_AUXILIARY)
+            continue;
+        channel.unit = unit_of(header, SGM_GLX_AUXILIARY_UNIT_KEY, header->device->unit);
+        channel.gain *= header->auxiliary_top / header->top;
+        if (!isnormal(channel.gain))
+            return sgm_meta_fail(meta, SGM_GLX_AUXILIARY_TOP_KEY, "a converter's range in volts");
+        SGM_TRY(sgm_signal_set_channel(header->signal, i, &channel));
+    }
+    return SGM_OK;
+}
+
 sgm_status sgm_glx_parse(const char *path, const char *text, sgm_glx_header *header)
 {
     sgm_meta *meta = &header->meta;
@@ -252,7 +278,9 @@ sgm_status sgm_glx_parse(const char *path, const char *text, sgm_glx_header *hea
     SGM_TRY(sgm_meta_whole(meta, "firstSample", 0, SGM_MAX_POSITION, &header->first_sample));
     for (int64_t i = 0; i < header->signal->channel_count; i++)
         SGM_TRY(describe_channel(header, i));
-    return sgm_glx_is_probe(header) ? sgm_glx_describe_probe(header) : SGM_OK;
+    if (sgm_glx_is_probe(header))
+        SGM_TRY(sgm_glx_describe_probe(header));
+    return describe_auxiliary(header);
 }
 
 void sgm_glx_release(sgm_glx_header *header)

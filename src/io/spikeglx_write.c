@@ -18,11 +18,17 @@
 
 #define MOST_CHANGES 24
 
+/* What a .meta says of many channels at once. */
+typedef struct scaling {
+    const char *unit; /* NULL until it has a channel */
+    double top;       /* of the converter's range, from which their gains follow */
+} scaling;
+
 typedef struct pair_writer {
     sgm_glx_header header; /* the source's */
     bool *kept;            /* for each of its channels */
-    double scale;          /* the new gains against its own */
-    const char *unit;      /* of the analog channels; NULL if there are none */
+    scaling analog;
+    scaling auxiliary; /* only if a stage has left those channels in another unit */
     int64_t first;
 
     EVP_MD_CTX *hash;
@@ -40,21 +46,20 @@ typedef struct changes {
     int count;
 } changes;
 
-static sgm_status match_scale(pair_writer *own, const char *path, const sgm_channel *old,
-                              const sgm_channel *now)
+static sgm_status match_scale(scaling *all, const char *path, double old_top,
+                              const sgm_channel *old, const sgm_channel *now)
 {
     const double scale = now->gain / old->gain;
-    if (!own->unit) {
-        own->unit = now->unit;
-        own->scale = fabs(scale - 1) < SAME_GAIN ? 1 : scale;
-    }
-    if (strcmp(now->unit, own->unit) != 0)
+    const double top = fabs(scale - 1) < SAME_GAIN ? old_top : old_top * scale;
+    if (!all->unit)
+        *all = (scaling){now->unit, top};
+    if (strcmp(now->unit, all->unit) != 0)
         return sgm_fail(SGM_ERROR_UNSUPPORTED,
                         "%s: a .meta has one unit, and %s is in '%.20s' after others in '%.20s'; "
                         "drop excluded channels with --channels instead, or write .dat or .npy",
-                        path, now->name, now->unit, own->unit);
-    if (!(fabs(scale / own->scale - 1) < 2 * SAME_GAIN) || !isnormal(scale * own->header.top) ||
-        scale < 0 || now->offset != 0)
+                        path, now->name, now->unit, all->unit);
+    if (!(fabs(top / all->top - 1) < 2 * SAME_GAIN) || !isnormal(top) || scale < 0 ||
+        now->offset != 0)
         return sgm_fail(SGM_ERROR_UNSUPPORTED,
                         "%s: a .meta can only scale all channels' gains alike, and that of %s "
                         "would go from %g to %g; leave out --scale, or write .dat or .npy",
@@ -62,11 +67,67 @@ static sgm_status match_scale(pair_writer *own, const char *path, const sgm_chan
     return SGM_OK;
 }
 
+/* The source's channel that the next of the signal stands for. `at` starts at 0. */
+static const sgm_channel *next_kept(const pair_writer *own, int64_t *at)
+{
+    while (!own->kept[*at])
+        ++*at;
+    return &own->header.signal->channels[(*at)++];
+}
+
+static double top_of(const pair_writer *own, const sgm_channel *old)
+{
+    return old->kind == SGM_CHANNEL_AUXILIARY ? own->header.auxiliary_top : own->header.top;
+}
+
+/* After a change of unit all channels come with one gain, and a .meta cannot say that. Those that
+ * kept their unit get their counts back. Of the others, the most amplified has the new gain, and
+ * the rest keep their proportions to it. */
+static void adapt_gains(const pair_writer *own, sgm_signal *signal)
+{
+    double finest = INFINITY;
+    for (int64_t i = 0, at = 0; i < signal->channel_count; i++) {
+        const sgm_channel *old = next_kept(own, &at);
+        if (strcmp(old->unit, signal->channels[i].unit) != 0)
+            finest = fmin(finest, old->gain / top_of(own, old));
+    }
+    for (int64_t i = 0, at = 0; isfinite(finest) && i < signal->channel_count; i++) {
+        const sgm_channel *old = next_kept(own, &at);
+        sgm_channel *now = &signal->channels[i];
+        now->gain = strcmp(old->unit, now->unit) == 0
+                        ? old->gain
+                        : now->gain * (old->gain / top_of(own, old) / finest);
+    }
+}
+
+static bool has_auxiliary_unit(const pair_writer *own, const sgm_signal *signal)
+{
+    const char *units[2] = {NULL, NULL}; /* of a signal channel, and of an auxiliary one */
+    for (int64_t i = 0, at = 0; i < signal->channel_count; i++) {
+        const sgm_channel *old = next_kept(own, &at);
+        if (old->kind != SGM_CHANNEL_DIGITAL)
+            units[old->kind == SGM_CHANNEL_AUXILIARY] = signal->channels[i].unit;
+    }
+    return units[0] && units[1] && strcmp(units[0], units[1]) != 0;
+}
+
+static sgm_status match_scales(pair_writer *own, const char *path, const sgm_signal *signal)
+{
+    const bool splits = has_auxiliary_unit(own, signal);
+    for (int64_t i = 0, at = 0; i < signal->channel_count; i++) {
+        const sgm_channel *old = next_kept(own, &at);
+        scaling *all =
+            splits && old->kind == SGM_CHANNEL_AUXILIARY ? &own->auxiliary : &own->analog;
+        if (old->kind != SGM_CHANNEL_DIGITAL)
+            SGM_TRY(match_scale(all, path, top_of(own, old), old, &signal->channels[i]));
+    }
+    return SGM_OK;
+}
+
 /* The format has no way to say that channels were reordered, repeated or made anew. */
 static sgm_status match_channels(pair_writer *own, const char *path, const sgm_signal *signal)
 {
     const sgm_signal *source = own->header.signal;
-    own->scale = 1;
     own->kept = sgm_allocate(source->channel_count, sizeof *own->kept);
     if (!own->kept)
         return SGM_ERROR_MEMORY;
@@ -82,8 +143,6 @@ static sgm_status match_channels(pair_writer *own, const char *path, const sgm_s
                 "if a stage made it",
                 path, channel->name);
         own->kept[at] = true;
-        if (source->channels[at].kind != SGM_CHANNEL_DIGITAL)
-            SGM_TRY(match_scale(own, path, &source->channels[at], channel));
     }
     return SGM_OK;
 }
@@ -124,6 +183,9 @@ sgm_status sgm_glx_start(sgm_writer *writer, const sgm_writer_options *options)
     own->first = options->first;
     SGM_TRY(sgm_glx_parse("the metadata", text, &own->header));
     SGM_TRY(match_channels(own, writer->path, writer->signal));
+    if (source && options->scale == 0)
+        adapt_gains(own, writer->signal);
+    SGM_TRY(match_scales(own, writer->path, writer->signal));
     SGM_TRY(open_part(writer->path, "bin", options, &writer->output));
     SGM_TRY(open_part(writer->path, "meta", options, &writer->companion));
     own->hash = EVP_MD_CTX_new();
@@ -238,6 +300,32 @@ static void change_map(changes *list, const pair_writer *own, const char *key,
     }
 }
 
+static void change_unit(changes *list, const char *key, const char *unit)
+{
+    fputs(*unit ? unit : "none", begin(list, key));
+}
+
+/* A key of ours that the source has must be kept true. */
+static void change_scales(changes *list, const pair_writer *own)
+{
+    const sgm_glx_header *header = &own->header;
+    const scaling *analog = &own->analog;
+    if (!analog->unit)
+        return;
+    if (analog->top != header->top) {
+        change_number(list, header->device->top_key, analog->top);
+        change_number(list, header->device->bottom_key, -analog->top);
+    }
+    if (strcmp(analog->unit, header->device->unit) != 0 ||
+        sgm_meta_text(&header->meta, SGM_GLX_UNIT_KEY))
+        change_unit(list, SGM_GLX_UNIT_KEY, analog->unit);
+    if (own->auxiliary.unit || sgm_meta_text(&header->meta, SGM_GLX_AUXILIARY_TOP_KEY)) {
+        const scaling *auxiliary = own->auxiliary.unit ? &own->auxiliary : analog;
+        change_number(list, SGM_GLX_AUXILIARY_TOP_KEY, auxiliary->top);
+        change_unit(list, SGM_GLX_AUXILIARY_UNIT_KEY, auxiliary->unit);
+    }
+}
+
 static void change_signal(changes *list, const pair_writer *own, const sgm_signal *signal)
 {
     const sgm_glx_header *header = &own->header;
@@ -251,13 +339,7 @@ static void change_signal(changes *list, const pair_writer *own, const sgm_signa
         change_number(list, header->device->rate_key, signal->rate);
         change_number(list, SGM_GLX_ACQUIRED_RATE_KEY, header->acquired_rate);
     }
-    if (own->scale != 1) {
-        change_number(list, header->device->top_key, header->top * own->scale);
-        change_number(list, header->device->bottom_key, -header->top * own->scale);
-    }
-    if (own->unit && (strcmp(own->unit, header->device->unit) != 0 ||
-                      sgm_meta_text(&header->meta, SGM_GLX_UNIT_KEY)))
-        fputs(*own->unit ? own->unit : "none", begin(list, SGM_GLX_UNIT_KEY));
+    change_scales(list, own);
     change_number(list, SGM_GLX_VERSION_KEY, SGM_GLX_KEYS_VERSION);
     fputs(sgm_signal_history(signal), begin(list, SGM_GLX_STAGES_KEY));
 }

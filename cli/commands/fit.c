@@ -110,6 +110,12 @@ static outcome run(const settings *asked)
         if (was_given(asked, uses[i].option) && !strstr(uses[i].kinds, asked->kind))
             return misuse("--%s is for --kind %s, and the kind is %s; leave it out", uses[i].option,
                           uses[i].kinds, asked->kind);
+    if (asked->for_fit.epsilon < 0 || asked->for_fit.epsilon > 1)
+        return misuse("--epsilon is %g; it is a share of the mean variance, so give 0 to 1",
+                      asked->for_fit.epsilon);
+    const char *list = asked->for_fit.exclude;
+    if (list && (!*list || list[strspn(list, "0123456789-,+")]))
+        return misuse("--exclude is '%.40s'; give positions, as in 1,10-12", list);
     return with_pipeline(asked, write_matrix);
 }
 
@@ -121,7 +127,8 @@ const command fit_command = {
         "Passes a recording through the stages, and writes a float64 matrix with a column "
         "for each channel. That of whiten or pca is fitted as the stage of that name is, on "
         "20 evenly spaced stretches of 10,000 samples, and the stage matrix:@OUT.npy applies "
-        "it to this or another recording. A covariance is of all samples.",
+        "it to this or another recording; add unit=sd for a whitening. A covariance is of all "
+        "samples.",
     .example = "sigmill fit in.npy white.npy highpass:300 --rate 30k",
     .operands = 2,
     .takes_more = true,

@@ -75,6 +75,10 @@ sgm_status sgm_read_excluded(const char *list, int64_t channels, bool *excluded)
     for (const char *next = list; next; next = *next ? next + 1 : NULL) {
         int64_t first = 0;
         int64_t last = 0;
+        if (strncmp(next, "bad", 3) == 0)
+            return sgm_fail(SGM_ERROR_SYNTAX,
+                            "only a reference takes bad, at the start of its list; elsewhere give "
+                            "the list that 'sigmill channels' prints");
         if (!read_range(&next, &first, &last))
             return sgm_fail(SGM_ERROR_SYNTAX, "exclude is '%.40s'; write it like 1+10-12", list);
         if (last >= channels)

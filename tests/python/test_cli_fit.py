@@ -124,6 +124,32 @@ def test_whitened_integers_get_a_scale_that_suits_them():
     assert sigmill_json("info", "white.imec0.ap.bin")["channels"] == 7
 
 
+def test_a_whitened_pair_keeps_unequal_gains_and_its_reference_site():
+    counts = write_pair("in.imec0.ap", probe_keys(1, saved=range(188, 195)), length=2000)
+    sigmill("run", "in.imec0.ap.bin", "white.npy", "whiten")
+    sigmill("run", "in.imec0.ap.bin", "white.imec0.ap.bin", "whiten")
+    stored = np.fromfile("white.imec0.ap.bin", np.int16).reshape(-1, 8).T
+    np.testing.assert_array_equal(stored[[3, 7]], counts[[3, 7]])
+    units = np.array(["sd"] * 3 + ["uV"] + ["sd"] * 3 + [""])
+    for channels in [list(range(8)), [3, 7], [0, 1]]:
+        picked = ["--channels", ",".join(map(str, channels)), "--force"]
+        sigmill("run", "white.imec0.ap.bin", "copy.imec0.ap.bin", *picked)
+        assert sigmill_json("info", "copy.imec0.ap.bin")["units"] == list(units[channels])
+        sigmill("run", "copy.imec0.ap.bin", "back.npy", "--force")
+        np.testing.assert_allclose(np.load("back.npy"), np.load("white.npy")[channels], atol=0.004)
+
+
+def test_rows_keep_their_order_around_a_reference_site():
+    write_pair("in.imec0.ap", probe_keys(1, saved=range(188, 195)), length=200)
+    sigmill("run", "in.imec0.ap.bin", "plain.npy")
+    sigmill("fit", "in.imec0.ap.bin", "pca.npy", "--kind", "pca")
+    np.save("turn.npy", np.eye(8)[[1, 2, 3, 4, 5, 6, 0, 7]])
+    np.save("pick.npy", np.eye(8)[[3, 0, 7]])
+    for name in ["pca.npy", "turn.npy", "pick.npy"]:
+        sigmill("run", "in.imec0.ap.bin", "out.npy", f"matrix:@{name}", "--force")
+        assert_accurate(np.load("out.npy"), np.load(name) @ np.load("plain.npy"))
+
+
 def test_pca_is_scikit_learns():
     from sklearn.decomposition import PCA  # here, since it takes a second
 
@@ -149,12 +175,15 @@ def test_pca_is_scikit_learns():
         ("run in.npy out.npy reference:mean whiten:epsilon=0", 1, "singular"),
         ("run in.npy out.npy gain:0 whiten", 1, "constant"),
         ("run nan.npy out.npy whiten", 1, "exclude=2"),
-        ("run in.npy out.npy whiten:neighbours=2", 1, "positions"),
+        ("run in.npy out.npy whiten:neighbours=2", 1, "positions:@FILE"),
         ("run in.npy out.npy whiten:epsilon=-1", 1, "epsilon"),
         ("run in.npy out.npy whiten:exclude=0-3", 1, "every channel"),
         ("run in.npy out.npy pca:5", 1, "1 to 4"),
         ("run in.npy out.npy hilbert whiten", 1, "real"),
         ("fit in.npy out.npy hilbert --kind covariance", 1, "real"),
+        ("run in.npy out.npy whiten:exclude=bad", 2, "sigmill channels"),
+        ("fit in.npy out.npy --epsilon 2", 2, "--epsilon"),
+        ("fit in.npy out.npy --exclude ch1", 2, "--exclude"),
         ("fit in.npy out.csv", 2, ".npy"),
         ("fit in.npy out.npy --components 2", 2, "--kind pca"),
     ],

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "ops/covariance/eigen.h"
+#include "plan/call.h"
 #include "sigmill/matmul.h"
 
 #include <math.h>
@@ -191,7 +192,9 @@ sgm_status sgm_whitening_matrix(const double *covariance, int64_t channels,
     SGM_TRY(sgm_read_options(&own.options, sizeof own.options, options));
     SGM_TRY(sgm_check_symmetric(covariance, channels));
     SGM_TRY(check_options(&own.options, channels));
-    if (matrix == covariance)
+    const sgm_array from = sgm_planar((void *)covariance, SGM_F64, channels, channels);
+    const sgm_array to = sgm_planar(matrix, SGM_F64, channels, channels);
+    if (sgm_arrays_overlap(&from, &to))
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "the matrix overlaps the covariance; give it memory of its own");
     own.live = sgm_allocate(channels, sizeof *own.live);

@@ -11,6 +11,7 @@ static const sgm_stage_option unit_option = {"unit", "NAME", NULL,
                                              "the results' unit, if it is not the input's"};
 
 #define NO_COLUMN (-1)
+#define NO_ROW (-1)
 
 typedef struct given_matrix {
     const sgm_signal *signal;
@@ -18,6 +19,8 @@ typedef struct given_matrix {
     int64_t rows, columns;
     /* For each channel: */
     int64_t *column_of;
+    int64_t
+        *copy_of; /* the row that only copies it, if it is no main channel and has no other use */
     bool *is_main, *mixed;
     bool *dropped; /* for each row: it only passes a channel through, which needs no row */
 } given_matrix;
@@ -70,9 +73,8 @@ static sgm_status find_columns(given_matrix *matrix, const sgm_arguments *argume
     return SGM_OK;
 }
 
-/* A channel other than a main one keeps its description if the matrix only copies it. A digital
- * one also does if it is not used, and may have no other use. */
-static sgm_status pass_if_copied(given_matrix *matrix, int64_t channel)
+/* A digital channel passes through in any case, so it may have no other use than to be copied. */
+static sgm_status find_copy(given_matrix *matrix, int64_t channel)
 {
     const bool is_digital = matrix->signal->channels[channel].kind == SGM_CHANNEL_DIGITAL;
     int64_t uses = 0;
@@ -84,19 +86,61 @@ static sgm_status pass_if_copied(given_matrix *matrix, int64_t channel)
         }
     }
     if (uses == 1 && weight_of(matrix, row, channel) == 1 && weights_in_row(matrix, row) == 1) {
-        matrix->dropped[row] = true;
-        matrix->mixed[channel] = false;
-    } else if (is_digital && uses == 0) {
-        if (matrix->rows == matrix->columns && weights_in_row(matrix, channel) == 0)
-            matrix->dropped[channel] = true;
-        matrix->mixed[channel] = false;
-    } else if (is_digital) {
+        matrix->copy_of[channel] = row;
+    } else if (is_digital && uses > 0) {
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "row %" PRId64 " mixes channel %" PRId64
                         " (%.40s), which is digital and only passes through; leave out its column",
                         row, channel, matrix->signal->channels[channel].name);
+    } else if (is_digital && matrix->rows == matrix->columns &&
+               weights_in_row(matrix, channel) == 0) {
+        matrix->copy_of[channel] = channel;
     }
+    matrix->mixed[channel] = !is_digital;
     return SGM_OK;
+}
+
+/* Whether it is square, with each copy at its channel's place. A column of zeros for a digital
+ * channel without a row does not count. */
+static bool copies_stay(const given_matrix *matrix)
+{
+    int64_t place = 0;
+    for (int64_t c = 0; c < matrix->signal->channel_count; c++) {
+        if (matrix->copy_of[c] != NO_ROW && matrix->copy_of[c] != place)
+            return false;
+        place += matrix->mixed[c] || matrix->copy_of[c] != NO_ROW;
+    }
+    return place == matrix->rows;
+}
+
+/* Whether the copies are the last rows, in their channels' order. */
+static bool copies_follow(const given_matrix *matrix)
+{
+    int64_t place = matrix->rows;
+    for (int64_t c = matrix->signal->channel_count - 1; c >= 0; c--)
+        if (matrix->copy_of[c] != NO_ROW && matrix->copy_of[c] != --place)
+            return false;
+    return true;
+}
+
+/* A copied channel passes through, and so keeps its description, unless that would put the outputs
+ * in another order than the rows. */
+static sgm_matrix_shape pass_copies(given_matrix *matrix)
+{
+    const bool stay = copies_stay(matrix);
+    const bool follow = !stay && copies_follow(matrix);
+    sgm_matrix_shape shape = {.mixed = matrix->mixed, .rows = matrix->rows};
+    int64_t columns = 0;
+    for (int64_t c = 0; c < matrix->signal->channel_count; c++) {
+        if (matrix->copy_of[c] != NO_ROW && (stay || follow || !matrix->mixed[c])) {
+            matrix->dropped[matrix->copy_of[c]] = true;
+            matrix->mixed[c] = false;
+            shape.rows--;
+        }
+        columns += matrix->mixed[c];
+    }
+    shape.prefix = shape.rows == columns && !follow ? NULL : "mix";
+    return shape;
 }
 
 static sgm_status copy_rows(sgm_stage *stage, const given_matrix *matrix)
@@ -128,17 +172,13 @@ static sgm_status read_matrix(sgm_stage *stage, const sgm_arguments *arguments,
 {
     SGM_TRY(sgm_find_main_channels(matrix->signal, matrix->is_main));
     SGM_TRY(find_columns(matrix, arguments));
-    int64_t columns = 0;
     for (int64_t c = 0; c < matrix->signal->channel_count; c++) {
+        matrix->copy_of[c] = NO_ROW;
         if (matrix->mixed[c] && !matrix->is_main[c])
-            SGM_TRY(pass_if_copied(matrix, c));
-        columns += matrix->mixed[c];
+            SGM_TRY(find_copy(matrix, c));
     }
-    sgm_matrix_shape shape = {.mixed = matrix->mixed,
-                              .unit = sgm_option_text(arguments, &unit_option)};
-    for (int64_t row = 0; row < matrix->rows; row++)
-        shape.rows += !matrix->dropped[row];
-    shape.prefix = shape.rows == columns ? NULL : "mix";
+    sgm_matrix_shape shape = pass_copies(matrix);
+    shape.unit = sgm_option_text(arguments, &unit_option);
     SGM_TRY(sgm_stage_become_matrix(stage, &shape));
     return copy_rows(stage, matrix);
 }
@@ -150,14 +190,17 @@ static sgm_status configure(sgm_stage *stage, const sgm_arguments *arguments)
         .signal = stage->output,
         .numbers = arguments->numbers,
         .column_of = sgm_allocate(channels, sizeof(int64_t)),
+        .copy_of = sgm_allocate(channels, sizeof(int64_t)),
         .is_main = sgm_allocate(channels, sizeof(bool)),
         .mixed = sgm_allocate(channels, sizeof(bool)),
         .dropped = sgm_allocate(arguments->count, sizeof(bool)),
     };
-    const sgm_status status = matrix.column_of && matrix.is_main && matrix.mixed && matrix.dropped
-                                  ? read_matrix(stage, arguments, &matrix)
-                                  : SGM_ERROR_MEMORY;
+    const sgm_status status =
+        matrix.column_of && matrix.copy_of && matrix.is_main && matrix.mixed && matrix.dropped
+            ? read_matrix(stage, arguments, &matrix)
+            : SGM_ERROR_MEMORY;
     free(matrix.column_of);
+    free(matrix.copy_of);
     free(matrix.is_main);
     free(matrix.mixed);
     free(matrix.dropped);

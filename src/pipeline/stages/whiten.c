@@ -170,15 +170,10 @@ static sgm_status choose_channels(const sgm_signal *signal, const sgm_arguments 
 static sgm_status read_positions(const sgm_signal *signal, const bool *mixed, double *positions)
 {
     for (int64_t c = 0; c < signal->channel_count; c++) {
-        const sgm_channel *channel = &signal->channels[c];
         if (!mixed[c])
             continue;
-        if (!channel->has_position)
-            return sgm_fail(SGM_ERROR_ARGUMENT,
-                            "neighbours need positions, and channel %" PRId64
-                            " (%.40s) has none; leave out neighbours or the channel",
-                            c, channel->name);
-        memcpy(positions, channel->position, sizeof channel->position);
+        SGM_TRY(sgm_check_position(signal, c));
+        memcpy(positions, signal->channels[c].position, 3 * sizeof *positions);
         positions += 3;
     }
     return SGM_OK;

@@ -18,11 +18,11 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import numpy as np
-from tsdownsample import MinMaxDownsampler
 
 CHANNELS = 385
 RATE = 30000
@@ -120,7 +120,7 @@ def time_views(viewer: Viewer, length: int) -> None:
 def time_envelopes(program: str) -> None:
     """One channel, which is all that tsdownsample takes; both from memory, on one thread."""
     samples = np.random.default_rng(0).standard_normal(2**27, np.float32)
-    peer = MinMaxDownsampler()
+    peer = import_module("tsdownsample").MinMaxDownsampler()
     theirs = [seconds_of(lambda: peer.downsample(samples, n_out=2 * WIDTH)) for _ in range(7)]
     print(f"tsdownsample, 2^27 float32 samples: {1e3 * statistics.median(theirs):.1f} ms")
     words = ["--device", "cpu", "--channel-count", "1", "--samples", str(len(samples))]

@@ -78,6 +78,8 @@ def test_bench_refuses_a_candidate_that_no_row_has():
 
 @slow
 def test_bench_on_its_own_workload(device):
+    if device != "cpu" and not any(e["backend"] == device and e["is_gpu"] for e in devices()):
+        pytest.skip("a software driver would take a quarter of an hour")
     report = sigmill_json("bench", "--device", device)
     assert report["workload"]["channels"] == (384 if report["device"]["is_gpu"] else 64)
 

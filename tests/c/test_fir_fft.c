@@ -89,8 +89,8 @@ static void run(filtering own)
     guarded_put(&own.input, own.x);
     own.step = (own.samples * own.options.tap_count / MOST_PRODUCTS) | 1;
     own.wanted = reference_fir_every(own.step, own.x, own.channels, own.samples, &own.options);
-    for_each_candidate(&own, make_plan, try_plan);
-    check(own.tried > 0, "every FFT candidate declined");
+    if (for_each_candidate(&own, make_plan, try_plan))
+        check(own.tried > 0, "every FFT candidate declined");
     guarded_free(&own.input);
     free(own.wanted);
     free(own.x);

@@ -112,17 +112,25 @@ static void simulate(const char *name, const sgm_kernel_options *problem)
     sgm_free_idle_buffers(simulator);
 }
 
+static bool has_run(const char *name)
+{
+    const sgm_program *program = simulator->programs;
+    while (program && strcmp(program->kernel.name, name) != 0)
+        program = program->next;
+    return program != NULL;
+}
+
+/* The usual run takes every kernel, and a sample of its further forms. */
 static void simulate_forms(void *user, const sgm_kernel_info *info)
 {
     (void)user;
     for (int i = 0; i < info->form_count; i++) {
+        if (has_run(info->name) && !is_full_run() && !one_in(3))
+            continue;
         const sgm_kernel_options problem = made_small(info->forms[i].options);
         simulate(info->name, &problem);
     }
-    const sgm_program *program = simulator->programs;
-    while (program && strcmp(program->kernel.name, info->name) != 0)
-        program = program->next;
-    check(program, "no small problem launched %s", info->name);
+    check(has_run(info->name), "no small problem launched %s", info->name);
 }
 
 static void no_kernel_races_or_overruns(void **state)

@@ -66,8 +66,8 @@ static void fill_with_noise(const sgm_array *stored)
 static rig describe(sgm_type type, int64_t channels, int64_t length)
 {
     rig own = {0};
-    void *data = calloc((size_t)(channels * length) + 1, sgm_type_size(type));
-    own.stored = (one_in(2) ? sgm_planar : sgm_interleaved)(data, type, channels, length);
+    own.stored = (one_in(2) ? sgm_planar : sgm_interleaved)(NULL, type, channels, length);
+    own.stored.data = calloc((size_t)(channels * length) + 1, sgm_type_size(type));
     assert_ok(sgm_signal_create(type, channels, length, 1000, &own.signal));
     return own;
 }
@@ -110,8 +110,9 @@ static void finish(const rig *own)
 
 static sgm_array make_columns(const rig *own, int64_t rows, int64_t width)
 {
-    return sgm_dense(calloc((size_t)(2 * rows * width), sizeof(double)), own->result_type, 3,
-                     (const int64_t[]){rows, width, 2});
+    sgm_array columns = sgm_dense(NULL, own->result_type, 3, (const int64_t[]){rows, width, 2});
+    columns.data = calloc((size_t)(2 * rows * width), sizeof(double));
+    return columns;
 }
 
 static double end_of(const sgm_array *columns, int64_t row, int64_t column, int end)

@@ -44,7 +44,7 @@ static exact patterned(int pattern, sgm_type type, int64_t t, int64_t count)
     case CONSTANT:
         return -7;
     case RISING:
-        return t - floor((double)count / 2);
+        return (double)t - floor((double)count / 2);
     case LAST_BITS:
         return -1 - ldexp((double)random_between(0, 300), type == SGM_F32 ? -23 : -52);
     case ALL_SIZES:

@@ -1,4 +1,5 @@
 import os
+import zlib
 
 import pytest
 
@@ -12,6 +13,23 @@ os.environ["XDG_CACHE_HOME"] = str(BUILD / "cache")
 @pytest.fixture(autouse=True)
 def _in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def is_sampled(item):
+    """Software drivers are slow to compile, so the usual run gives each a seeded half of the
+    tests' cases, and the other driver the rest. The C tests run each operation on both."""
+    name = item.callspec.params.get("device") if hasattr(item, "callspec") else None
+    if name not in ("opencl", "webgpu") or os.environ.get("SIGMILL_TEST_FULL") == "1":
+        return True
+    if not any(e["backend"] == name and e["available"] and not e["is_gpu"] for e in devices()):
+        return True
+    case = os.environ.get("SIGMILL_TEST_SEED", "1") + item.name.replace(name, "")
+    return (name == "opencl") == (zlib.crc32(case.encode()) % 2 == 0)
+
+
+def pytest_collection_modifyitems(config, items):
+    config.hook.pytest_deselected(items=[item for item in items if not is_sampled(item)])
+    items[:] = filter(is_sampled, items)
 
 
 def pytest_runtest_call(item):

@@ -11,15 +11,21 @@
 #define MOST_TESTS 64
 #define FULL_RUN_FACTOR 10
 #define BRIEF_RUN_DIVISOR 4
-#define SOFTWARE_DRIVER_DIVISOR 3 /* most cases make it compile a kernel, for up to seconds */
+#define SOFTWARE_DRIVER_DIVISOR 3
 #define COMPILED_ONE_IN 12
+
+/* A software driver takes up to seconds to compile a kernel, and most cases need new ones. In the
+ * usual run, a test's cases stop once it has compiled so many. They share their sources, so the
+ * second driver gets fewer. */
+#define MOST_OPENCL_KERNELS 6
+#define MOST_WEBGPU_KERNELS 3
 
 extern const char sgm_cuda_prelude_kernel[];
 
 static sgm_device *current;
 static sgm_limits true_limits;
 static sgm_device_info missing;
-static int absences, tests_started;
+static int absences, tests_started, kernels_before;
 static uint64_t random_state;
 static char the_case[512];
 static const char *the_candidate = "";
@@ -66,10 +72,31 @@ bool is_brief_run(void)
     return getenv("SIGMILL_TEST_BRIEF") != NULL;
 }
 
+static bool is_software_driver(void)
+{
+    return current && !is_cpu(current) && !current->info.is_gpu;
+}
+
+static int count_kernels(void)
+{
+    int count = 0;
+    for (const sgm_program *program = current->programs; program; program = program->next)
+        count++;
+    return count;
+}
+
+static bool has_compiled_enough(void)
+{
+    if (is_full_run() || !is_software_driver())
+        return false;
+    const bool is_opencl = strcmp(current->info.backend, "opencl") == 0;
+    return count_kernels() - kernels_before >=
+           (is_opencl ? MOST_OPENCL_KERNELS : MOST_WEBGPU_KERNELS);
+}
+
 int case_count(int usual)
 {
-    const bool is_software_driver = current && !is_cpu(current) && !current->info.is_gpu;
-    if (is_software_driver)
+    if (is_software_driver())
         usual = (int)sgm_divide_up(usual, SOFTWARE_DRIVER_DIVISOR);
     if (is_brief_run())
         return (int)sgm_divide_up(usual, BRIEF_RUN_DIVISOR);
@@ -133,9 +160,11 @@ void set_cramped(sgm_device *device, bool cramped)
     }
 }
 
-void for_each_candidate(void *test_case, plan_maker make,
+bool for_each_candidate(void *test_case, plan_maker make,
                         void (*try_plan)(void *test_case, const sgm_plan *plan))
 {
+    if (has_compiled_enough())
+        return false;
     sgm_plan *chosen = NULL;
     assert_ok(make(test_case, NULL, &chosen));
     for (int i = 0; sgm_plan_candidate(chosen, i); i++) {
@@ -154,6 +183,7 @@ void for_each_candidate(void *test_case, plan_maker make,
     }
     the_candidate = "";
     sgm_plan_free(chosen);
+    return true;
 }
 
 static int set_up(void **state)
@@ -161,6 +191,7 @@ static int set_up(void **state)
     const char *seed = getenv("SIGMILL_TEST_SEED");
     random_state = seed ? strtoull(seed, NULL, 10) : 1;
     the_case[0] = '\0';
+    kernels_before = count_kernels();
     current->limits = true_limits;
     *state = current;
     return 0;

@@ -55,8 +55,10 @@ void set_cramped(sgm_device *device, bool cramped);
 /* Makes the case's plan with that candidate, or with the tuner's choice for NULL. */
 typedef sgm_status (*plan_maker)(void *test_case, const char *candidate, sgm_plan **plan);
 
-/* Calls `try_plan` with the plan of each candidate that does not decline. */
-void for_each_candidate(void *test_case, plan_maker make,
+/* Calls `try_plan` with the plan of each candidate that does not decline. On a software driver, the
+ * usual run takes only a test's first cases, until they have compiled a few kernels; this
+ * returns false for the others. */
+bool for_each_candidate(void *test_case, plan_maker make,
                         void (*try_plan)(void *test_case, const sgm_plan *plan));
 
 #endif

@@ -24,7 +24,9 @@ typedef enum sgm_norm {
 
 typedef struct sgm_fft_options {
     size_t size;
-    const char *candidate; /* forces a candidate by name; NULL lets the tuner pick */
+    /* Forces a candidate by name on the last of the axes, and on the others that it suits. NULL
+     * lets the tuner pick. */
+    const char *candidate;
     sgm_tune tune;
     sgm_fft_kind kind;
     sgm_norm norm;

@@ -270,6 +270,16 @@ static void any_axes_may_be_transformed(void **state)
     }
 }
 
+/* The CPU's lanes take the second length, and not the first. */
+static void a_named_candidate_need_not_suit_every_axis(void **state)
+{
+    if (!is_cpu(*state))
+        skip();
+    const fft_case own = {*state,          SGM_F32,         .rank = 2,
+                          .size = {67, 8}, .axis_count = 2, .axes = {0, 1}};
+    run_on_noise(&own);
+}
+
 static fft_case as_analytic(fft_case own)
 {
     own.analytic = own.all_bins = true;
@@ -339,6 +349,7 @@ int main(void)
         cmocka_unit_test(batches_may_lie_in_any_arrangement),
         cmocka_unit_test(transforms_work_in_place),
         cmocka_unit_test(any_axes_may_be_transformed),
+        cmocka_unit_test(a_named_candidate_need_not_suit_every_axis),
         cmocka_unit_test(the_analytic_signal_matches_the_reference),
         cmocka_unit_test(a_nan_stays_in_its_row),
         cmocka_unit_test(a_loud_row_leaves_its_neighbour_accurate),

@@ -191,6 +191,17 @@ static void describe(sgm_fft *fft, const sgm_fft_options *options, int axis_coun
     snprintf(problem->key, sizeof problem->key, "%" PRId64 " %d", length, (int)fft->kind);
 }
 
+/* A plan lists the candidates of its last axis, so one that is named may not suit another. */
+static sgm_status plan_axis(sgm_device *device, const sgm_array *from, const sgm_array *to,
+                            sgm_fft_options options, sgm_plan **plan)
+{
+    const sgm_status status = sgm_fft_plan(device, from, to, &options, plan);
+    if (status != SGM_ERROR_UNSUPPORTED || !options.candidate)
+        return status;
+    options.candidate = NULL;
+    return sgm_fft_plan(device, from, to, &options, plan);
+}
+
 /* The other axes are transformed in place where the values are complex: after the plan's own axis,
  * or before it if that leaves them real. */
 static sgm_status plan_other_axes(sgm_plan *plan, sgm_fft_options options, const int *axes,
@@ -204,8 +215,8 @@ static sgm_status plan_other_axes(sgm_plan *plan, sgm_fft_options options, const
     for (; fft->other_count < count - 1; fft->other_count++) {
         options.axes = &axes[fft->other_count];
         const sgm_array *from = before && fft->other_count == 0 ? &fft->input : &values;
-        SGM_TRY(sgm_fft_plan(plan->solver.device, from, &values, &options,
-                             &fft->others[fft->other_count]));
+        SGM_TRY(
+            plan_axis(plan->solver.device, from, &values, options, &fft->others[fft->other_count]));
     }
     return SGM_OK;
 }

@@ -8,7 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
 extern char **environ;
+#endif
 
 /* NULL where there is no screen, since the opener would start a browser in the terminal. */
 static const char *opener(void)
@@ -21,9 +23,9 @@ static const char *opener(void)
 }
 
 /* The browser gets a process group of its own, so that Ctrl-C here does not close it. */
-static void open_browser(char *address)
+static void open_browser(const char *program, char *address)
 {
-    char *words[] = {(char *)opener(), address, NULL};
+    char *words[] = {(char *)program, address, NULL};
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_t actions;
     posix_spawnattr_init(&attributes);
@@ -59,7 +61,8 @@ outcome announce(const settings *asked, const server *door)
                door->port, door->port, plain(getenv("USER"), "USER"), plain(host, "HOST"));
     if (fflush(stdout) != 0)
         return fail("cannot write to the standard output: %s", strerror(errno));
-    if (!asked->no_browser && opener())
-        open_browser(address.text);
+    const char *program = asked->no_browser ? NULL : opener();
+    if (program)
+        open_browser(program, address.text);
     return DONE;
 }

@@ -52,8 +52,10 @@ static int64_t block_length(const sgm_pyramid *pyramid)
         bytes = sgm_clamp(PLANAR_RUN_BYTES * input->channel_count, bytes, GPU_BLOCK_BYTES);
     if (!sgm_device_is_cpu(pyramid->pipeline->device))
         bytes = GPU_BLOCK_BYTES;
-    const int64_t length = sgm_max(bytes / (size * input->channel_count), SGM_LEAST_BUCKET);
-    return (int64_t)1 << (sgm_log2_up(length + 1) - 1);
+    int64_t length = SGM_LEAST_BUCKET;
+    while (2 * length * size * input->channel_count <= bytes)
+        length *= 2;
+    return length;
 }
 
 static sgm_status read_stored(sgm_scanner *scanner, const sgm_source *source, sgm_range samples,

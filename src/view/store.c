@@ -117,8 +117,10 @@ static bool is_sound(sgm_store *store, int level, int64_t page)
     uint64_t stated = store->checksums[index];
     if (stated == 0)
         return false;
-    if (stated == checksum(store, level, page, page_start(store, level, page)))
-        return store->is_sound[index] = true;
+    if (stated == checksum(store, level, page, page_start(store, level, page))) {
+        store->is_sound[index] = true;
+        return true;
+    }
     atomic_compare_exchange_strong(&store->checksums[index], &stated, 0);
     return false;
 }

@@ -72,6 +72,8 @@ static void fill_row(const terms *row, int64_t samples, real *y)
 static void stream_row(const terms *row, int64_t samples, real *y)
 {
     _Alignas(SGM_ALIGNMENT) real sums[SGM_MOST_SPARSE_ROW_BYTES / sizeof(real)];
+    if (samples <= 0)
+        return;
     fill_row(row, samples, sums);
     const int64_t line = SGM_ALIGNMENT / sizeof(real);
     const int64_t first = sgm_min((int64_t)(-(uintptr_t)y % SGM_ALIGNMENT / sizeof(real)), samples);

@@ -53,9 +53,10 @@ static double expected(const problem *task, int64_t channel, int64_t index)
 
 static const operation matrix = {shape, plan, expected, false};
 
-/* A Laplacian, and a local whitening. */
+/* A Laplacian, a local whitening, and a global one. */
 const row spatial_rows[] = {
     {"sparse-matrix", &matrix, 5, 0},
     {"sparse-matrix", &matrix, 32, 0},
+    {"whiten", &matrix, CHANNELS, 0},
     {0},
 };

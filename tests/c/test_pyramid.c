@@ -48,7 +48,8 @@ static void fill_with_noise(const sgm_array *stored)
     const int64_t count = stored->size[0] * stored->size[1] * sgm_part_count(stored->type);
     const int64_t gap = random_between(0, count);
     for (int64_t i = 0; i < count; i++) {
-        const int64_t bits = random_between(INT64_MIN / 2, INT64_MAX / 2) * 2 + one_in(2);
+        const int64_t bits = random_between(INT32_MIN, INT32_MAX) * (INT64_C(1) << 32) +
+                             random_between(0, UINT32_MAX);
         const double value = i >= gap && i < gap + 900 ? NAN
                              : one_in(5000)            ? -INFINITY
                                                        : random_noise();

@@ -202,6 +202,7 @@ static void run_with(density_case *own, exact *x, void (*use_plan)(void *, const
     own->x = x;
     own->input = guarded_make(own->device, own->type, own->channels, own->samples, 1, own->from);
     guarded_put(&own->input, x);
+    run_all_cases();
     for_each_candidate(own, make_plan, use_plan);
     guarded_free(&own->input);
 }

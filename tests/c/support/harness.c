@@ -17,8 +17,8 @@
 /* A software driver takes up to seconds to compile a kernel, and most cases need new ones. In the
  * usual run, a test's cases stop once it has compiled so many. They share their sources, so the
  * second driver gets fewer. */
-#define MOST_OPENCL_KERNELS 4
-#define MOST_WEBGPU_KERNELS 2
+#define MOST_OPENCL_KERNELS 6
+#define MOST_WEBGPU_KERNELS 3
 
 extern const char sgm_cuda_prelude_kernel[];
 
@@ -92,6 +92,11 @@ static bool has_compiled_enough(void)
     const bool is_opencl = strcmp(current->info.backend, "opencl") == 0;
     return count_kernels() - kernels_before >=
            (is_opencl ? MOST_OPENCL_KERNELS : MOST_WEBGPU_KERNELS);
+}
+
+void run_all_cases(void)
+{
+    kernels_before = INT32_MAX / 2;
 }
 
 int case_count(int usual)

@@ -52,6 +52,9 @@ void fail_case(const char *file, int line, const char *format, ...)
  * them. They are restored after each test. */
 void set_cramped(sgm_device *device, bool cramped);
 
+/* For a test that goes on to use its cases' results: none is passed over until it ends. */
+void run_all_cases(void);
+
 /* Makes the case's plan with that candidate, or with the tuner's choice for NULL. */
 typedef sgm_status (*plan_maker)(void *test_case, const char *candidate, sgm_plan **plan);
 

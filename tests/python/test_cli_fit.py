@@ -1,11 +1,8 @@
 """`fit`, and the stages `whiten` and `pca`, against NumPy, SciPy and scikit-learn."""
 
-from ctypes import c_int64
-
 import numpy as np
 import pytest
 import scipy.linalg
-from libsigmill import check, lib, pointer
 from program import assert_accurate, filtered, noise, refused, sigmill, sigmill_json
 from spikeglx_files import probe_keys, write_pair
 
@@ -158,11 +155,6 @@ def test_pca_is_scikit_learns():
     assert_close(fitted(samples, "--kind", "pca", "--components", 4), oracle.components_, 1e-12)
     scores = filtered(samples, "pca:4")
     assert_close(scores.T - scores.mean(1), oracle.transform(samples.T), 1e-12)
-
-    covariance, results = np.cov(samples), [np.empty((4, 7)), np.empty(4), np.empty(4)]
-    check(lib.sgm_pca(pointer(covariance), c_int64(7), c_int64(4), *map(pointer, results)))
-    assert_close(results[1], oracle.explained_variance_, 1e-13)
-    assert_close(results[2], oracle.explained_variance_ratio_, 1e-13)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import os
+import sys
 import zlib
 
 import pytest
@@ -8,6 +9,12 @@ pytest.register_assert_rewrite("program")
 from program import BUILD, devices  # noqa: E402
 
 os.environ["XDG_CACHE_HOME"] = str(BUILD / "cache")
+
+# The package as it was built, for the processes that tests start too.
+sys.path.insert(0, str(BUILD / "python"))
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [str(BUILD / "python"), os.environ.get("PYTHONPATH")])
+)
 
 
 @pytest.fixture(autouse=True)

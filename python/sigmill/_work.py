@@ -125,6 +125,7 @@ class Work:
         except KeyError:
             pass
         plan = _plans[key] = make(self.device, self.describe(x), *options)
+        plan._kept = plan._kept, self.device  # so that no other device gets the key's address
         with suppress(KeyError):  # another thread may have emptied it
             while len(_plans) > _KEPT_PLANS:
                 _plans.popitem(last=False)

@@ -1,3 +1,7 @@
 """scipy.signal's functions, with its names, arguments and defaults, on any device."""
 
-__all__: list[str] = []
+from ._windows import get_window
+
+__all__ = [
+    "get_window",
+]

@@ -15,6 +15,7 @@ _NAMES = {
 _SUBMODULES = ("fft", "signal")
 
 if TYPE_CHECKING:
+    from . import fft as fft
     from . import signal as signal
     from ._devices import DeviceInfo as DeviceInfo
     from ._devices import devices as devices

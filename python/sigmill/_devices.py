@@ -1,6 +1,7 @@
 """The devices that calls run on. Each is opened on first use, and stays open."""
 
 import operator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from . import _c as c
@@ -67,3 +68,9 @@ def set_threads(count: int | None) -> None:
 def get_threads() -> int:
     """How many of the CPU's threads a call may use."""
     return int(c.sgm_device_describe(open_device("cpu")).contents.units)
+
+
+@lru_cache(maxsize=8)
+def open_with_threads(name: str | None, threads: int) -> Handle:
+    """The same device as `open_device` gives, for a call that names its own number of threads."""
+    return _open(c.sgm_device_describe(open_device(name)).contents.name.decode(), threads)

@@ -9,6 +9,30 @@ _NAMES = {
     # Devices
     "_devices": ("DeviceInfo", "devices", "get_threads", "set_threads"),
     # Operations
+    "_ops.arithmetic": ("conjugate", "magnitude", "matmul", "multiply", "phase", "power"),
+    "_ops.covariance": (
+        "PrincipalComponents",
+        "RunningCovariance",
+        "covariance",
+        "pca",
+        "whiten",
+        "whitening_matrix",
+    ),
+    "_ops.density": ("Density", "kde"),
+    "_ops.envelope": ("envelope",),
+    "_ops.events": ("edges", "peaks"),
+    "_ops.samples": ("clip", "convert", "delay", "fm", "mix", "running_median", "teager"),
+    "_ops.spatial": ("ChannelHealth", "apply_matrix", "bipolar", "judge_channels", "reference"),
+    "_ops.statistics": (
+        "Moments",
+        "RunningMoments",
+        "histogram",
+        "mad",
+        "median",
+        "moments",
+        "noise_level",
+        "quantile",
+    ),
     # Pipelines
     # Recordings
 }
@@ -21,6 +45,43 @@ if TYPE_CHECKING:
     from ._devices import devices as devices
     from ._devices import get_threads as get_threads
     from ._devices import set_threads as set_threads
+    from ._ops.arithmetic import conjugate as conjugate
+    from ._ops.arithmetic import magnitude as magnitude
+    from ._ops.arithmetic import matmul as matmul
+    from ._ops.arithmetic import multiply as multiply
+    from ._ops.arithmetic import phase as phase
+    from ._ops.arithmetic import power as power
+    from ._ops.covariance import PrincipalComponents as PrincipalComponents
+    from ._ops.covariance import RunningCovariance as RunningCovariance
+    from ._ops.covariance import covariance as covariance
+    from ._ops.covariance import pca as pca
+    from ._ops.covariance import whiten as whiten
+    from ._ops.covariance import whitening_matrix as whitening_matrix
+    from ._ops.density import Density as Density
+    from ._ops.density import kde as kde
+    from ._ops.envelope import envelope as envelope
+    from ._ops.events import edges as edges
+    from ._ops.events import peaks as peaks
+    from ._ops.samples import clip as clip
+    from ._ops.samples import convert as convert
+    from ._ops.samples import delay as delay
+    from ._ops.samples import fm as fm
+    from ._ops.samples import mix as mix
+    from ._ops.samples import running_median as running_median
+    from ._ops.samples import teager as teager
+    from ._ops.spatial import ChannelHealth as ChannelHealth
+    from ._ops.spatial import apply_matrix as apply_matrix
+    from ._ops.spatial import bipolar as bipolar
+    from ._ops.spatial import judge_channels as judge_channels
+    from ._ops.spatial import reference as reference
+    from ._ops.statistics import Moments as Moments
+    from ._ops.statistics import RunningMoments as RunningMoments
+    from ._ops.statistics import histogram as histogram
+    from ._ops.statistics import mad as mad
+    from ._ops.statistics import median as median
+    from ._ops.statistics import moments as moments
+    from ._ops.statistics import noise_level as noise_level
+    from ._ops.statistics import quantile as quantile
 
     __version__: str
 else:

@@ -1,6 +1,7 @@
 """The devices that calls run on. Each is opened on first use, and stays open."""
 
 import operator
+import os
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,6 +10,9 @@ from ._handle import Handle, create
 
 _opened: dict[str | None, Handle] = {}
 _threads = 0
+
+# A child opens its own, so that it learns at once that its parent's GPUs do not work.
+os.register_at_fork(after_in_child=lambda: _opened.clear())
 
 
 class DeviceInfo(NamedTuple):

@@ -5,6 +5,7 @@ gives them back. It thus serves every kind of array, wherever that lies.
 """
 
 import ctypes
+import os
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
@@ -27,7 +28,22 @@ _LONG_CALL = 1 << 16
 # An operation may add two axes to a signal's.
 _MOST_SIGNAL_AXES = c.SGM_MAX_AXES - 2
 
+# What NumPy takes as it is. For other types, the module that knows them is loaded.
+_PLAIN = frozenset({np.ndarray, list, tuple, int, float, complex, type(None)})
+
 _plans: OrderedDict[Hashable, Handle] = OrderedDict()
+
+# A plan for "auto" may be on a GPU, which a child cannot use.
+os.register_at_fork(after_in_child=_plans.clear)
+
+
+def to_host(x: Array) -> np.ndarray[Any, Any]:
+    """An ndarray of any kind of array or view. Only one that is on a GPU is copied."""
+    if type(x) in _PLAIN:
+        return np.asarray(x)
+    from . import _kinds
+
+    return _kinds.to_numpy(x)
 
 
 def new_plan(function: Callable[..., None], *arguments: Any) -> Handle:
@@ -46,7 +62,7 @@ class Work:
 
     def take(self, x: Array) -> View:
         """A view of an argument. Only what the library cannot address is copied."""
-        view = np.asarray(x)
+        view = x if type(x) is np.ndarray else to_host(x)
         dtype = view.dtype
         if not (dtype.isnative and view.flags.aligned):
             return view.astype(dtype.newbyteorder("="))
@@ -71,10 +87,13 @@ class Work:
 
     def to_host(self, view: View) -> np.ndarray[Any, Any]:
         """For small things, such as coefficients."""
-        return np.asarray(view)
+        return to_host(view)
 
     def describe(self, view: View) -> c.sgm_array:
         return describe(view)
+
+    def wait(self) -> None:
+        """Returns when the views hold their values, as they must for what ignores `queue`."""
 
     # What is built on that.
 
@@ -158,4 +177,9 @@ class Work:
 
 def begin(device: str | None, *arrays: Array) -> Work:
     """The context for a call on these arguments, whose results will be of their kind."""
+    for x in arrays:
+        if type(x) not in _PLAIN:
+            from . import _kinds
+
+            return _kinds.begin(device, arrays)
     return Work(open_device(device))

@@ -163,11 +163,9 @@ def test_shifts(name):
 
 @pytest.mark.parametrize("real", [False, True])
 def test_fast_lengths(real):
-    fast = [n for n in range(1, 1025) if 210**10 % n == 0 and (n % 2 == 0 or n == 1 or not real)]
-    for target in range(1, 1025):
-        assert fft.next_fast_len(target, real) == min(n for n in fast if n >= target)
-        assert fft.prev_fast_len(target, real) == max(n for n in fast if n <= target)
-    assert fft.prev_fast_len(2**60, real) == fft.next_fast_len(2**60, real) == 2**60
+    for target in [*range(300), *np.random.default_rng(SEED).integers(2**32, size=10)]:
+        assert fft.next_fast_len(target, real) == scipy.fft.next_fast_len(target, real)
+        assert fft.prev_fast_len(target, real) == scipy.fft.prev_fast_len(target, real)
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int16", "float16", "float32", "complex128"])

@@ -203,11 +203,11 @@ def test_a_nan_stays_in_its_channel_and_segments():
 
 
 def test_empty_arrays():
-    for shape, bins in (((3, 0), 0), ((0, 300), 129)):
+    for shape in ((3, 0), (0, 300)):
         x = np.empty(shape, np.float32)
-        for f, result in (signal.welch(x), signal.csd(x, x + 1), signal.coherence(x, x)):
-            assert (f.shape, result.shape) == ((bins,), (shape[0], bins))
-        assert signal.stft(x)[2].size == signal.spectrogram(x, mode="phase")[2].size == 0
+        averages = *signal.welch(x), *signal.csd(x, x + 1), *signal.coherence(x, x)
+        for result in (*averages, *signal.stft(x), *signal.spectrogram(x, mode="phase")):
+            assert result.shape == shape
     assert signal.hilbert(np.empty((0, 5))).shape == (0, 5)
     assert signal.istft(np.empty((2, 9, 0)))[1].shape == (2, 0)
 

@@ -1,13 +1,12 @@
 """Lengths of transforms, and the frequencies and order of their bins."""
 
 import operator
-from bisect import bisect_right
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from .. import _c as c
 from .._types import Array
 from .._work import begin
 from ._transform import Integers, integers
@@ -21,22 +20,32 @@ def _read_target(target: int) -> int:
     return length
 
 
-def next_fast_len(target: int, real: bool = False) -> int:
-    """The least length from `target` on that Sigmill transforms fastest.
+@lru_cache(maxsize=256)
+def _neighbours(length: int, real: bool) -> tuple[int, int]:
+    """The fast lengths on either side of a length, which are both itself if it is fast."""
+    if length == 0:
+        return 0, 0
+    odd_parts = [1]
+    for prime in (3, 5) if real else (3, 5, 7, 11):
+        for part in odd_parts:  # which grows meanwhile
+            if part * prime < 2 * length:
+                odd_parts.append(part * prime)
+    below = max(p << (length // p).bit_length() - 1 for p in odd_parts if p <= length)
+    above = min(p << ((length - 1) // p).bit_length() for p in odd_parts)
+    return below, above
 
-    It has no prime factor over 7. With `real` it is also even, if it is over 1, since a real
-    transform of even length is a complex one of half that.
+
+def next_fast_len(target: int, real: bool = False) -> int:
+    """The least length from `target` on with no prime factor over 11, or over 5 if `real`.
+
+    These are SciPy's lengths, so that padded results are its too.
     """
-    length = _read_target(target)
-    if real and length > 1:
-        return 2 * int(c.sgm_fft_fast_length((length + 1) // 2))
-    return int(c.sgm_fft_fast_length(length))
+    return _neighbours(_read_target(target), bool(real))[1]
 
 
 def prev_fast_len(target: int, real: bool = False) -> int:
     """The greatest length up to `target` that `next_fast_len` can give."""
-    length = _read_target(target)
-    return bisect_right(range(length + 1), length, key=lambda n: next_fast_len(n, real)) - 1
+    return _neighbours(_read_target(target), bool(real))[0]
 
 
 def _frequencies(name: str, n: int, d: float, xp: Any, device: Any) -> Array:

@@ -80,10 +80,9 @@ def _segments(
         x, spectrum = cut_on_host(x, spectrum, _along(detrend, axis) if callable(detrend) else None)
     dtype = real_type(x.dtype) if is_power else complex_type(x.dtype)
     result = work.empty((*x.shape[:-1], count, spectrum.bins), dtype)
-    if result.size:
-        function = "sgm_spectrogram_plan" if is_power else "sgm_stft_plan"
-        x, spectra = with_few_axes(x, result)
-        work.run(work.plan(make_plan, x, function, spectrum), (x,), (spectra,))
+    function = "sgm_spectrogram_plan" if is_power else "sgm_stft_plan"
+    x, spectra = with_few_axes(x, result)
+    work.run(work.plan(make_plan, x, function, spectrum), (x,), (spectra,))
     return f, t, result
 
 
@@ -93,9 +92,11 @@ def _arranged(work: Work, result: View, axis: int) -> Array:
 
 
 def _nothing(work: Work, x: View, axis: int, is_real: bool) -> tuple[Array, Array, Array]:
-    f, t = (work.give(work.empty((0,), FLOAT64)) for _ in range(2))
+    """As in SciPy, all the results of an empty signal have its shape."""
+    shape = x.swapaxes(axis, -1).shape
     dtype = real_type(x.dtype) if is_real else complex_type(x.dtype)
-    return f, t, work.give(work.empty(x.shape, dtype).swapaxes(axis, -1))
+    f, t, result = (work.give(work.empty(shape, each)) for each in (FLOAT64, FLOAT64, dtype))
+    return f, t, result
 
 
 def _make_complex_plan(device: Handle, x: c.sgm_array, function: int) -> Handle:
@@ -136,7 +137,7 @@ def stft(
     """
     work = begin(device, x)
     signal = work.signal(x, axis)
-    if not signal.shape[-1]:
+    if not signal.size:
         return _nothing(work, signal, axis, False)
     window, segment = fit_window(work, window, nperseg, signal.shape[-1], depth=1)
     spectrum = Spectrum(
@@ -182,7 +183,7 @@ def spectrogram(
     function = choose("mode", mode, _MODES)
     if mode == "phase":
         require_host(signal, "mode='phase'")
-    if not signal.shape[-1]:
+    if not signal.size:
         return _nothing(work, signal, axis, mode != "complex")
     window, segment = fit_window(work, window, nperseg, signal.shape[-1], depth=1)
     spectrum = Spectrum(

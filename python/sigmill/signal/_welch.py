@@ -45,12 +45,12 @@ def _average(
     return_onesided: bool = True,
     scaling: str = "density",
     average: str = "mean",
-) -> tuple[Array, View]:
-    """The frequencies, and [channels..., bins] by a plan of the library."""
+) -> tuple[Array | None, View]:
+    """The frequencies, if there is any signal, and [channels..., bins] by a plan of the library."""
     x = signals[0]
     dtype = complex_type(x.dtype) if function == "sgm_csd_plan" else real_type(x.dtype)
-    if not x.shape[-1]:
-        return work.give(work.empty((0,), FLOAT64)), work.empty(x.shape, dtype)
+    if not x.size:
+        return None, work.empty(x.shape, dtype)
     window, segment = fit_window(work, window, nperseg, x.shape[-1], depth=2)
     spectrum = Spectrum(
         window,
@@ -69,9 +69,13 @@ def _average(
         signals, spectrum = [signal for signal, _ in cuts], cuts[0][1]
     f = frequencies(work, spectrum)
     result = work.empty((*x.shape[:-1], spectrum.bins), dtype)
-    if result.size:
-        work.run(work.plan(make_plan, signals[0], function, spectrum), signals, (result,))
+    work.run(work.plan(make_plan, signals[0], function, spectrum), signals, (result,))
     return f, result
+
+
+def _results(work: Work, f: Array | None, result: View) -> tuple[Array, Array]:
+    """As in SciPy, the frequencies of an empty signal have its shape."""
+    return work.give(work.empty(result.shape, FLOAT64)) if f is None else f, work.give(result)
 
 
 def _time_last(work: Work, x: Array, axis: int) -> View:
@@ -85,11 +89,11 @@ def _time_last(work: Work, x: Array, axis: int) -> View:
     return work.cast(view, compute_type(view.dtype))
 
 
-def _restore(work: Work, result: View, axis: int) -> Array:
+def _restore(result: View, axis: int) -> View:
     """Undoes `_time_last`."""
     order = list(range(result.ndim - 1))
     order.insert(axis % result.ndim, result.ndim - 1)
-    return work.give(result.transpose(order))
+    return result.transpose(order)
 
 
 def _alike(work: Work, x: View, channels: tuple[int, ...], length: int, dtype: DType) -> View:
@@ -142,7 +146,7 @@ def welch(
     work = begin(device, x)
     options = fs, window, nperseg, noverlap, nfft, detrend, return_onesided, scaling, average
     f, power = _average(work, "sgm_welch_plan", (work.signal(x, axis),), *options)
-    return f, work.give(power.swapaxes(axis, -1))
+    return _results(work, f, power.swapaxes(axis, -1))
 
 
 def periodogram(
@@ -165,7 +169,7 @@ def periodogram(
     window = "boxcar" if window is None else window
     options = fs, window, signal.shape[-1], 0, nfft, detrend, return_onesided, scaling
     f, power = _average(work, "sgm_welch_plan", (signal,), *options)
-    return f, work.give(power.swapaxes(axis, -1))
+    return _results(work, f, power.swapaxes(axis, -1))
 
 
 def csd(
@@ -197,7 +201,7 @@ def csd(
     else:
         signals = _paired(work, first, _time_last(work, y, axis))
         f, result = _average(work, "sgm_csd_plan", signals, *options)
-    return f, _restore(work, result, axis)
+    return _results(work, f, _restore(result, axis))
 
 
 def coherence(
@@ -219,9 +223,9 @@ def coherence(
     first, second = _time_last(work, x, axis), _time_last(work, y, axis)
     signals = _paired(work, first, second)
     lengths = first.shape[-1], second.shape[-1]
-    if min(lengths) in (0, max(lengths)):
+    if lengths[0] == lengths[1] or not signals[0].size:
         f, result = _average(work, "sgm_coherence_plan", signals, *options)
-        return f, _restore(work, result, axis)
+        return _results(work, f, _restore(result, axis))
 
     # Each power is that of a signal without its zeros. Spectra are small enough for the host.
     f, cross = _average(work, "sgm_csd_plan", signals, *options)
@@ -232,4 +236,4 @@ def coherence(
             raise ValueError(f"x and y have {lengths} samples; nperseg must not exceed either")
         ratio /= work.to_host(power)
     work.copy(ratio, power)
-    return f, _restore(work, power, axis)
+    return _results(work, f, _restore(power, axis))

@@ -15,4 +15,19 @@ SELECTION = {
     "signal.tests.test_signaltools": ["hilbert"],
 }
 
-DIFFERENCES = {}
+DIFFERENCES = {
+    "the test asks for SciPy's own rounding of a transform or a window": [
+        "test_basic.py::TestSingleIFFT::test_djbfft",
+        "test_basic.py::TestFftnSingle::test_definition",
+        "test_basic.py::TestFftnSingle::test_definition_float16",
+        "test_basic.py::TestIfftn::test_definition[float64-*",
+        "test_spectral.py::TestPeriodogram::test_window_external",
+        "test_spectral.py::TestSTFT::test_roundtrip_nola_not_cola",
+        "test_spectral.py::TestSTFT::test_roundtrip_float32",
+        "test_spectral.py::TestSTFT::test_roundtrip_scaling",
+    ],
+    "istft refuses windows that leave gaps": [
+        "test_spectral.py::TestSTFT::test_input_validation",
+        "test_spectral.py::TestSTFT::test_roundtrip_not_nola",
+    ],
+}

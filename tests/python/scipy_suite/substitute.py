@@ -15,6 +15,8 @@ OTHER_HOMES = {
     "signal": ["scipy.signal.windows"],
 }
 
+ARRAY_PROTOCOLS = ("__array__", "__array_interface__")
+
 
 def is_unsupported(value):
     """Whether it holds long doubles or Python objects."""
@@ -22,6 +24,8 @@ def is_unsupported(value):
         return any(map(is_unsupported, value))
     if isinstance(value, np.ndarray | np.generic):
         return value.dtype.char in "gGO"
+    if not isinstance(value, type) and any(hasattr(value, name) for name in ARRAY_PROTOCOLS):
+        return is_unsupported(np.asarray(value))
     return isinstance(value, Decimal | Fraction)
 
 

@@ -3,6 +3,12 @@
 #include "ops/peaks/gpu.h"
 #include "plan/driver.h"
 
+/* The CPU takes a channel in steps that find about this much for each thread, which stays in its
+ * cache until it is in the table. A step has at least so many samples, and grows by that factor. */
+#define BYTES_A_STEP ((int64_t)96 * 1024)
+#define LEAST_STEP 2048
+#define MOST_GROWTH 16
+
 enum {
     DECIDES_ON_HOST,
     DECIDES_ON_DEVICE,
@@ -39,13 +45,53 @@ static sgm_status append_list(const sgm_finder *finder, sgm_events *list, sgm_ev
     return sgm_event_table_append(table, finder->queue, &rows);
 }
 
-static sgm_status list_group(sgm_finder *finder, const sgm_stretch *group, sgm_events *list)
+/* Finds the events at some samples of a group, and passes on those that are certain. Exclusive
+ * peaks stay in the list. `found` is how many its first channel added before any were dropped. */
+static sgm_status decide_samples(sgm_finder *finder, const sgm_stretch *group, sgm_range samples,
+                                 sgm_events *list, sgm_event_table *table, int64_t *found)
 {
     const sgm_range channels = {group->channel, group->channel + group->x.rows};
-    SGM_TRY(sgm_finder_scan(finder, group, (sgm_range){0, group->x.samples}));
-    SGM_TRY(sgm_finder_space(finder, channels, SGM_MAX_POSITION));
+    const int64_t scanned =
+        samples.end < group->x.samples ? group->position + samples.end : SGM_MAX_POSITION;
+    const int64_t held = finder->tracks[group->channel].list.count;
+    SGM_TRY(sgm_finder_scan(finder, group, samples));
+    *found = finder->tracks[group->channel].list.count - held;
+    SGM_TRY(sgm_finder_space(finder, channels, scanned));
     SGM_TRY(sgm_finder_measure(finder, group));
     SGM_TRY(sgm_finder_take(finder, channels, SGM_MAX_POSITION, list));
+    return finder->search->options.exclusion < 0 ? append_list(finder, list, table) : SGM_OK;
+}
+
+/* The table is in the order of channels, so only a single one can be taken in steps. */
+static sgm_status decide_in_steps(sgm_finder *finder, const sgm_stretch *group, sgm_events *list,
+                                  sgm_event_table *table)
+{
+    const sgm_device *device = finder->solver->device;
+    const sgm_range all = {0, group->x.samples};
+    int64_t found = 0;
+    if (group->x.rows > 1 || !sgm_device_is_cpu(device))
+        return decide_samples(finder, group, all, list, table, &found);
+    sgm_stretch channel = *group;
+    /* Walks go anywhere, so a channel with gaps is packed once for all steps. */
+    if (sgm_search_has(finder->search, SGM_PEAK_PROMINENCE))
+        SGM_TRY(sgm_cut_piece(finder, group, (sgm_range){0, 1}, all, &channel));
+    const int64_t wanted = sgm_pool_threads(device->pool) * BYTES_A_STEP /
+                           (finder->search->width * (int64_t)sizeof(double));
+    for (int64_t t = 0, step = LEAST_STEP; t < all.end;) {
+        const sgm_range some = {t, sgm_min(t + step, all.end)};
+        SGM_TRY(decide_samples(finder, &channel, some, list, table, &found));
+        const double growth = fmin((double)wanted / (double)(found + 1), MOST_GROWTH);
+        step = sgm_max((int64_t)(growth * (double)step), LEAST_STEP);
+        t = some.end;
+    }
+    return SGM_OK;
+}
+
+static sgm_status decide_group(sgm_finder *finder, const sgm_stretch *group, sgm_events *list,
+                               sgm_event_table *table)
+{
+    const sgm_range channels = {group->channel, group->channel + group->x.rows};
+    SGM_TRY(decide_in_steps(finder, group, list, table));
     /* The next group gets these lists, since fresh memory costs more than filling it. */
     sgm_track *tracks = finder->tracks;
     for (int64_t i = channels.begin; i < channels.end; i++) {
@@ -60,7 +106,7 @@ static sgm_status list_group(sgm_finder *finder, const sgm_stretch *group, sgm_e
 }
 
 /* Channels go in groups, so that the host holds few events at once, and a piece that was brought to
- * the device is measured while it is there. Exclusive peaks stay in the list. */
+ * the device is measured while it is there. */
 static sgm_status decide_block(sgm_finder *finder, const sgm_stretch *block, sgm_events *list,
                                sgm_event_table *table)
 {
@@ -73,9 +119,7 @@ static sgm_status decide_block(sgm_finder *finder, const sgm_stretch *block, sgm
         const sgm_range some = {row, sgm_min(row + rows, x->rows)};
         const sgm_stretch group = {sgm_view_part(x, some, (sgm_range){0, x->samples}),
                                    block->channel + row, block->position};
-        SGM_TRY(list_group(finder, &group, list));
-        if (finder->search->options.exclusion < 0)
-            SGM_TRY(append_list(finder, list, table));
+        SGM_TRY(decide_group(finder, &group, list, table));
     }
     return SGM_OK;
 }

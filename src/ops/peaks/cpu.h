@@ -16,20 +16,25 @@ typedef struct sgm_marking {
     int64_t words_a_row;
 } sgm_marking;
 
-typedef struct sgm_walking {
-    const sgm_view *x;
-    void *blocks; /* the least and the greatest of each whole block; NaN if it has one */
-    int64_t blocks_a_row;
-    sgm_leg *legs;
-} sgm_walking;
-
 typedef struct sgm_search_kernels {
     void (*mark)(void *marking, sgm_range rows, sgm_range words, void *scratch);
     void (*note)(void *marking, sgm_range rows, sgm_range unused, void *scratch);
-    void (*sum_up)(void *walking, sgm_range rows, sgm_range blocks, void *scratch);
-    void (*walk)(void *walking, sgm_range legs, sgm_range unused, void *scratch);
 } sgm_search_kernels;
 
 SGM_PICK_KERNELS(sgm_search_kernels)
+
+typedef struct sgm_measuring {
+    const sgm_finder *finder;
+    const sgm_stretch *piece;
+    int64_t blocks_a_row;
+} sgm_measuring;
+
+typedef struct sgm_measure_kernels {
+    void (*sum_up)(void *measuring, sgm_range rows, sgm_range blocks, void *scratch);
+    /* A row's peaks count from the first that has not been measured. */
+    void (*measure)(void *measuring, sgm_range rows, sgm_range peaks, void *scratch);
+} sgm_measure_kernels;
+
+SGM_PICK_KERNELS(sgm_measure_kernels)
 
 #endif

@@ -3,7 +3,7 @@
  * rivals. That needs no sorting, and looks no further ahead than the climb goes. */
 #include "base/memory.h"
 #include "device/tiles.h"
-#include "ops/peaks/finder.h"
+#include "ops/peaks/rows.h"
 
 #include <string.h>
 
@@ -34,8 +34,7 @@ static double sample_of(const contest *own, int64_t i)
 
 static double height_of(const contest *own, int64_t i)
 {
-    const double *row = own->rows + i * own->width;
-    return row[SGM_PEAK_SIGN] * row[SGM_PEAK_AMPLITUDE];
+    return sgm_peak_height(own->rows + i * own->width);
 }
 
 /* Past a peak that is decided, all that are within the distance have been dropped. */

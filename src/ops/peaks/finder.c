@@ -2,15 +2,16 @@
 #include "ops/peaks/finder.h"
 
 #include "base/memory.h"
+#include "ops/peaks/rows.h"
 
 #include <string.h>
 
 #define FIRST_ROOM 16
 
-double *sgm_events_add(sgm_events *list, int64_t width)
+double *sgm_events_reserve(sgm_events *list, int64_t width, int64_t count)
 {
-    if (list->count == list->room) {
-        const int64_t room = sgm_max(2 * list->room, FIRST_ROOM);
+    if (list->count + count > list->room) {
+        const int64_t room = sgm_max(sgm_max(2 * list->room, list->count + count), FIRST_ROOM);
         double *values = realloc(list->values, (size_t)(room * width) * sizeof *values);
         if (!values) {
             sgm_set_error("out of memory for %" PRId64 " events; ask for fewer", room);
@@ -19,7 +20,14 @@ double *sgm_events_add(sgm_events *list, int64_t width)
         list->values = values;
         list->room = room;
     }
-    return list->values + list->count++ * width;
+    return list->values + list->count * width;
+}
+
+double *sgm_events_add(sgm_events *list, int64_t width)
+{
+    double *row = sgm_events_reserve(list, width, 1);
+    list->count += row != NULL;
+    return row;
 }
 
 void sgm_events_drop(sgm_events *list, int64_t width, int64_t count)
@@ -48,6 +56,7 @@ void sgm_finder_release(sgm_finder *finder)
     for (int64_t i = 0; finder->tracks && i < finder->search->channels; i++)
         free(finder->tracks[i].list.values);
     free(finder->tracks);
+    free(finder->ranges);
 }
 
 sgm_status sgm_finder_status(const sgm_finder *finder)
@@ -57,45 +66,25 @@ sgm_status sgm_finder_status(const sgm_finder *finder)
     return SGM_OK;
 }
 
-/* Peaks and crossings begin with the same fields. */
-static double *add_event(sgm_finder *finder, int64_t channel, int64_t position, double amplitude,
-                         double sign)
+static double *add_event(sgm_finder *finder, int64_t channel)
 {
     double *row = sgm_events_add(&finder->tracks[channel].list, finder->search->width);
-    if (!row) {
+    if (!row)
         finder->is_out_of_memory = true;
-        return NULL;
-    }
-    row[SGM_PEAK_CHANNEL] = (double)channel;
-    row[SGM_PEAK_SAMPLE] = (double)position;
-    row[SGM_PEAK_AMPLITUDE] = amplitude;
-    row[SGM_PEAK_SIGN] = sign;
     return row;
 }
 
-/* Samples `left` to `right` have one value, and the one before has another. */
-static void end_plateau(sgm_finder *finder, int64_t channel, int64_t left, int64_t right,
-                        double before, double value, double after)
+static void end_plateau(sgm_finder *finder, int64_t channel, sgm_plateau top)
 {
-    const sgm_peak_options *options = &finder->search->options;
-    const double sign = before < value ? 1 : -1;
-    const int64_t middle = (left + right) / 2;
-    const double size = (double)(right - left + 1);
-    const double left_drop = sign * value - sign * (middle > left ? value : before);
-    const double right_drop = sign * value - sign * (middle < right ? value : after);
-    if (!(sign * after < sign * value) || !sgm_is_within(options->plateau_size, size) ||
-        !sgm_is_within(options->threshold, left_drop) ||
-        !sgm_is_within(options->threshold, right_drop))
+    if (!(top.before < top.value ? top.after < top.value : top.after > top.value))
         return;
-    /* The samples of a plateau of zeros may differ in their signs. */
-    double *row = add_event(finder, channel, middle, value + 0.0, sign);
-    if (row && sgm_search_has(finder->search, SGM_PEAK_PLATEAU_SIZE)) {
-        row[SGM_PEAK_PLATEAU_SIZE] = size;
-        row[SGM_PEAK_LEFT_EDGE] = (double)left;
-        row[SGM_PEAK_RIGHT_EDGE] = (double)right;
-        row[SGM_PEAK_LEFT_THRESHOLD] = left_drop;
-        row[SGM_PEAK_RIGHT_THRESHOLD] = right_drop;
-    }
+    const bool is_short = !sgm_search_has(finder->search, SGM_PEAK_PLATEAU_SIZE);
+    double *row = add_event(finder, channel);
+    if (!row)
+        return;
+    sgm_describe_plateau(row, is_short, channel, top);
+    if (!is_short && !sgm_plateau_passes(&finder->search->options, row))
+        finder->tracks[channel].list.count--;
 }
 
 /* Two's complement, in which a value past 64 bits has none set. */
@@ -123,9 +112,14 @@ static void note_state(sgm_finder *finder, int64_t channel, int64_t position, do
         changed &= search->options.polarity == SGM_POLARITY_POSITIVE ? state : ~state;
     for (; changed; changed &= changed - 1) {
         const int bit = __builtin_ctzll(changed);
-        double *row = add_event(finder, channel, position, value, state >> bit & 1 ? 1 : -1);
-        if (row)
-            row[SGM_CROSSING_BIT] = bits ? bit : -1;
+        double *row = add_event(finder, channel);
+        if (!row)
+            return;
+        row[SGM_CROSSING_CHANNEL] = (double)channel;
+        row[SGM_CROSSING_SAMPLE] = (double)position;
+        row[SGM_CROSSING_AMPLITUDE] = value;
+        row[SGM_CROSSING_SIGN] = state >> bit & 1 ? 1 : -1;
+        row[SGM_CROSSING_BIT] = bits ? bit : -1;
     }
 }
 
@@ -137,14 +131,15 @@ void sgm_finder_note(sgm_finder *finder, int64_t channel, int64_t position, doub
         note_state(finder, channel, position, value);
     } else if (before == value) {
         if (track->is_open)
-            end_plateau(finder, channel, track->opened, position, track->before, value, after);
+            end_plateau(finder, channel,
+                        (sgm_plateau){track->opened, position, track->before, value, after});
         track->is_open = false;
     } else if (after == value) {
         track->is_open = true;
         track->opened = position;
         track->before = before;
     } else {
-        end_plateau(finder, channel, position, position, before, value, after);
+        end_plateau(finder, channel, (sgm_plateau){position, position, before, value, after});
     }
 }
 
@@ -159,16 +154,26 @@ static bool meets_conditions(const sgm_search *search, const double *row)
 static sgm_status take_from(const sgm_search *search, sgm_track *track, int64_t end,
                             sgm_events *list)
 {
-    for (; track->taken < track->spaced; track->taken++) {
-        const double *row = track->list.values + track->taken * search->width;
-        if (row[SGM_PEAK_SAMPLE] >= (double)end)
+    const int64_t width = search->width;
+    while (track->taken < track->spaced) {
+        /* Rows that follow each other are copied at once. */
+        const double *first = track->list.values + track->taken * width;
+        const double *row = first;
+        int64_t count = 0;
+        for (; count < track->spaced - track->taken; count++, row += width)
+            if (row[SGM_PEAK_SAMPLE] >= (double)end || !meets_conditions(search, row))
+                break;
+        if (count > 0) {
+            double *copy = sgm_events_reserve(list, width, count);
+            if (!copy)
+                return SGM_ERROR_MEMORY;
+            memcpy(copy, first, (size_t)(count * width) * sizeof *first);
+            list->count += count;
+            track->taken += count;
+        }
+        if (track->taken == track->spaced || row[SGM_PEAK_SAMPLE] >= (double)end)
             break;
-        if (!meets_conditions(search, row))
-            continue;
-        double *copy = sgm_events_add(list, search->width);
-        if (!copy)
-            return SGM_ERROR_MEMORY;
-        memcpy(copy, row, (size_t)search->width * sizeof *row);
+        track->taken++;
     }
     if (2 * track->taken >= track->list.count) {
         sgm_events_drop(&track->list, search->width, track->taken);

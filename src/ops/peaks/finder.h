@@ -11,6 +11,9 @@ typedef struct sgm_events {
     int64_t count, room;
 } sgm_events;
 
+/* Makes room for `count` more rows, and returns the first; NULL if there is no memory. */
+double *sgm_events_reserve(sgm_events *list, int64_t width, int64_t count);
+
 /* A new last row; NULL if there is no memory. */
 double *sgm_events_add(sgm_events *list, int64_t width);
 
@@ -44,6 +47,9 @@ typedef struct sgm_finder {
     sgm_track *tracks;
     atomic_bool is_out_of_memory;
     sgm_view staged; /* the samples of which the queue's scratch holds a copy */
+    /* On the CPU: the least and the greatest of each whole block of `summed`; NaN if it has one. */
+    void *ranges;
+    sgm_stretch summed;
     /* Optional: hears of the samples that have been marked, in pieces of up to `wanted_bytes`. */
     const sgm_call *call;
     int64_t wanted_bytes;

@@ -115,3 +115,11 @@ sgm_status sgm_finder_scan(sgm_finder *finder, const sgm_stretch *stretch, sgm_r
                                (sgm_range){t, sgm_min(t + size.samples, samples.end)}));
     return SGM_OK;
 }
+
+sgm_status sgm_finder_measure(sgm_finder *finder, const sgm_stretch *stretch)
+{
+    if (!sgm_search_has(finder->search, SGM_PEAK_PROMINENCE))
+        return SGM_OK;
+    return sgm_device_is_cpu(finder->solver->device) ? sgm_measure_on_cpu(finder, stretch)
+                                                     : sgm_measure_on_gpu(finder, stretch);
+}

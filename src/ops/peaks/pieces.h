@@ -42,9 +42,13 @@ sgm_status sgm_finder_report(sgm_finder *finder, int64_t samples);
 sgm_status sgm_mark_on_cpu(sgm_finder *finder, const sgm_stretch *piece, sgm_range samples);
 sgm_status sgm_mark_on_gpu(sgm_finder *finder, const sgm_stretch *piece, sgm_range samples);
 
-/* A walk within one piece. It looks at the heights (samples times a sign) from `from` to `last`,
- * and stops early at the first that is above `level`, or with SGM_LEG_ABOVE at the first that is
- * not. It also stops at a NaN. */
+/* These do the work of sgm_finder_measure(). */
+sgm_status sgm_measure_on_cpu(sgm_finder *finder, const sgm_stretch *stretch);
+sgm_status sgm_measure_on_gpu(sgm_finder *finder, const sgm_stretch *stretch);
+
+/* A GPU's walk within one piece. It looks at the heights (samples times a sign) from `from` to
+ * `last`, and stops early at the first that is above `level`, or with SGM_LEG_ABOVE at the first
+ * that is not. It also stops at a NaN. */
 enum {
     SGM_LEG_NEGATED = 1,
     SGM_LEG_ABOVE = 2,
@@ -58,7 +62,6 @@ typedef struct sgm_leg {
     double height, previous;  /* at the stop, and one step before unless that is `from` */
 } sgm_leg;
 
-sgm_status sgm_walk_on_cpu(sgm_finder *finder, const sgm_view *piece, sgm_leg *legs, int64_t count);
 sgm_status sgm_walk_on_gpu(sgm_finder *finder, const sgm_view *piece, sgm_leg *legs, int64_t count);
 
 /* Why a GPU cannot make the search's decisions itself, or NULL if it can. */

@@ -75,7 +75,10 @@ static int64_t row_width(const sgm_peak_options *options)
         return SGM_PEAK_FIELDS;
     if (options->fields > SGM_PEAK_PROMINENCE || sgm_is_bounded(options->prominence))
         return SGM_PEAK_WIDTH;
-    return options->fields > SGM_PEAK_PLATEAU_SIZE ? SGM_PEAK_PROMINENCE : SGM_PEAK_PLATEAU_SIZE;
+    if (options->fields > SGM_PEAK_PLATEAU_SIZE || sgm_is_bounded(options->plateau_size) ||
+        sgm_is_bounded(options->threshold))
+        return SGM_PEAK_PROMINENCE;
+    return SGM_PEAK_PLATEAU_SIZE;
 }
 
 static void watch(sgm_search *search, int64_t channel, sgm_watch_kind kind, double low, double high)

@@ -6,6 +6,8 @@
 #include "plan/operation.h"
 #include "sigmill/peaks.h"
 
+#include <string.h>
+
 /* A table's float64 holds positions exactly below this. */
 #define SGM_MAX_EVENT_POSITION ((int64_t)1 << 53)
 
@@ -46,9 +48,10 @@ static inline bool sgm_is_bounded(sgm_bounds bounds)
     return bounds.least > -INFINITY || bounds.most < INFINITY;
 }
 
+/* Without a branch on the value, which is as likely to pass as not. */
 static inline bool sgm_is_within(sgm_bounds bounds, double value)
 {
-    return (value >= bounds.least && value <= bounds.most) || !sgm_is_bounded(bounds);
+    return !sgm_is_bounded(bounds) || (value >= bounds.least) + (value <= bounds.most) == 2;
 }
 
 static inline bool sgm_search_has(const sgm_search *search, sgm_peak_field field)
@@ -60,8 +63,13 @@ static inline bool sgm_search_has(const sgm_search *search, sgm_peak_field field
  * does with `value`. */
 static inline double sgm_rounded_down(double value, sgm_type precision)
 {
-    const float near = (float)value;
-    return precision == SGM_F64 ? value : near > value ? nextafterf(near, -INFINITY) : near;
+    float near = (float)value;
+    uint32_t bits = 0;
+    memcpy(&bits, &near, sizeof bits);
+    /* Rounding keeps the sign, so the next float below is one step away in the bits. */
+    bits += (uint32_t)(near > value) * (2 * (bits >> 31) - 1);
+    memcpy(&near, &bits, sizeof bits);
+    return precision == SGM_F64 ? value : near;
 }
 
 static inline double sgm_rounded_up(double value, sgm_type precision)

@@ -1,5 +1,6 @@
-/* Marks and walks on the CPU. */
+/* Marks on the CPU. */
 #include "ops/peaks/cpu.h"
+#include "ops/peaks/rows.h"
 #include "simd/lane_bits.h"
 
 /* Far enough ahead to cross a page, where the hardware's prefetcher stops. */
@@ -90,104 +91,66 @@ static void mark(void *context, sgm_range rows, sgm_range words, void *scratch)
     }
 }
 
+/* A mark between two other values is a whole peak, whose row is written here. */
+INLINE void note_peaks(const sgm_marking *job, int64_t channel, const real *x, int64_t first,
+                       uint64_t word, bool is_short)
+{
+    const sgm_search *search = job->finder->search;
+    const int64_t width = search->width;
+    const int64_t origin = job->piece->position;
+    sgm_events *list = &job->finder->tracks[channel].list;
+    /* With room for all, the list stays where it is. */
+    if (!sgm_events_reserve(list, width, __builtin_popcountll(word))) {
+        job->finder->is_out_of_memory = true;
+        return;
+    }
+    int64_t count = list->count;
+    for (; word; word &= word - 1) {
+        const int64_t t = first + __builtin_ctzll(word);
+        if (x[t - 1] == x[t] || x[t + 1] == x[t]) {
+            list->count = count;
+            sgm_finder_note(job->finder, channel, origin + t, x[t - 1], x[t], x[t + 1]);
+            count = list->count;
+            continue;
+        }
+        double *row = list->values + count * width;
+        sgm_describe_plateau(row, is_short, channel,
+                             (sgm_plateau){origin + t, origin + t, x[t - 1], x[t], x[t + 1]});
+        count += is_short || sgm_plateau_passes(&search->options, row);
+    }
+    list->count = count;
+}
+
+static void note_word(const sgm_marking *job, int64_t channel, const real *x, int64_t first,
+                      uint64_t word)
+{
+    const sgm_search *search = job->finder->search;
+    const int64_t last = job->piece->x.samples - 1;
+    if (search->bits || first == 0 || first + SGM_MARK_WORD > last) {
+        for (; word; word &= word - 1) {
+            const int64_t t = first + __builtin_ctzll(word);
+            sgm_finder_note(job->finder, channel, job->piece->position + t, x[t - (t > 0)], x[t],
+                            x[t + (t < last)]);
+        }
+    } else if (sgm_search_has(search, SGM_PEAK_PLATEAU_SIZE)) {
+        note_peaks(job, channel, x, first, word, false);
+    } else {
+        note_peaks(job, channel, x, first, word, true);
+    }
+}
+
 static void note(void *context, sgm_range rows, sgm_range unused, void *scratch)
 {
     (void)unused, (void)scratch;
     const sgm_marking *job = context;
-    const sgm_stretch *piece = job->piece;
     for (int64_t row = rows.begin; row < rows.end; row++) {
-        const real *x = sgm_view_at(&piece->x, row, 0);
+        const real *x = sgm_view_at(&job->piece->x, row, 0);
         const uint64_t *marks = job->words + row * job->words_a_row;
-        for (int64_t i = 0; i < job->words_a_row; i++) {
-            for (uint64_t word = marks[i]; word; word &= word - 1) {
-                const int64_t t = job->samples.begin + i * SGM_MARK_WORD + __builtin_ctzll(word);
-                sgm_finder_note(job->finder, piece->channel + row, piece->position + t,
-                                x[t - (t > 0)], x[t], x[t + (t < piece->x.samples - 1)]);
-            }
-        }
+        for (int64_t i = 0; i < job->words_a_row; i++)
+            if (marks[i])
+                note_word(job, job->piece->channel + row, x, job->samples.begin + i * SGM_MARK_WORD,
+                          marks[i]);
     }
 }
 
-static void sum_up_block(const real *x, real *range)
-{
-    vector least = splat(INFINITY);
-    vector most = splat(-INFINITY);
-    vector_mask spoilt = {0};
-    for (int i = 0; i < SGM_WALK_BLOCK; i += LANES) {
-        const vector value = load(x + i);
-        least = lesser(least, value);
-        most = greater(most, value);
-        spoilt |= is_nan(value);
-    }
-    UNROLL
-    for (lane_int apart = LANES / 2; apart > 0; apart /= 2) {
-        least = lesser(least, permute(least, lane_numbers() ^ apart));
-        most = greater(most, permute(most, lane_numbers() ^ apart));
-    }
-    range[0] = lane_bits(spoilt) ? NAN : least[0];
-    range[1] = lane_bits(spoilt) ? NAN : most[0];
-}
-
-static void sum_up(void *context, sgm_range rows, sgm_range blocks, void *scratch)
-{
-    (void)scratch;
-    const sgm_walking *job = context;
-    for (int64_t row = rows.begin; row < rows.end; row++) {
-        const real *x = sgm_view_at(job->x, row, 0);
-        real *ranges = (real *)job->blocks + 2 * row * job->blocks_a_row;
-        for (int64_t i = blocks.begin; i < blocks.end; i++)
-            sum_up_block(x + i * SGM_WALK_BLOCK, ranges + 2 * i);
-    }
-}
-
-/* As peaks_walk.kernel. */
-static void walk_leg(const real *x, const real *ranges, sgm_leg *leg)
-{
-    const bool negated = leg->flags & SGM_LEG_NEGATED;
-    const bool above = leg->flags & SGM_LEG_ABOVE;
-    const real sign = negated ? -1 : 1;
-    const real level = (real)leg->level;
-    const int64_t last = leg->last;
-    const int64_t step = last < leg->from ? -1 : 1;
-    const uint64_t entry = step < 0 ? SGM_WALK_BLOCK - 1 : 0;
-    int64_t t = leg->from;
-    int64_t lowest_at = t;
-    real lowest = INFINITY;
-    for (;;) {
-        real least = sign * x[t];
-        real most = least;
-        int64_t length = 1;
-        if ((uint64_t)t % SGM_WALK_BLOCK == entry && (last - t) * step >= SGM_WALK_BLOCK) {
-            const real *range = ranges + 2 * (t / SGM_WALK_BLOCK);
-            if (above ? sign * range[negated] > level : sign * range[!negated] <= level) {
-                least = sign * range[negated];
-                length = SGM_WALK_BLOCK;
-            }
-        }
-        if (!(above ? least > level : most <= level))
-            break;
-        lowest_at = least < lowest ? t : lowest_at;
-        lowest = least < lowest ? least : lowest;
-        if (t == last)
-            break;
-        t += step * length;
-    }
-    while (sign * x[lowest_at] > lowest)
-        lowest_at += step;
-    leg->stop = (uint32_t)t;
-    leg->lowest_at = (uint32_t)lowest_at;
-    leg->lowest = lowest;
-    leg->height = sign * x[t];
-    leg->previous = sign * x[t == leg->from ? t : t - step];
-}
-
-static void walk(void *context, sgm_range legs, sgm_range unused, void *scratch)
-{
-    (void)unused, (void)scratch;
-    const sgm_walking *job = context;
-    for (sgm_leg *leg = job->legs + legs.begin; leg < job->legs + legs.end; leg++)
-        walk_leg(sgm_view_at(job->x, leg->row, 0),
-                 (const real *)job->blocks + 2 * job->blocks_a_row * leg->row, leg);
-}
-
-SGM_KERNELS(sgm_search_kernels) = {mark, note, sum_up, walk};
+SGM_KERNELS(sgm_search_kernels) = {mark, note};

@@ -1,14 +1,14 @@
-/* Prominences and widths. Each is two walks away from the peak, which the device makes in legs, one
- * in each piece. The arithmetic is SciPy's, on the host. */
+/* Prominences and widths on a GPU. Each is two walks away from the peak, which the device makes in
+ * legs, one in each piece. The arithmetic is the host's. */
 #include "base/memory.h"
 #include "ops/peaks/pieces.h"
+#include "ops/peaks/rows.h"
 
 /* A leg then takes a GPU's thread some 33,000 steps at most; Mesa ends a loop after 65,535. */
 #define LONGEST_LEG ((int64_t)1 << 22)
 
-/* Peaks are measured in batches, whose walks fill a GPU, or stay in a CPU's caches. */
-#define PEAKS_ON_GPU ((int64_t)1 << 16)
-#define PEAKS_A_THREAD 2048
+/* Peaks are measured in batches, whose walks fill a GPU. */
+#define PEAKS_A_BATCH ((int64_t)1 << 16)
 
 /* Places count in the stretch. */
 typedef struct walk {
@@ -79,9 +79,7 @@ static sgm_status walk_piece(survey *job, int64_t index, bool even_if_idle)
         return SGM_OK;
     sgm_stretch piece;
     SGM_TRY(sgm_cut_piece(job->finder, job->stretch, job->rows, samples, &piece));
-    SGM_TRY(sgm_device_is_cpu(job->finder->solver->device)
-                ? sgm_walk_on_cpu(job->finder, &piece.x, job->legs, count)
-                : sgm_walk_on_gpu(job->finder, &piece.x, job->legs, count));
+    SGM_TRY(sgm_walk_on_gpu(job->finder, &piece.x, job->legs, count));
     const sgm_leg *leg = job->legs;
     int64_t left = 0;
     for (int64_t i = 0; i < job->going_count; i++) {
@@ -117,43 +115,34 @@ static sgm_status walk_all(survey *job)
 static walk start_walk(const survey *job, double *peak, int step, int64_t last, double level)
 {
     const int64_t at = (int64_t)peak[SGM_PEAK_SAMPLE] - job->stretch->position;
-    const double height = peak[SGM_PEAK_SIGN] * peak[SGM_PEAK_AMPLITUDE];
+    const double height = sgm_peak_height(peak);
     return (walk){peak, at, last, step, at == last, level, at, height, height, height};
 }
 
 static void start_for_base(survey *job, double *peak, int step)
 {
-    const int64_t wlen = job->finder->search->options.wlen;
-    const int64_t at = (int64_t)peak[SGM_PEAK_SAMPLE] - job->stretch->position;
-    const int64_t reach = wlen > 0 ? wlen / 2 : SGM_MAX_POSITION;
-    const bool is_flat = peak[SGM_PEAK_SAMPLE] - peak[SGM_PEAK_LEFT_EDGE] >= (double)reach;
-    const int64_t last =
-        is_flat ? at : sgm_clamp(at + step * reach, 0, job->stretch->x.samples - 1);
-    job->walks[job->count++] =
-        start_walk(job, peak, step, last, peak[SGM_PEAK_SIGN] * peak[SGM_PEAK_AMPLITUDE]);
+    const int64_t last = sgm_base_limit(job->finder->search, job->stretch, peak, step);
+    job->walks[job->count++] = start_walk(job, peak, step, last, sgm_peak_height(peak));
+}
+
+static sgm_foot base_of(const survey *job, const walk *own)
+{
+    return (sgm_foot){job->stretch->position + own->lowest_at, own->lowest, 0};
+}
+
+static sgm_foot flank_of(const survey *job, const walk *own)
+{
+    return (sgm_foot){job->stretch->position + own->at, own->height, own->previous};
 }
 
 /* Notes the prominence, and starts the walks for the width. */
 static void turn_at_bases(const survey *job, walk *left, walk *right)
 {
     double *peak = left->peak;
-    const double prominence = left->level - fmax(left->lowest, right->lowest);
-    peak[SGM_PEAK_PROMINENCE] = prominence;
-    peak[SGM_PEAK_LEFT_BASE] = (double)(job->stretch->position + left->lowest_at);
-    peak[SGM_PEAK_RIGHT_BASE] = (double)(job->stretch->position + right->lowest_at);
-    /* A fused multiply-add would move the level, and with it whole samples of the width. */
-    const volatile double depth = prominence * job->finder->search->options.rel_height;
-    const double level = left->level - depth;
+    const double level =
+        sgm_set_prominence(job->finder->search, peak, base_of(job, left), base_of(job, right));
     *left = start_walk(job, peak, -1, left->lowest_at, level);
     *right = start_walk(job, peak, 1, right->lowest_at, level);
-}
-
-static double crossing_of(const survey *job, const walk *own)
-{
-    const double place = (double)(job->stretch->position + own->at);
-    if (!(own->height < own->level))
-        return place;
-    return place - own->step * ((own->level - own->height) / (own->previous - own->height));
 }
 
 static sgm_status measure_batch(survey *job)
@@ -166,13 +155,8 @@ static sgm_status measure_batch(survey *job)
         return SGM_OK;
     job->stays_above = true;
     SGM_TRY(walk_all(job));
-    for (int64_t i = 0; i < job->count; i += 2) {
-        double *peak = job->walks[i].peak;
-        peak[SGM_PEAK_WIDTH_HEIGHT] = peak[SGM_PEAK_SIGN] * job->walks[i].level;
-        peak[SGM_PEAK_LEFT_IP] = crossing_of(job, &job->walks[i]);
-        peak[SGM_PEAK_RIGHT_IP] = crossing_of(job, &job->walks[i + 1]);
-        peak[SGM_PEAK_WIDTH] = peak[SGM_PEAK_RIGHT_IP] - peak[SGM_PEAK_LEFT_IP];
-    }
+    for (const walk *left = job->walks; left < job->walks + job->count; left += 2)
+        sgm_set_width(left->peak, left->level, flank_of(job, left), flank_of(job, left + 1));
     return SGM_OK;
 }
 
@@ -194,19 +178,14 @@ static sgm_status measure_rows(survey *job, int64_t room)
     return measure_batch(job);
 }
 
-sgm_status sgm_finder_measure(sgm_finder *finder, const sgm_stretch *stretch)
+sgm_status sgm_measure_on_gpu(sgm_finder *finder, const sgm_stretch *stretch)
 {
-    if (!sgm_search_has(finder->search, SGM_PEAK_PROMINENCE))
-        return SGM_OK;
     const int64_t rows = stretch->x.rows;
     const sgm_track *tracks = finder->tracks + stretch->channel;
     int64_t peaks = 0;
     for (int64_t row = 0; row < rows; row++)
         peaks += tracks[row].list.count - tracks[row].measured;
-    const sgm_device *device = finder->solver->device;
-    const int64_t batch =
-        sgm_device_is_cpu(device) ? PEAKS_A_THREAD * sgm_pool_threads(device->pool) : PEAKS_ON_GPU;
-    const int64_t room = 2 * sgm_clamp(peaks, 1, batch);
+    const int64_t room = 2 * sgm_clamp(peaks, 1, PEAKS_A_BATCH);
     const sgm_piece_size size = sgm_piece_size_for(finder, &stretch->x, LONGEST_LEG);
     survey job = {
         .finder = finder,

@@ -87,6 +87,41 @@ typedef struct sgm_peak_options {
 SGM_API sgm_status sgm_peak_plan(sgm_device *device, const sgm_array *input,
                                  const sgm_peak_options *options, sgm_plan **plan);
 
+/* The columns of a table of samples that are to be measured as peaks. */
+typedef enum sgm_measure_field {
+    SGM_MEASURE_CHANNEL,
+    SGM_MEASURE_SAMPLE,
+    SGM_MEASURE_PROMINENCE,
+    SGM_MEASURE_LEFT_BASE,
+    SGM_MEASURE_RIGHT_BASE,
+    SGM_MEASURE_WIDTH,
+    SGM_MEASURE_WIDTH_HEIGHT,
+    SGM_MEASURE_LEFT_IP,
+    SGM_MEASURE_RIGHT_IP,
+    SGM_MEASURE_FIELDS,
+} sgm_measure_field;
+
+typedef struct sgm_peak_measure_options {
+    size_t size;
+    const char *candidate; /* NULL lets the tuner pick */
+    sgm_tune tune;
+    int64_t fields; /* how many of the columns the table has, from the first on */
+    int64_t wlen;   /* these two are as for a search */
+    double rel_height;
+    bool has_bases; /* the prominences and bases are given too, and only widths are measured */
+} sgm_peak_measure_options;
+
+/* clang-format off */
+#define SGM_PEAK_MEASURE_DEFAULTS \
+    {sizeof(sgm_peak_measure_options), NULL, SGM_TUNE_AUTO, SGM_MEASURE_FIELDS, 0, 0.5, false}
+/* clang-format on */
+
+/* Plans scipy.signal.peak_prominences and peak_widths. A call's output is a table in which the
+ * caller has put each row's channel and sample, in the order of the channels; the call fills the
+ * other columns. The samples may come in any order, and need not be peaks. */
+SGM_API sgm_status sgm_peak_measure_plan(sgm_device *device, const sgm_array *input,
+                                         const sgm_peak_measure_options *options, sgm_plan **plan);
+
 /* The columns of a table of crossings. Those of one sample are ordered by their bits. */
 typedef enum sgm_crossing_field {
     SGM_CROSSING_CHANNEL,

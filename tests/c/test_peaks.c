@@ -186,6 +186,102 @@ static void walks_and_plateaus_cross_pieces(void **state)
     }
 }
 
+/* The right table of some samples of each channel, whichever they are. */
+static exact *measured_rows(const search_case *own, const exact *x, int64_t count, int64_t fields)
+{
+    exact *rows = noise_values(count * fields, 1);
+    for (int64_t i = 0, channel = 0; i < count; i++) {
+        channel = sgm_min(channel + (one_in(40) ? random_between(1, 2) : 0), own->channels - 1);
+        const int64_t sample = random_between(0, own->samples - 1);
+        double peak[SGM_PEAK_FIELDS];
+        reference_measure(x + channel * own->samples, own->samples, own->position, sample,
+                          &own->peaks, peak);
+        exact *row = rows + i * fields;
+        row[SGM_MEASURE_CHANNEL] = (exact)channel;
+        row[SGM_MEASURE_SAMPLE] = (exact)(own->position + sample);
+        for (int64_t field = SGM_MEASURE_PROMINENCE; field < fields; field++)
+            row[field] = peak[field - SGM_MEASURE_PROMINENCE + SGM_PEAK_PROMINENCE];
+    }
+    return rows;
+}
+
+static void check_measures(const search_case *own, const sgm_peak_measure_options *options,
+                           const exact *wanted, int64_t count)
+{
+    const int64_t fields = options->fields;
+    const int64_t given = options->has_bases ? SGM_MEASURE_WIDTH : SGM_MEASURE_PROMINENCE;
+    exact *rows = noise_values(count * fields, 1);
+    for (int64_t i = 0; i < count; i++)
+        memcpy(rows + i * fields, wanted + i * fields, (size_t)given * sizeof *rows);
+    guarded table = guarded_make(own->device, SGM_F64, count, fields, 1, own->to);
+    guarded_put(&table, rows);
+    free(rows);
+    sgm_plan *plan = NULL;
+    assert_ok(sgm_peak_measure_plan(own->device, &own->input.array, options, &plan));
+    sgm_call call = SGM_CALL_DEFAULTS;
+    call.inputs = &own->input.array;
+    call.outputs = &table.array;
+    call.input_position = own->position;
+    assert_ok(sgm_submit(plan, &call));
+    sgm_plan_free(plan);
+    exact *got = guarded_take(&table);
+    for (int64_t i = 0; i < count * fields; i++)
+        check(got[i] == wanted[i] || (isnan(got[i]) && isnan(wanted[i])),
+              "field %ld of row %ld is %.17Lg, not %.17Lg", (long)(i % fields), (long)(i / fields),
+              got[i], wanted[i]);
+    free(got);
+}
+
+static void given_samples_are_measured(void **state)
+{
+    for (int i = 0; i < case_count(30); i++) {
+        search_case own = random_case(*state, 4000);
+        sgm_peak_measure_options options = SGM_PEAK_MEASURE_DEFAULTS;
+        options.tune = i == 0 ? SGM_TUNE_NOW : SGM_TUNE_AUTO;
+        options.wlen = own.peaks.wlen = one_in(2) ? 0 : random_between(2, 300);
+        options.rel_height = own.peaks.rel_height = (double)random_between(0, 4) / 3;
+        options.fields = random_between(SGM_MEASURE_PROMINENCE + 1, SGM_MEASURE_FIELDS);
+        options.has_bases = options.fields > SGM_MEASURE_WIDTH && one_in(2);
+        exact *x = random_signal(&own);
+        own.input = guarded_make(own.device, own.type, own.channels, own.samples, 1, own.from);
+        guarded_put(&own.input, x);
+        const int64_t count = own.samples ? random_between(0, 2500) : 0;
+        exact *wanted = measured_rows(&own, x, count, options.fields);
+        check_measures(&own, &options, wanted, count);
+        guarded_free(&own.input);
+        free(wanted);
+        free(x);
+    }
+}
+
+static void given_rows_are_checked(void **state)
+{
+    const struct {
+        double row[SGM_MEASURE_WIDTH];
+        const char *words;
+    } cases[] = {
+        {{0, 1, 1, 0, 2}, "order"},       {{2, 1, 1, 0, 2}, "channel 2"},
+        {{1, 3, 1, 0, 2}, "valid index"}, {{1, 0.5, 1, 0, 2}, "valid index"},
+        {{1, NAN, 1, 0, 2}, "index"},     {{1, 1, -1, 0, 2}, "prominence -1"},
+        {{1, 1, 1, -1, 2}, "bases -1"},   {{1, 1, 1, 0, 3}, "and 3"},
+    };
+    const sgm_array input = sgm_planar((float[6]){0}, SGM_F32, 2, 3);
+    sgm_peak_measure_options options = SGM_PEAK_MEASURE_DEFAULTS;
+    options.has_bases = true;
+    sgm_plan *plan = NULL;
+    assert_ok(sgm_peak_measure_plan(*state, &input, &options, &plan));
+    for (int i = 0; i < SGM_COUNT_OF(cases); i++) {
+        double rows[2][SGM_MEASURE_FIELDS] = {{1, 1, 1, 0, 2}};
+        memcpy(rows[1], cases[i].row, sizeof cases[i].row);
+        const sgm_array table = sgm_planar(rows, SGM_F64, 2, SGM_MEASURE_FIELDS);
+        assert_refused(sgm_run(plan, &input, &table), SGM_ERROR_ARGUMENT, cases[i].words);
+    }
+    sgm_plan_free(plan);
+    options.fields = SGM_MEASURE_WIDTH;
+    assert_refused(sgm_peak_measure_plan(*state, &input, &options, &plan), SGM_ERROR_ARGUMENT,
+                   "fields");
+}
+
 static void crossings_of_levels_and_bits(void **state)
 {
     int64_t found = 0;
@@ -372,6 +468,8 @@ int main(void)
         cmocka_unit_test(peaks_by_height_and_distance),
         cmocka_unit_test(peaks_by_every_condition),
         cmocka_unit_test(walks_and_plateaus_cross_pieces),
+        cmocka_unit_test(given_samples_are_measured),
+        cmocka_unit_test(given_rows_are_checked),
         cmocka_unit_test(crossings_of_levels_and_bits),
         cmocka_unit_test(the_later_of_tied_peaks_wins),
         cmocka_unit_test(nothing_is_capped),

@@ -143,7 +143,7 @@ def kde(
     bandwidths past the outermost value. NaN and infinities are left out, so NaN can pad short sets.
 
     With `segment`, a channel has one set of so many samples from every `hop`-th on; the last may be
-    shorter. Up to `max_peaks` peaks are stored that pass `peak_threshold` times the curve's maximum.
+    shorter. Up to `max_peaks` peaks are stored that pass `peak_threshold` times the highest.
     """
     work = begin(device, x)
     view = computed(work, real_only(time_last(work, x, axis)))

@@ -222,7 +222,7 @@ def edges(
     axis: int = -1,
     device: str | None = None,
 ) -> dict[str, Array]:
-    """Where each channel crosses a `level`, or where one of the listed `bits` of its values changes.
+    """Where each channel crosses a `level`, or where one of its values' listed `bits` changes.
 
     It gives the columns "channel", "sample" (the first in the new state), "amplitude", "sign" (1
     for rising) and with bits "bit". A tuple (low, high) is a level with hysteresis: a channel turns

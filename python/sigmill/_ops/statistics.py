@@ -138,7 +138,7 @@ def mad(x: Array, *, axis: int = -1, device: str | None = None) -> Array:
 
 
 def noise_level(x: Array, *, axis: int = -1, device: str | None = None) -> Array:
-    """Each channel's median(|x|) / 0.6745: the deviation of its noise, whatever spikes ride on it."""
+    """Each channel's median(|x|) / 0.6745: its noise's deviation, whatever spikes ride on it."""
     return _level(x, c.SGM_NOISE, axis, device)
 
 

@@ -2,6 +2,7 @@
 
 from ._hilbert import hilbert
 from ._istft import check_COLA, check_NOLA, istft
+from ._peaks import find_peaks, peak_prominences, peak_widths
 from ._stft import spectrogram, stft
 from ._welch import coherence, csd, periodogram, welch
 from ._windows import get_window
@@ -11,9 +12,12 @@ __all__ = [
     "check_NOLA",
     "coherence",
     "csd",
+    "find_peaks",
     "get_window",
     "hilbert",
     "istft",
+    "peak_prominences",
+    "peak_widths",
     "periodogram",
     "spectrogram",
     "stft",

@@ -1,5 +1,6 @@
 /* A call of a search: whole channels into a table. */
 #include "base/memory.h"
+#include "ops/peaks/given.h"
 #include "ops/peaks/gpu.h"
 #include "plan/driver.h"
 
@@ -200,7 +201,7 @@ static sgm_status cut(const sgm_solver *solver, const sgm_call *call, sgm_drive 
     finder.call = call;
     finder.wanted_bytes = sgm_drive_wanted_bytes(drive);
     if (status == SGM_OK)
-        status = fill_table(&finder, &blocks, &table);
+        status = (finder.search->given ? sgm_measure_given : fill_table)(&finder, &blocks, &table);
     sgm_finder_release(&finder);
     SGM_TRY(status);
     /* The last rows may still be on their way to a table on the device. */

@@ -119,10 +119,18 @@ static walk start_walk(const survey *job, double *peak, int step, int64_t last, 
     return (walk){peak, at, last, step, at == last, level, at, height, height, height};
 }
 
-static void start_for_base(survey *job, double *peak, int step)
+/* A walk that ends where it starts reads that sample. */
+static sgm_status read_amplitudes(survey *job)
 {
-    const int64_t last = sgm_base_limit(job->finder->search, job->stretch, peak, step);
-    job->walks[job->count++] = start_walk(job, peak, step, last, sgm_peak_height(peak));
+    for (walk *left = job->walks; left < job->walks + job->count; left += 2) {
+        const int64_t at = (int64_t)left->peak[SGM_PEAK_SAMPLE] - job->stretch->position;
+        left[0] = left[1] = start_walk(job, left->peak, 1, at, 0);
+        left->is_done = false;
+    }
+    SGM_TRY(walk_all(job));
+    for (const walk *left = job->walks; left < job->walks + job->count; left += 2)
+        left->peak[SGM_PEAK_AMPLITUDE] = left->height;
+    return SGM_OK;
 }
 
 static sgm_foot base_of(const survey *job, const walk *own)
@@ -130,34 +138,49 @@ static sgm_foot base_of(const survey *job, const walk *own)
     return (sgm_foot){job->stretch->position + own->lowest_at, own->lowest, 0};
 }
 
+static sgm_status measure_prominences(survey *job)
+{
+    for (int64_t i = 0; i < job->count; i++) {
+        double *peak = job->walks[i].peak;
+        const int step = i % 2 ? 1 : -1;
+        const int64_t last = sgm_base_limit(job->finder->search, job->stretch, peak, step);
+        job->walks[i] = start_walk(job, peak, step, last, sgm_peak_height(peak));
+    }
+    SGM_TRY(walk_all(job));
+    for (const walk *left = job->walks; left < job->walks + job->count; left += 2)
+        sgm_set_prominence(left->peak, base_of(job, left), base_of(job, left + 1));
+    return SGM_OK;
+}
+
 static sgm_foot flank_of(const survey *job, const walk *own)
 {
     return (sgm_foot){job->stretch->position + own->at, own->height, own->previous};
 }
 
-/* Notes the prominence, and starts the walks for the width. */
-static void turn_at_bases(const survey *job, walk *left, walk *right)
+static sgm_status measure_widths(survey *job)
 {
-    double *peak = left->peak;
-    const double level =
-        sgm_set_prominence(job->finder->search, peak, base_of(job, left), base_of(job, right));
-    *left = start_walk(job, peak, -1, left->lowest_at, level);
-    *right = start_walk(job, peak, 1, right->lowest_at, level);
-}
-
-static sgm_status measure_batch(survey *job)
-{
-    job->stays_above = false;
-    SGM_TRY(walk_all(job));
-    for (int64_t i = 0; i < job->count; i += 2)
-        turn_at_bases(job, &job->walks[i], &job->walks[i + 1]);
-    if (!sgm_search_has(job->finder->search, SGM_PEAK_WIDTH))
-        return SGM_OK;
+    for (int64_t i = 0; i < job->count; i++) {
+        double *peak = job->walks[i].peak;
+        const int64_t base = (int64_t)peak[i % 2 ? SGM_PEAK_RIGHT_BASE : SGM_PEAK_LEFT_BASE];
+        job->walks[i] = start_walk(job, peak, i % 2 ? 1 : -1, base - job->stretch->position,
+                                   sgm_width_level(job->finder->search, peak));
+    }
     job->stays_above = true;
     SGM_TRY(walk_all(job));
     for (const walk *left = job->walks; left < job->walks + job->count; left += 2)
         sgm_set_width(left->peak, left->level, flank_of(job, left), flank_of(job, left + 1));
     return SGM_OK;
+}
+
+static sgm_status measure_batch(survey *job)
+{
+    const sgm_search *search = job->finder->search;
+    job->stays_above = false;
+    if (search->given)
+        SGM_TRY(read_amplitudes(job));
+    if (search->given != SGM_GIVEN_BASES)
+        SGM_TRY(measure_prominences(job));
+    return sgm_search_has(search, SGM_PEAK_WIDTH) ? measure_widths(job) : SGM_OK;
 }
 
 static sgm_status measure_rows(survey *job, int64_t room)
@@ -171,8 +194,8 @@ static sgm_status measure_rows(survey *job, int64_t room)
                 job->count = 0;
             }
             double *peak = track->list.values + track->measured * job->finder->search->width;
-            start_for_base(job, peak, -1);
-            start_for_base(job, peak, 1);
+            job->walks[job->count++].peak = peak;
+            job->walks[job->count++].peak = peak;
         }
     }
     return measure_batch(job);

@@ -145,17 +145,33 @@ INLINE sgm_foot find_flank(const sgm_measuring *job, terrain own, const double *
     return (sgm_foot){origin + t, own.sign * own.x[t], own.sign * own.x[t == at ? t : t - step]};
 }
 
+INLINE sgm_foot foot_at(const sgm_measuring *job, terrain own, double place)
+{
+    return (sgm_foot){(int64_t)place, own.sign * own.x[(int64_t)place - job->piece->position], 0};
+}
+
 static void measure_peak(const sgm_measuring *job, terrain own, double *peak)
 {
     const sgm_search *search = job->finder->search;
     own.sign = (real)peak[SGM_PEAK_SIGN];
-    const sgm_foot left = find_base(job, own, peak, -1);
-    const sgm_foot right = find_base(job, own, peak, 1);
-    const double level = sgm_set_prominence(search, peak, left, right);
-    if (sgm_search_has(search, SGM_PEAK_WIDTH) &&
-        sgm_is_within(search->options.prominence, peak[SGM_PEAK_PROMINENCE]))
-        sgm_set_width(peak, level, find_flank(job, own, peak, left, -1, level),
-                      find_flank(job, own, peak, right, 1, level));
+    if (search->given)
+        peak[SGM_PEAK_AMPLITUDE] = foot_at(job, own, peak[SGM_PEAK_SAMPLE]).height;
+    sgm_foot left;
+    sgm_foot right;
+    if (search->given == SGM_GIVEN_BASES) {
+        left = foot_at(job, own, peak[SGM_PEAK_LEFT_BASE]);
+        right = foot_at(job, own, peak[SGM_PEAK_RIGHT_BASE]);
+    } else {
+        left = find_base(job, own, peak, -1);
+        right = find_base(job, own, peak, 1);
+        sgm_set_prominence(peak, left, right);
+    }
+    if (!sgm_search_has(search, SGM_PEAK_WIDTH) ||
+        !sgm_is_within(search->options.prominence, peak[SGM_PEAK_PROMINENCE]))
+        return;
+    const double level = sgm_width_level(search, peak);
+    sgm_set_width(peak, level, find_flank(job, own, peak, left, -1, level),
+                  find_flank(job, own, peak, right, 1, level));
 }
 
 static void measure(void *context, sgm_range rows, sgm_range peaks, void *scratch)

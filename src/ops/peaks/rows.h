@@ -63,17 +63,20 @@ typedef struct sgm_foot {
     double previous; /* the height one step before, for a width */
 } sgm_foot;
 
-/* Returns the height at which the width is to be measured. */
-static inline double sgm_set_prominence(const sgm_search *search, double *peak, sgm_foot left,
-                                        sgm_foot right)
+static inline void sgm_set_prominence(double *peak, sgm_foot left, sgm_foot right)
 {
     const double height = sgm_peak_height(peak);
     peak[SGM_PEAK_PROMINENCE] = height - (left.height > right.height ? left.height : right.height);
     peak[SGM_PEAK_LEFT_BASE] = (double)left.place;
     peak[SGM_PEAK_RIGHT_BASE] = (double)right.place;
+}
+
+/* The height at which the width is measured. */
+static inline double sgm_width_level(const sgm_search *search, const double *peak)
+{
     /* A fused multiply-add would move the level, and with it whole samples of the width. */
     const volatile double depth = peak[SGM_PEAK_PROMINENCE] * search->options.rel_height;
-    return height - depth;
+    return sgm_peak_height(peak) - depth;
 }
 
 static inline double sgm_crossing_of(sgm_foot foot, int step, double level)

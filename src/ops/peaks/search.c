@@ -150,6 +150,19 @@ static sgm_status watch_crossings(sgm_search *search, sgm_type type, const void 
     return SGM_OK;
 }
 
+static sgm_status watch_nothing(sgm_search *search, sgm_type type, const void *given)
+{
+    (void)type;
+    const sgm_peak_measure_options *options = given;
+    search->options = (sgm_peak_options)SGM_PEAK_DEFAULTS;
+    search->options.fields = options->fields;
+    search->options.wlen = options->wlen;
+    search->options.rel_height = options->rel_height;
+    search->width = options->fields > SGM_MEASURE_WIDTH ? SGM_PEAK_FIELDS : SGM_PEAK_WIDTH;
+    search->given = options->has_bases ? SGM_GIVEN_BASES : SGM_GIVEN_SAMPLES;
+    return check_peak_options(&search->options);
+}
+
 /* The tuner's table has room for about one event in so many samples. */
 #define TYPICAL_SPACING 1024
 
@@ -190,6 +203,20 @@ sgm_status sgm_peak_plan(sgm_device *device, const sgm_array *input,
     SGM_TRY(check_peak_options(&chosen));
     sgm_problem problem;
     SGM_TRY(describe_problem(input, watch_peaks, &chosen, &problem));
+    return sgm_plan_create(device, &problem, chosen.candidate, chosen.tune, plan);
+}
+
+sgm_status sgm_peak_measure_plan(sgm_device *device, const sgm_array *input,
+                                 const sgm_peak_measure_options *options, sgm_plan **plan)
+{
+    SGM_REQUIRE(plan);
+    *plan = NULL;
+    sgm_peak_measure_options chosen = SGM_PEAK_MEASURE_DEFAULTS;
+    SGM_TRY(sgm_read_options(&chosen, sizeof chosen, options));
+    const int64_t first_measured = chosen.has_bases ? SGM_MEASURE_WIDTH : SGM_MEASURE_PROMINENCE;
+    SGM_TRY(check_whole("fields", chosen.fields, first_measured + 1, SGM_MEASURE_FIELDS));
+    sgm_problem problem;
+    SGM_TRY(describe_problem(input, watch_nothing, &chosen, &problem));
     return sgm_plan_create(device, &problem, chosen.candidate, chosen.tune, plan);
 }
 

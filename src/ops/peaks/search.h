@@ -33,6 +33,13 @@ enum {
     SGM_WATCH_FIELDS,
 };
 
+/* What a call's table holds beforehand. If it holds anything, nothing is sought. */
+typedef enum sgm_given {
+    SGM_GIVEN_NOTHING,
+    SGM_GIVEN_SAMPLES,
+    SGM_GIVEN_BASES, /* and prominences */
+} sgm_given;
+
 /* A plan's parameters. A search for crossings has the options of peaks too, which ask nothing. */
 typedef struct sgm_search {
     sgm_peak_options options; /* without its pointers */
@@ -41,6 +48,7 @@ typedef struct sgm_search {
     double *watches;
     double *positions; /* with a radius */
     uint64_t *bits;    /* for each channel; NULL in a search for peaks */
+    sgm_given given;
 } sgm_search;
 
 static inline bool sgm_is_bounded(sgm_bounds bounds)

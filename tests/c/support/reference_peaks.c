@@ -53,8 +53,6 @@ static void measure(line own, int64_t peak, const sgm_peak_options *options, dou
 {
     const int64_t left = base_of(own, peak, -1, options->wlen);
     const int64_t right = base_of(own, peak, 1, options->wlen);
-    row[SGM_PEAK_LEFT_THRESHOLD] = at(own, peak) - at(own, peak - 1);
-    row[SGM_PEAK_RIGHT_THRESHOLD] = at(own, peak) - at(own, peak + 1);
     row[SGM_PEAK_PROMINENCE] = at(own, peak) - fmax(at(own, left), at(own, right));
     row[SGM_PEAK_LEFT_BASE] = own.position + (double)left;
     row[SGM_PEAK_RIGHT_BASE] = own.position + (double)right;
@@ -64,6 +62,12 @@ static void measure(line own, int64_t peak, const sgm_peak_options *options, dou
     row[SGM_PEAK_LEFT_IP] = crossing_of(own, peak, left, -1, level);
     row[SGM_PEAK_RIGHT_IP] = crossing_of(own, peak, right, 1, level);
     row[SGM_PEAK_WIDTH] = row[SGM_PEAK_RIGHT_IP] - row[SGM_PEAK_LEFT_IP];
+}
+
+void reference_measure(const exact *x, int64_t samples, int64_t position, int64_t sample,
+                       const sgm_peak_options *options, double *row)
+{
+    measure((line){x, samples, 1, (double)position}, sample, options, row);
 }
 
 static void add_candidates(line own, int64_t channel, const sgm_peak_options *options,
@@ -88,6 +92,8 @@ static void add_candidates(line own, int64_t channel, const sgm_peak_options *op
                                 own.position + (double)left,
                                 own.position + (double)right};
         memcpy(row, first, sizeof first);
+        row[SGM_PEAK_LEFT_THRESHOLD] = at(own, peak) - at(own, peak - 1);
+        row[SGM_PEAK_RIGHT_THRESHOLD] = at(own, peak) - at(own, peak + 1);
         measure(own, peak, options, row);
         list->count -= !allows(options->plateau_size, row[SGM_PEAK_PLATEAU_SIZE]) ||
                        !allows(options->threshold, row[SGM_PEAK_LEFT_THRESHOLD]) ||

@@ -13,6 +13,9 @@ typedef struct event_rows {
 /* `x` is [channels, samples], and starts at `position`. The rows are ordered as a plan's. */
 event_rows reference_find_peaks(const exact *x, int64_t channels, int64_t samples, int64_t position,
                                 const sgm_peak_options *options);
+/* Fills a row's prominence, width and what goes with them, for any sample of one channel. */
+void reference_measure(const exact *x, int64_t samples, int64_t position, int64_t sample,
+                       const sgm_peak_options *options, double *row);
 event_rows reference_crossings(const exact *x, int64_t channels, int64_t samples, int64_t position,
                                const sgm_crossing_options *options);
 

@@ -1,0 +1,9 @@
+"""Peaks."""
+
+SELECTION = {"signal.tests.test_peak_finding": ["find_peaks", "peak_prominences", "peak_widths"]}
+
+DIFFERENCES = {
+    "nothing warns of a prominence or a width of 0": [
+        "test_peak_finding.py::TestPeak*::test_warnings"
+    ],
+}

@@ -86,6 +86,24 @@ typedef struct sgm_source {
  * all of a shorter signal). With no such stage left it reads nothing. */
 SGM_API sgm_status sgm_pipeline_fit(sgm_pipeline *pipeline, const sgm_source *source);
 
+/* The same on a whole signal in memory, [channels, length] on the host or the device. */
+SGM_API sgm_status sgm_pipeline_fit_array(sgm_pipeline *pipeline, const sgm_array *input);
+
+/* The place, from 0, of the first stage that has yet to be fitted; -1 if the pipeline can run. */
+SGM_API int sgm_pipeline_next_to_fit(const sgm_pipeline *pipeline);
+
+/* What the stage at this place has learnt, as row-major [rows, columns], which lives as long as the
+ * pipeline; NULL if it has learnt nothing. For whiten and pca that is the weights, with a row for
+ * each result and a column for each mixed channel. For a reference with exclude=bad it is one row,
+ * with 1 for each channel that is left out and 0 for the others. */
+SGM_API const double *sgm_pipeline_get_fit(const sgm_pipeline *pipeline, int stage, int64_t *rows,
+                                           int64_t *columns);
+
+/* Gives the next stage to be fitted what a like stage has learnt, on any device and signal with as
+ * many channels. It then runs exactly as that one does. */
+SGM_API sgm_status sgm_pipeline_set_fit(sgm_pipeline *pipeline, int stage, const double *values,
+                                        int64_t rows, int64_t columns);
+
 SGM_END_DECLS
 
 #endif

@@ -3,6 +3,7 @@
 #define SIGMILL_STREAM_H
 
 #include "sigmill/pipeline.h"
+#include "sigmill/plan.h"
 
 SGM_BEGIN_DECLS
 
@@ -54,6 +55,12 @@ SGM_API void sgm_stream_reset(sgm_stream *stream);
  * continues it. Reset the stream between reading and pushing, and before reading another source. */
 SGM_API sgm_status sgm_stream_read(sgm_stream *stream, const sgm_source *source, int64_t first,
                                    const sgm_array *output);
+
+/* The same for samples in memory, on the host or the device, after a reset. The call's one input
+ * holds the signal from `input_position` on, and at least what sgm_pipeline_reach() names for its
+ * one output, which is filled from `output_position` on. It first waits for the call's queue, if
+ * there is one, and returns when the output is whole. It counts nothing. */
+SGM_API sgm_status sgm_stream_run(sgm_stream *stream, const sgm_call *call);
 
 /* What integer outputs have lost since the last reset: values clipped, and NaNs written as 0. */
 SGM_API void sgm_stream_losses(const sgm_stream *stream, int64_t *clipped, int64_t *nans);

@@ -90,6 +90,22 @@ sgm_status sgm_flow_read_sample(sgm_flow *flow, const sgm_source *source, sgm_ra
 sgm_status sgm_flow_check_source(const sgm_pipeline *pipeline, const sgm_source *given,
                                  sgm_source *source);
 
+/* Some of a signal that is in memory already, and is fed from where it lies. */
+typedef struct sgm_excerpt {
+    int64_t first;         /* the position of its first sample */
+    sgm_progress progress; /* may be NULL */
+    void *user;
+    sgm_range outputs; /* of which the progress is a share */
+    sgm_view samples;
+    sgm_array checked;
+    int64_t unreported;
+} sgm_excerpt;
+
+/* Completes an excerpt that has its first four fields, and must hold the `needed` samples. Its
+ * source has no `read`, and is only for sgm_flow_read(). */
+sgm_status sgm_excerpt_source(const sgm_pipeline *pipeline, const sgm_array *input,
+                              sgm_range needed, sgm_excerpt *excerpt, sgm_source *source);
+
 /* Reads a block, and sees to it that a failure has a message. */
 sgm_status sgm_source_fill(const sgm_source *source, int64_t first, const sgm_view *block);
 

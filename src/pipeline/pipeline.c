@@ -330,6 +330,7 @@ static void release_stage(const sgm_stage *stage)
         stage->methods->release(stage->parameters);
     free(stage->parameters);
     free(stage->mixing);
+    free(stage->fit);
 }
 
 void sgm_pipeline_free(sgm_pipeline *pipeline)

@@ -1,11 +1,23 @@
-/* Random access: feeding a flow from a source, in groups of channels if need be, and fitting
- * stages on a sample of one. */
+/* Random access: feeding a flow from a source, in groups of channels if need be. */
 #include "base/memory.h"
 #include "pipeline/flow.h"
+#include "plan/call.h"
 
 /* The samples of all channels that are read at once, at most: a GPU's chunk may be far more than
  * is worth holding on the host. */
 #define MOST_BLOCK_SAMPLES (16 * SGM_MIB)
+
+/* A report may be dear, as it is in Python, so an excerpt makes one only for so many samples. */
+#define SAMPLES_A_REPORT (4 * SGM_MIB)
+
+static sgm_status check_length(const sgm_pipeline *pipeline)
+{
+    if (pipeline->input->length == SGM_UNKNOWN_LENGTH)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "reading a source needs the signal's length, which is unknown; describe "
+                        "it, or push blocks instead");
+    return SGM_OK;
+}
 
 sgm_status sgm_flow_check_source(const sgm_pipeline *pipeline, const sgm_source *given,
                                  sgm_source *source)
@@ -16,10 +28,46 @@ sgm_status sgm_flow_check_source(const sgm_pipeline *pipeline, const sgm_source 
     if ((unsigned)source->layout > SGM_INTERLEAVED)
         return sgm_fail(SGM_ERROR_ARGUMENT, "the source's layout is %d, which is not an sgm_layout",
                         (int)source->layout);
-    if (pipeline->input->length == SGM_UNKNOWN_LENGTH)
+    return check_length(pipeline);
+}
+
+sgm_status sgm_excerpt_source(const sgm_pipeline *pipeline, const sgm_array *input,
+                              sgm_range needed, sgm_excerpt *excerpt, sgm_source *source)
+{
+    const sgm_signal *signal = pipeline->input;
+    SGM_TRY(check_length(pipeline));
+    SGM_TRY(
+        sgm_block_view(input, "the input", signal->type, signal->channel_count, &excerpt->samples));
+    excerpt->checked = *input;
+    SGM_TRY(sgm_check_array(pipeline->device, &excerpt->checked, "the input", false));
+    const int64_t first = excerpt->first;
+    const int64_t count = excerpt->samples.samples;
+    if (first < 0 || first > signal->length - count)
         return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "reading a source needs the signal's length, which is unknown; describe "
-                        "it, or push blocks instead");
+                        "the input has %" PRId64 " samples from %" PRId64
+                        " on; they must lie within the signal's %" PRId64,
+                        count, first, signal->length);
+    if (needed.end > needed.begin && (first > needed.begin || first + count < needed.end))
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the input has %" PRId64 " samples from %" PRId64
+                        " on; it must hold the %" PRId64 " from %" PRId64 " on",
+                        count, first, sgm_range_size(needed), needed.begin);
+    *source = (sgm_source){sizeof *source, NULL, excerpt, SGM_PLANAR};
+    return SGM_OK;
+}
+
+static sgm_status view_excerpt(const sgm_flow *flow, sgm_excerpt *own, sgm_range inputs,
+                               sgm_view *block)
+{
+    *block = sgm_view_part(&own->samples, (sgm_range){0, own->samples.rows},
+                           (sgm_range){inputs.begin - own->first, inputs.end - own->first});
+    own->unreported += block->rows * block->samples;
+    if (!own->progress || own->unreported < SAMPLES_A_REPORT)
+        return SGM_OK;
+    own->unreported = 0;
+    const double done = (double)(flow->delivered - own->outputs.begin);
+    if (!own->progress(own->user, done / (double)sgm_range_size(own->outputs)))
+        return sgm_fail(SGM_ERROR_CANCELLED, "the call was cancelled");
     return SGM_OK;
 }
 
@@ -34,14 +82,18 @@ sgm_status sgm_source_fill(const sgm_source *source, int64_t first, const sgm_vi
     return status;
 }
 
-static int64_t block_length(const sgm_flow *flow)
+static int64_t block_length(const sgm_flow *flow, const sgm_source *source)
 {
+    if (!source->read)
+        return flow->pace.chunk;
     return sgm_min(flow->pace.chunk, MOST_BLOCK_SAMPLES / flow->pipeline->input->channel_count);
 }
 
 static sgm_status read_block(sgm_flow *flow, const sgm_source *source, sgm_range inputs,
                              sgm_view *block)
 {
+    if (!source->read)
+        return view_excerpt(flow, source->user, inputs, block);
     const sgm_signal *signal = flow->pipeline->input;
     const sgm_view shape = {
         .type = signal->type,
@@ -50,8 +102,8 @@ static sgm_status read_block(sgm_flow *flow, const sgm_source *source, sgm_range
         .samples = sgm_range_size(inputs),
     };
     if (!flow->block)
-        flow->block =
-            sgm_allocate_samples(shape.rows * block_length(flow), sgm_type_size(shape.type));
+        flow->block = sgm_allocate_samples(shape.rows * block_length(flow, source),
+                                           sgm_type_size(shape.type));
     if (!flow->block)
         return SGM_ERROR_MEMORY;
     *block = sgm_view_packed(&shape, source->layout, flow->block);
@@ -64,8 +116,9 @@ static sgm_status read_channels(sgm_flow *whole, const sgm_source *source, sgm_r
 {
     sgm_range inputs;
     SGM_TRY(sgm_flow_aim(flow, outputs, sink, &inputs));
-    for (int64_t first = inputs.begin; first < inputs.end; first += block_length(whole)) {
-        const sgm_range some = {first, sgm_min(first + block_length(whole), inputs.end)};
+    const int64_t length = block_length(whole, source);
+    for (int64_t first = inputs.begin; first < inputs.end; first += length) {
+        const sgm_range some = {first, sgm_min(first + length, inputs.end)};
         sgm_view block;
         SGM_TRY(read_block(whole, source, some, &block));
         block = sgm_view_part(&block, channels, (sgm_range){0, block.samples});
@@ -124,18 +177,6 @@ sgm_status sgm_flow_read(sgm_flow *flow, const sgm_source *source, sgm_range out
     return SGM_OK;
 }
 
-typedef struct lesson {
-    sgm_sink sink;
-    sgm_stage *stage;
-} lesson;
-
-static sgm_status teach(sgm_sink *sink, sgm_queue *queue, const sgm_view *chunk, int64_t position)
-{
-    (void)position;
-    sgm_stage *stage = ((lesson *)sink)->stage;
-    return stage->methods->learn(stage, queue, chunk);
-}
-
 sgm_range sgm_fit_stretch(sgm_range part, int index)
 {
     const int64_t length = sgm_range_size(part);
@@ -153,34 +194,5 @@ sgm_status sgm_flow_read_sample(sgm_flow *flow, const sgm_source *source, sgm_ra
         return sgm_flow_read(flow, source, part, sink);
     for (int i = 0; i < SGM_FIT_STRETCHES; i++)
         SGM_TRY(sgm_flow_read(flow, source, sgm_fit_stretch(part, i), sink));
-    return SGM_OK;
-}
-
-static sgm_status show_sample(sgm_flow *flow, const sgm_source *source, sgm_stage *stage)
-{
-    lesson own = {{teach}, stage};
-    const int64_t length = sgm_pipeline_signal(flow->pipeline, flow->stage_count)->length;
-    return sgm_flow_read_sample(flow, source, (sgm_range){0, length}, &own.sink);
-}
-
-sgm_status sgm_pipeline_fit(sgm_pipeline *pipeline, const sgm_source *source)
-{
-    SGM_REQUIRE(pipeline);
-    if (pipeline->half_fitted)
-        return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "an earlier fit failed halfway; create the pipeline again");
-    while (pipeline->prepared < pipeline->stage_count) {
-        sgm_source whole;
-        SGM_TRY(sgm_flow_check_source(pipeline, source, &whole));
-        pipeline->half_fitted = true;
-        sgm_flow flow;
-        sgm_status status = sgm_flow_init(&flow, pipeline, pipeline->prepared, &pipeline->read);
-        if (status == SGM_OK)
-            status = show_sample(&flow, &whole, &pipeline->stages[pipeline->prepared]);
-        sgm_flow_release(&flow);
-        SGM_TRY(status);
-        SGM_TRY(sgm_pipeline_prepare_fitted(pipeline));
-        pipeline->half_fitted = false;
-    }
     return SGM_OK;
 }

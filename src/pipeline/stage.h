@@ -34,6 +34,9 @@ typedef struct sgm_stage_methods {
     /* A fitted stage is shown its sample of the input, a chunk at a time, before it is prepared.
      * NULL for the other kinds. */
     sgm_status (*learn)(sgm_stage *stage, sgm_queue *queue, const sgm_view *chunk);
+    /* It then fills in its `fit`. That is all that `prepare` may go by, since a stored fit takes
+     * the place of both. */
+    sgm_status (*conclude)(sgm_stage *stage);
     sgm_status (*prepare)(sgm_stage *stage, const sgm_setting *setting);
     sgm_status (*run)(const sgm_stage *stage, const sgm_step *step);
     /* Releases what the stage's parameters point to, if it has any. May be NULL. */
@@ -60,6 +63,9 @@ struct sgm_stage {
     /* A recursive stage carries this many bytes from step to step. For random access it starts
      * afresh `warm_up` outputs early, by when it has forgotten how it started. */
     int64_t state_bytes, warm_up;
+    /* A fitted stage says how much it will learn, and the pipeline makes the room. */
+    int64_t fit_rows, fit_columns;
+    double *fit;
     /* The pipeline sets these, for the digital channels that go around the stage. */
     sgm_reach needs;   /* `reach`, widened by theirs */
     sgm_plan *digital; /* NULL where a copy will do */

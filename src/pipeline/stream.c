@@ -199,16 +199,51 @@ sgm_status sgm_stream_flush(sgm_stream *stream, const sgm_array *output, int64_t
     return finish(stream, FLUSHED, sgm_flow_end(&stream->flow, &stream->sink));
 }
 
+static sgm_status read_outputs(sgm_stream *stream, const sgm_source *source, int64_t first)
+{
+    const sgm_range outputs = {first, first + stream->output.samples};
+    place_output(stream, first);
+    return finish(stream, READING, sgm_flow_read(&stream->flow, source, outputs, &stream->sink));
+}
+
 sgm_status sgm_stream_read(sgm_stream *stream, const sgm_source *source, int64_t first,
                            const sgm_array *output)
 {
     SGM_TRY(begin(stream, READING, output));
     sgm_source whole;
     SGM_TRY(sgm_flow_check_source(stream->pipeline, source, &whole));
+    SGM_TRY(sgm_pipeline_check_range(stream->pipeline, first, stream->output.samples));
+    return read_outputs(stream, &whole, first);
+}
+
+sgm_status sgm_stream_run(sgm_stream *stream, const sgm_call *call)
+{
+    SGM_REQUIRE(stream);
+    SGM_REQUIRE(call);
+    sgm_call own = SGM_CALL_DEFAULTS;
+    SGM_TRY(sgm_read_options(&own, sizeof own, call));
+    if (own.input_count != 1 || own.output_count != 1)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the call has %d inputs and %d outputs; a stream takes one of each",
+                        own.input_count, own.output_count);
+    sgm_stream_reset(stream);
+    SGM_TRY(begin(stream, READING, own.outputs));
+    const int64_t first = own.output_position;
     const int64_t count = stream->output.samples;
-    SGM_TRY(sgm_pipeline_check_range(stream->pipeline, first, count));
-    place_output(stream, first);
-    return finish(
-        stream, READING,
-        sgm_flow_read(&stream->flow, &whole, (sgm_range){first, first + count}, &stream->sink));
+    int64_t start = 0;
+    int64_t reach = 0;
+    SGM_TRY(sgm_pipeline_reach(stream->pipeline, first, count, &start, &reach));
+    sgm_excerpt excerpt = {.first = own.input_position,
+                           .progress = own.progress,
+                           .user = own.user,
+                           .outputs = {first, first + count}};
+    sgm_source source;
+    SGM_TRY(sgm_excerpt_source(stream->pipeline, own.inputs, (sgm_range){start, start + reach},
+                               &excerpt, &source));
+    if (sgm_arrays_overlap(&excerpt.checked, &stream->checked_output))
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "the output overlaps the input; give it memory of its own");
+    if (own.queue)
+        SGM_TRY(sgm_queue_wait(own.queue));
+    return read_outputs(stream, &source, first);
 }

@@ -169,6 +169,92 @@ static void a_stage_is_fitted_on_an_even_sample(void **state)
     free_rig(&own);
 }
 
+static sgm_status run_between(const rig *own, sgm_array input, int64_t input_position,
+                              sgm_array output, int64_t output_position, sgm_progress progress)
+{
+    sgm_call call = SGM_CALL_DEFAULTS;
+    call.inputs = &input;
+    call.outputs = &output;
+    call.input_position = input_position;
+    call.output_position = output_position;
+    call.progress = progress;
+    return sgm_stream_run(own->stream, &call);
+}
+
+static void a_fit_passes_to_another_pipeline(void **state)
+{
+    skip_without_float64(*state);
+    double x[2][3] = {{1, 2, 6}, {10, 20, 30}};
+    const sgm_array input = sgm_planar(x, SGM_F64, 2, 3);
+    rig taught = make_rig(SGM_F64, 2, 3);
+    assert_ok(create_test_pipeline(*state, taught.signal, "gain:2 centre", &taught.pipeline));
+    assert_int_equal(sgm_pipeline_next_to_fit(taught.pipeline), 1);
+    assert_null(sgm_pipeline_get_fit(taught.pipeline, 1, NULL, NULL));
+    const sgm_array part = sgm_slice(input, 1, 0, 2);
+    assert_refused(sgm_pipeline_fit_array(taught.pipeline, &part), SGM_ERROR_ARGUMENT, "hold");
+    assert_ok(sgm_pipeline_fit_array(taught.pipeline, &input));
+    assert_int_equal(sgm_pipeline_next_to_fit(taught.pipeline), -1);
+    for (int stage = -1; stage < 3; stage++)
+        assert_true(!sgm_pipeline_get_fit(taught.pipeline, stage, NULL, NULL) == (stage != 1));
+    int64_t rows = 0;
+    int64_t columns = 0;
+    const double *means = sgm_pipeline_get_fit(taught.pipeline, 1, &rows, &columns);
+    assert_true(rows == 1 && columns == 2 && means[0] == 6 && means[1] == 40);
+
+    rig told = make_rig(SGM_F64, 2, 1);
+    assert_ok(create_test_pipeline(*state, told.signal, "gain:2 centre", &told.pipeline));
+    const double spoilt[] = {1, NAN};
+    assert_refused(sgm_pipeline_set_fit(told.pipeline, 0, means, 1, 2), SGM_ERROR_ARGUMENT, "next");
+    assert_refused(sgm_pipeline_set_fit(told.pipeline, 1, means, 2, 1), SGM_ERROR_ARGUMENT,
+                   "[1, 2]");
+    assert_refused(sgm_pipeline_set_fit(told.pipeline, 1, spoilt, 1, 2), SGM_ERROR_ARGUMENT,
+                   "finite");
+    assert_ok(sgm_pipeline_set_fit(told.pipeline, 1, means, 1, 2));
+    assert_refused(sgm_pipeline_set_fit(told.pipeline, -1, means, 1, 2), SGM_ERROR_ARGUMENT,
+                   "next");
+    free_rig(&taught);
+    double y[2] = {0};
+    assert_ok(sgm_stream_create(told.pipeline, NULL, &told.stream));
+    assert_ok(
+        run_between(&told, sgm_slice(input, 1, 0, 1), 0, sgm_planar(y, SGM_F64, 2, 1), 0, NULL));
+    assert_true(y[0] == -4 && y[1] == -20);
+    free_rig(&told);
+}
+
+static bool refuse_to_go_on(void *user, double fraction)
+{
+    (void)user;
+    assert_true(fraction >= 0 && fraction < 1);
+    return false;
+}
+
+static void an_excerpt_must_hold_the_reach(void **state)
+{
+    const int64_t length = 5000000;
+    rig own = make_rig(SGM_F32, 1, length);
+    start(&own, *state, "fir:1,10,100", false);
+    float x[] = {1, 2, 3, 4};
+    const sgm_array input = sgm_planar(x, SGM_F32, 1, 4);
+    float *y = calloc((size_t)length, sizeof *y);
+    const sgm_array output = sgm_planar(y, SGM_F32, 1, 2);
+    assert_refused(run_between(&own, input, 50, output, 51, NULL), SGM_ERROR_ARGUMENT, "from 49");
+    assert_refused(run_between(&own, input, 50, output, 53, NULL), SGM_ERROR_ARGUMENT, "from 51");
+    assert_refused(run_between(&own, input, -1, output, 0, NULL), SGM_ERROR_ARGUMENT, "within");
+    assert_refused(run_between(&own, input, INT64_MAX, output, 0, NULL), SGM_ERROR_ARGUMENT,
+                   "within");
+    assert_refused(run_between(&own, input, 0, input, 0, NULL), SGM_ERROR_ARGUMENT, "overlaps");
+    sgm_array constant = sgm_planar(x, SGM_F32, 1, length);
+    constant.stride[1] = 0;
+    if (is_cpu(*state))
+        assert_refused(
+            run_between(&own, constant, 0, sgm_planar(y, SGM_F32, 1, length), 0, refuse_to_go_on),
+            SGM_ERROR_CANCELLED, "cancelled");
+    assert_ok(run_between(&own, input, 50, output, 52, NULL));
+    assert_true(y[0] == 123 && y[1] == 234);
+    free(y);
+    free_rig(&own);
+}
+
 static void data_crosses_once_however_many_stages(void **state)
 {
     rig own = make_rig(SGM_I16, 4, SGM_UNKNOWN_LENGTH);
@@ -357,6 +443,8 @@ int main(void)
         cmocka_unit_test(losses_are_counted_and_refusals_lose_nothing),
         cmocka_unit_test(a_range_reads_only_what_it_needs_at_any_position),
         cmocka_unit_test(a_stage_is_fitted_on_an_even_sample),
+        cmocka_unit_test(a_fit_passes_to_another_pipeline),
+        cmocka_unit_test(an_excerpt_must_hold_the_reach),
         cmocka_unit_test(data_crosses_once_however_many_stages),
         cmocka_unit_test(a_pulse_survives_a_fall_in_rate),
         cmocka_unit_test(tiny_blocks_are_gathered_and_the_latency_says_so),

@@ -52,27 +52,34 @@ static sgm_status learn(sgm_stage *stage, sgm_queue *queue, const sgm_view *chun
     return sgm_inspector_add(&((referencing *)stage->parameters)->inspector, queue, chunk);
 }
 
-static sgm_status exclude_bad(const sgm_signal *signal, referencing *own)
+static sgm_status blame_bad(sgm_status status)
 {
-    sgm_channel_health *health = sgm_allocate(signal->channel_count, sizeof *health);
+    return status == SGM_OK ? SGM_OK
+                            : sgm_fail(status, "reference with exclude=bad: %s", sgm_last_error());
+}
+
+static sgm_status conclude(sgm_stage *stage)
+{
+    referencing *own = stage->parameters;
+    sgm_channel_health *health = sgm_allocate(stage->fit_columns, sizeof *health);
     if (!health)
         return SGM_ERROR_MEMORY;
-    const sgm_status status = sgm_inspector_judge(&own->inspector, signal, NULL, health);
-    for (int64_t c = 0; c < signal->channel_count; c++)
-        own->excluded[c] |= health[c].state >= SGM_CHANNEL_DEAD;
+    const sgm_status status = sgm_inspector_judge(&own->inspector, stage->output, NULL, health);
+    for (int64_t c = 0; c < stage->fit_columns; c++)
+        stage->fit[c] = own->excluded[c] || health[c].state >= SGM_CHANNEL_DEAD;
     free(health);
     sgm_inspector_release(&own->inspector);
-    SGM_TRY(status);
-    free(own->reference);
-    own->reference = NULL;
-    return sgm_reference_create(&own->options, signal->channel_count, &own->reference);
+    return blame_bad(status);
 }
 
 static sgm_status prepare_fitted(sgm_stage *stage, const sgm_setting *setting)
 {
-    const sgm_status status = exclude_bad(stage->output, stage->parameters);
-    if (status != SGM_OK)
-        return sgm_fail(status, "reference with exclude=bad: %s", sgm_last_error());
+    referencing *own = stage->parameters;
+    for (int64_t c = 0; c < stage->fit_columns; c++)
+        own->excluded[c] |= stage->fit[c] != 0;
+    free(own->reference);
+    own->reference = NULL;
+    SGM_TRY(blame_bad(sgm_reference_create(&own->options, stage->fit_columns, &own->reference)));
     return prepare(stage, setting);
 }
 
@@ -156,14 +163,19 @@ static sgm_status configure(sgm_stage *stage, const sgm_arguments *arguments)
 {
     static const sgm_stage_methods fixed = {
         .prepare = prepare, .run = sgm_stage_run_matrix, .release = release, .takes_complex = true};
-    static const sgm_stage_methods fitted = {
-        .learn = learn, .prepare = prepare_fitted, .run = sgm_stage_run_matrix, .release = release};
+    static const sgm_stage_methods fitted = {.learn = learn,
+                                             .conclude = conclude,
+                                             .prepare = prepare_fitted,
+                                             .run = sgm_stage_run_matrix,
+                                             .release = release};
     const char *list = sgm_option_text(arguments, &exclude_option);
     stage->methods = take_bad(&list) ? &fitted : &fixed;
     referencing *own = stage->parameters = sgm_allocate(1, sizeof *own);
     if (!own)
         return SGM_ERROR_MEMORY;
     const int64_t channels = stage->output->channel_count;
+    stage->fit_rows = 1;
+    stage->fit_columns = channels;
     SGM_TRY(read_options(stage->output, arguments, list, own));
     SGM_TRY(sgm_reference_create(&own->options, channels, &own->reference));
     stage->operations = sgm_reference_operations(own->reference, channels);

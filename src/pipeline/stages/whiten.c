@@ -77,7 +77,7 @@ static sgm_status read_mixed(const fitting *own, const sgm_mixing *mixing, doubl
 static sgm_status fit(const fitting *own, const sgm_mixing *mixing, double *covariance,
                       double *weights)
 {
-    if (!covariance || !weights)
+    if (!covariance)
         return SGM_ERROR_MEMORY;
     SGM_TRY(check_count(own, mixing));
     SGM_TRY(read_mixed(own, mixing, covariance));
@@ -86,14 +86,13 @@ static sgm_status fit(const fitting *own, const sgm_mixing *mixing, double *cova
     return sgm_whitening_matrix(covariance, mixing->columns, &own->whitening, weights);
 }
 
-/* Gives the [rows, columns] of the stage's mixing. Free them even if this fails. */
-static sgm_status find_weights(const sgm_stage *stage, double **weights)
+/* Fills in the [rows, columns] of the stage's mixing. */
+static sgm_status find_weights(const sgm_stage *stage, double *weights)
 {
     const fitting *own = stage->parameters;
     const int64_t spanned = sgm_range_size(span_of(stage->mixing));
     double *covariance = sgm_allocate(spanned * spanned, sizeof *covariance);
-    *weights = sgm_allocate(stage->mixing->rows * stage->mixing->columns, sizeof **weights);
-    const sgm_status status = fit(own, stage->mixing, covariance, *weights);
+    const sgm_status status = fit(own, stage->mixing, covariance, weights);
     free(covariance);
     if (status != SGM_OK)
         sgm_set_error("stage '%s': %s", own->is_pca ? "pca" : "whiten", sgm_last_error());
@@ -107,19 +106,23 @@ static void release(void *parameters)
     own->covariance = NULL;
 }
 
-static sgm_status prepare(sgm_stage *stage, const sgm_setting *setting)
+static sgm_status conclude(sgm_stage *stage)
 {
-    double *weights = NULL;
-    sgm_status status = find_weights(stage, &weights);
+    const sgm_status status = find_weights(stage, stage->fit);
     release(stage->parameters);
-    if (status == SGM_OK)
-        status = sgm_stage_prepare_matrix(stage, setting, weights);
-    free(weights);
     return status;
 }
 
-static const sgm_stage_methods methods = {
-    .learn = learn, .prepare = prepare, .run = sgm_stage_run_matrix, .release = release};
+static sgm_status prepare(sgm_stage *stage, const sgm_setting *setting)
+{
+    return sgm_stage_prepare_matrix(stage, setting, stage->fit);
+}
+
+static const sgm_stage_methods methods = {.learn = learn,
+                                          .conclude = conclude,
+                                          .prepare = prepare,
+                                          .run = sgm_stage_run_matrix,
+                                          .release = release};
 
 bool sgm_stage_fits_matrix(const sgm_stage *stage)
 {
@@ -142,8 +145,8 @@ static void spread(const sgm_mixing *mixing, const double *weights, double *matr
 
 sgm_status sgm_stage_fitted_matrix(const sgm_stage *stage, double *matrix)
 {
-    double *weights = NULL;
-    const sgm_status status = find_weights(stage, &weights);
+    double *weights = sgm_allocate(stage->fit_rows * stage->fit_columns, sizeof *weights);
+    const sgm_status status = weights ? find_weights(stage, weights) : SGM_ERROR_MEMORY;
     if (status == SGM_OK)
         spread(stage->mixing, weights, matrix);
     free(weights);
@@ -222,6 +225,8 @@ static sgm_status set_up(sgm_stage *stage, const sgm_arguments *arguments, bool 
     stage->methods = &methods;
     SGM_TRY((own->is_pca ? become_pca : become_whitening)(stage, arguments, mixed, count));
     SGM_TRY(sgm_check_covariance_channels(sgm_range_size(span_of(stage->mixing))));
+    stage->fit_rows = stage->mixing->rows;
+    stage->fit_columns = stage->mixing->columns;
     return sgm_eigen_load();
 }
 

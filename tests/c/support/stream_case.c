@@ -173,6 +173,20 @@ static void read_range(stream_case *own, sgm_stream *stream, int64_t first, int6
     check_outputs(own, &output, first);
 }
 
+static void run_excerpt(stream_case *own, sgm_stream *stream, sgm_range inputs, sgm_range outputs)
+{
+    const sgm_array input = sgm_slice(own->input.array, 1, inputs.begin, sgm_range_size(inputs));
+    guarded output = guarded_make(own->device, own->type, own->channels, sgm_range_size(outputs), 1,
+                                  random_placement());
+    sgm_call call = SGM_CALL_DEFAULTS;
+    call.inputs = &input;
+    call.outputs = &output.array;
+    call.input_position = inputs.begin;
+    call.output_position = outputs.begin;
+    assert_ok(sgm_stream_run(stream, &call));
+    check_outputs(own, &output, outputs.begin);
+}
+
 static void check_reach(stream_case *own, sgm_stream *stream, int64_t first, int64_t count)
 {
     int64_t begin = 0;
@@ -183,6 +197,9 @@ static void check_reach(stream_case *own, sgm_stream *stream, int64_t first, int
     read_range(own, stream, first, count);
     assert_int_equal(size, sgm_max(sgm_range_size(own->touched), 0));
     assert_true(size == 0 || begin == own->touched.begin);
+    if (one_in(2))
+        run_excerpt(own, stream, (sgm_range){begin, begin + size},
+                    (sgm_range){first, first + count});
 }
 
 static void read_in_ranges(stream_case *own, sgm_stream *stream)

@@ -135,12 +135,19 @@ static sgm_status learn_means(sgm_stage *stage, sgm_queue *queue, const sgm_view
     return SGM_OK;
 }
 
-static sgm_status run_centre(const sgm_stage *stage, const sgm_step *step)
+static sgm_status conclude_means(sgm_stage *stage)
 {
     const double *sums = stage->parameters;
+    for (int64_t c = 0; c < stage->fit_columns; c++)
+        stage->fit[c] = sums[1 + c] / sums[0];
+    return SGM_OK;
+}
+
+static sgm_status run_centre(const sgm_stage *stage, const sgm_step *step)
+{
     double *x = fetch(step->queue, &step->input);
     for (int64_t i = 0; i < step->input.rows * step->input.samples; i++)
-        x[i] -= sums[1 + i / step->input.samples] / sums[0];
+        x[i] -= stage->fit[i / step->input.samples];
     send(step->queue, x, &step->output);
     return SGM_OK;
 }
@@ -148,9 +155,13 @@ static sgm_status run_centre(const sgm_stage *stage, const sgm_step *step)
 static sgm_status configure_centre(sgm_stage *stage, const sgm_arguments *arguments)
 {
     (void)arguments;
-    static const sgm_stage_methods methods = {
-        .learn = learn_means, .prepare = prepare_nothing, .run = run_centre};
+    static const sgm_stage_methods methods = {.learn = learn_means,
+                                              .conclude = conclude_means,
+                                              .prepare = prepare_nothing,
+                                              .run = run_centre};
     stage->methods = &methods;
+    stage->fit_rows = 1;
+    stage->fit_columns = stage->output->channel_count;
     stage->parameters = calloc((size_t)stage->output->channel_count + 1, sizeof(double));
     return SGM_OK;
 }

@@ -94,6 +94,7 @@ class Binder:
 
     def macro(self, name: str, value: str) -> Iterator[str]:
         value = " ".join(value.translate(str.maketrans("{}", "()")).split())
+        value = re.sub(r'"[^"]*"', r"b\g<0>", value)
         if struct := re.match(r"\(sizeof\((\w+)\)", value):
             yield f"def {name}(**fields: Any) -> {struct[1]}:"
             yield f"    return {struct[1]}{value}.updated(fields)"

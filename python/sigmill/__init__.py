@@ -35,16 +35,28 @@ _NAMES = {
     ),
     # Pipelines
     # Recordings
+    "_description": ("Channel", "Description"),
+    "_files": ("RecordingWarning",),
+    "_lazy": ("LazySignal",),
+    "_plot": ("plot",),
+    "_pyramid": ("Pyramid",),
+    "_recording": ("Recording", "open"),
+    "_remote": ("RemoteViewer",),
+    "_writer": ("Writer", "write"),
 }
 _SUBMODULES = ("fft", "signal")
 
 if TYPE_CHECKING:
     from . import fft as fft
     from . import signal as signal
+    from ._description import Channel as Channel
+    from ._description import Description as Description
     from ._devices import DeviceInfo as DeviceInfo
     from ._devices import devices as devices
     from ._devices import get_threads as get_threads
     from ._devices import set_threads as set_threads
+    from ._files import RecordingWarning as RecordingWarning
+    from ._lazy import LazySignal as LazySignal
     from ._ops.arithmetic import conjugate as conjugate
     from ._ops.arithmetic import magnitude as magnitude
     from ._ops.arithmetic import matmul as matmul
@@ -82,6 +94,13 @@ if TYPE_CHECKING:
     from ._ops.statistics import moments as moments
     from ._ops.statistics import noise_level as noise_level
     from ._ops.statistics import quantile as quantile
+    from ._plot import plot as plot
+    from ._pyramid import Pyramid as Pyramid
+    from ._recording import Recording as Recording
+    from ._recording import open as open
+    from ._remote import RemoteViewer as RemoteViewer
+    from ._writer import Writer as Writer
+    from ._writer import write as write
 
     __version__: str
 else:

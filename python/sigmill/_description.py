@@ -1,6 +1,7 @@
 """The description of a signal: everything about it but its samples."""
 
 import operator
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal, get_args
@@ -32,6 +33,15 @@ def to_bytes(text: str, name: str) -> bytes:
     if "\0" in text:
         raise ValueError(f"{name} is {text!r}; it must have no null character")
     return text.encode(errors="surrogateescape")
+
+
+def whole_number(value: int, name: str, least: int, most: int = (1 << 63) - 1) -> int:
+    """The argument `name`, checked here since ctypes would wrap one that is too large."""
+    if not isinstance(value, int | np.integer):
+        raise TypeError(f"{name} is {value!r}; it must be a whole number")
+    if not least <= value <= most:
+        raise ValueError(f"{name} is {value}; it must be from {least} to {most}")
+    return int(value)
 
 
 def type_name(dtype: DTypeLike) -> str:
@@ -180,6 +190,61 @@ class Description:
         return _restore, (1, to_state(self))
 
 
+class Described(ABC):
+    """What follows from a signal's description."""
+
+    @property
+    @abstractmethod
+    def description(self) -> Description:
+        """The channels, the rate and the length."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.description.channels), self.description.samples or 0
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the physical values."""
+        return self.description.dtype
+
+    @property
+    def rate(self) -> float | None:
+        """In Hz; None if unknown."""
+        return self.description.rate
+
+    @property
+    def duration(self) -> float | None:
+        """In seconds; None if the rate is unknown."""
+        return self.shape[1] / self.rate if self.rate else None
+
+    @property
+    def channel_names(self) -> tuple[str, ...]:
+        return self.description.channel_names
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        return self.description.units
+
+    def sample_at(self, seconds: float) -> int:
+        """The sample that is nearest to a time, as the command line's --from and --to take it."""
+        if self.rate is None:
+            raise ValueError("the sample rate is unknown, so there are no times; give rate=")
+        if not 0 <= seconds < np.inf:
+            raise ValueError(f"seconds is {seconds}; it must be finite, and 0 or more")
+        return int(seconds * self.rate + 0.5)
+
+    def _part(self, start: int | None, stop: int | None) -> range:
+        """The samples that [start:stop] takes."""
+        for name, value in (("start", start), ("stop", stop)):
+            if not isinstance(value, int | np.integer | None):
+                raise TypeError(f"{name} is {value!r}; it must be a sample, as from sample_at()")
+        return range(self.shape[1])[start:stop]
+
+    def _summary(self) -> str:
+        rate = f" at {self.rate:.10g} Hz" if self.rate else ""
+        return f"{self.shape[0]} x {self.shape[1]} {self.dtype}{rate}"
+
+
 def find_channels(names: Sequence[str], channels: Channels | None) -> list[int]:
     """The positions of channels that are given by name or position; all of them for None."""
     if channels is None or isinstance(channels, slice):
@@ -200,6 +265,12 @@ def find_channels(names: Sequence[str], channels: Channels | None) -> list[int]:
         return int(channel) % len(names)
 
     return [find(channels)] if isinstance(channels, str) else [find(one) for one in wanted]
+
+
+def some_channels(description: Description, channels: Channels) -> list[int]:
+    if not (chosen := find_channels(description.channel_names, channels)):
+        raise ValueError(f"channels is {channels!r}; it must choose at least one")
+    return chosen
 
 
 def from_signal(signal: Any) -> Description:
@@ -228,6 +299,13 @@ def to_signal(description: Description) -> Handle:
         c.sgm_signal_set_channel(signal, index, _channel_to_c(channel))
     c.sgm_signal_set_history(signal, to_bytes(description.history, "history"))
     return signal
+
+
+def plain_pipeline(device: Handle, signal: Any) -> Handle:
+    """An sgm_pipeline without stages, which makes the values of an sgm_signal physical."""
+    return create(
+        c.sgm_pipeline_create, c.sgm_pipeline_free, device, signal, b"", None, keep=device
+    )
 
 
 def to_state(description: Description) -> dict[str, Any]:

@@ -1,14 +1,22 @@
 """NumPy's indexing, for [channels, samples] that are not in memory."""
 
 import operator
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
+
+from ._types import DType
 
 # Places along one axis, in rising order.
 Positions = range | NDArray[np.int64]
+
+# What is read at once: soon enough done for Ctrl-C, and little to hold beside a result.
+_BLOCK_VALUES = 1 << 21
+_BLOCK_SAMPLES = 1 << 18
 
 
 def _as_index(item: Any) -> Any:
@@ -48,7 +56,7 @@ def _narrow(index: Any, size: int, axis: int) -> tuple[Positions, Any]:
     return unique, inverse.reshape(index.shape)
 
 
-def index_lazily(
+def _index(
     key: Any, shape: tuple[int, int], gather: Callable[[Positions, Positions], NDArray[Any]]
 ) -> Any:
     """What an array of this shape gives for `key`, from gather(channels, samples) alone."""
@@ -77,3 +85,91 @@ def index_lazily(
             narrowed.append(within)
             axis += 1
     return gather(*places)[tuple(narrowed)]
+
+
+def block_length(channels: int) -> int:
+    """How many samples of so many channels to handle at once."""
+    return min(max(_BLOCK_VALUES // max(channels, 1), 1), _BLOCK_SAMPLES)
+
+
+def _blocks(samples: Positions, span: int, gap: int) -> Iterator[slice]:
+    """Cuts `samples` into runs that cover at most `span`, with no step over `gap` in them."""
+    done = 0
+    ends: Iterable[int]
+    while done < len(samples):
+        end = bisect_left(samples, int(samples[done]) + span, done)
+        if isinstance(samples, range):
+            ends = range(done + 1, end) if samples.step > gap else range(0)
+        else:
+            ends = (np.flatnonzero(np.diff(samples[done:end]) > gap) + done + 1).tolist()
+        for stop in (*ends, end):
+            yield slice(done, stop)
+            done = stop
+
+
+def _as_key(places: Positions, origin: int = 0) -> Any:
+    if isinstance(places, range):
+        return slice(places.start - origin, places[-1] + 1 - origin, places.step)
+    return places - origin
+
+
+class LazyArray(ABC):
+    """[channels, samples] of which only what is indexed is read."""
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]: ...
+
+    @property
+    @abstractmethod
+    def dtype(self) -> DType: ...
+
+    @abstractmethod
+    def _read(self, first: int, out: NDArray[Any]) -> None:
+        """Fills `out`, [channels, n] of self.dtype with any strides and n > 0, with the values
+        from sample `first` on. Threads call it at the same time."""
+
+    def _span(self) -> int:
+        """The most samples to read at once."""
+        return block_length(len(self))
+
+    def _longest_gap(self) -> int:
+        """Past so many unwanted samples, a new read is faster than reading through them."""
+        return self._span()
+
+    @property
+    def ndim(self) -> int:
+        return 2
+
+    @property
+    def size(self) -> int:
+        return self.shape[0] * self.shape[1]
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, key: Any) -> Any:
+        return _index(key, self.shape, self._gather)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError(f"a {type(self).__name__} is not in memory, so it must be copied")
+        return np.asarray(self[...], dtype)
+
+    def _gather(self, channels: Positions, samples: Positions) -> NDArray[Any]:
+        """Reads in blocks, so memory follows the result and not the span that it is taken from."""
+        result = np.empty((len(channels), len(samples)), self.dtype)
+        if result.size == 0:
+            return result
+        rows = len(self)
+        for run in _blocks(samples, self._span(), self._longest_gap()):
+            wanted, out = samples[run], result[:, run]
+            first = int(wanted[0])
+            shape = (rows, int(wanted[-1]) + 1 - first)
+            if shape == out.shape:
+                self._read(first, out)
+            else:
+                block = np.empty(shape, result.dtype)
+                self._read(first, block)
+                out[...] = block[_as_key(channels)][:, _as_key(wanted, first)]
+        return result

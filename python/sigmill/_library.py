@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -55,9 +56,20 @@ def declare(name: str, result: Any, parameters: list[Any]) -> Callable[..., Any]
 _last_error = declare("sgm_last_error", ctypes.c_char_p, [])
 
 
+def in_python_terms(message: str) -> str:
+    """The library's messages name the command line's options, which are arguments here."""
+    names = "raw-offset|raw|channel-count|channels|rate|stream|time-axis|dtype|scale|memory-limit"
+
+    def argument(found: re.Match[str]) -> str:
+        return found[1].replace("-", "_") + (found[2] or "=")
+
+    message = re.sub(rf"(?<=[ (])--({names})\b(?:( is )| (?=TYPE|N\b|int16))?", argument, message)
+    return message.replace(" with --force", " with overwrite=True")
+
+
 def _check(status: int) -> None:
     if status:
-        raise EXCEPTIONS[status - 1](_last_error().decode(errors="replace"))
+        raise EXCEPTIONS[status - 1](in_python_terms(_last_error().decode(errors="replace")))
 
 
 def declare_checked(name: str, parameters: list[Any]) -> Callable[..., None]:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _c as c
 from .._resize import with_length
 from .._types import FLOAT64, Array, DType, View, complex_type, compute_type, real_type
 from .._work import Work, begin
 from ._segments import (
+    AVERAGES,
     SCALINGS,
     Detrend,
     Spectrum,
@@ -24,8 +24,6 @@ from ._segments import (
     read_overlap,
     read_rate,
 )
-
-_AVERAGES = {"mean": c.SGM_AVERAGE_MEAN, "median": c.SGM_AVERAGE_MEDIAN}
 
 
 def _one_at_a_time(detrend: Callable[[Any], Any]) -> Callable[[NDArray[Any]], Any]:
@@ -61,7 +59,7 @@ def _average(
         not return_onesided or x.dtype.kind == "c",
         choose("scaling", scaling, SCALINGS),
         read_detrend(detrend),
-        choose("average", average, _AVERAGES),
+        choose("average", average, AVERAGES),
     )
     if callable(detrend) or spectrum.overlap < 0:
         change = _one_at_a_time(detrend) if callable(detrend) else None

@@ -106,6 +106,8 @@ static void copy_tile(const sgm_view *from, const sgm_view *to, sgm_range rows, 
             copy_run(source, from_step, target, to_step, count, 4);
         else if (size == 8)
             copy_run(source, from_step, target, to_step, count, 8);
+        else if (size == 16)
+            copy_run(source, from_step, target, to_step, count, 16);
         else
             copy_run(source, from_step, target, to_step, count, (size_t)size);
     }

@@ -11,9 +11,6 @@
 /* Groups of long frames are smaller, so that their scratch stays below this. */
 #define GROUP_BYTES (4 * SGM_MIB)
 
-/* Fetching ahead only slows a batch that is smaller. */
-#define CACHED_BYTES (256 * SGM_KIB)
-
 /* Scratch for one kind of values: two halves for each frame of a group. */
 typedef struct area {
     int64_t offset, half; /* in bytes */
@@ -381,7 +378,7 @@ sgm_status sgm_cpu_transform_run(const sgm_transform *transform, sgm_queue *queu
         work.source.steps[0] = recipe->hop * source->sample_stride;
     }
     const double bytes = (double)source->rows * (double)batch->frames * 2 * (double)work.size;
-    work.uncached = bytes * (double)own->dft.length > CACHED_BYTES;
+    work.uncached = bytes * (double)own->dft.length > SGM_CACHED_BATCH_BYTES;
     work.streaming = bytes * (double)own->dft.length > SGM_STREAMING_BYTES;
     arrange(&work);
 

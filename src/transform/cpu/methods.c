@@ -3,6 +3,8 @@
 #include "transform/candidates.h"
 #include "transform/cpu/cpu.h"
 
+#include <string.h>
+
 /* A block of more points would not even stay in the second cache. */
 #define LONGEST_IN_LANES 2048
 
@@ -68,6 +70,17 @@ static sgm_status make_twiddles(sgm_cpu_transform *made, const sgm_recipe *recip
     return status;
 }
 
+static sgm_status make_places(sgm_cpu_transform *made)
+{
+    const int64_t half = made->dft.length;
+    made->places = sgm_allocate(sgm_round_up(half + 1, made->dft.lanes), sizeof *made->places);
+    if (!made->places)
+        return SGM_ERROR_MEMORY;
+    memcpy(made->places, made->dft.grid.down.places, (size_t)half * sizeof *made->places);
+    made->places[half] = (int32_t)half;
+    return SGM_OK;
+}
+
 static sgm_status create(const sgm_method *method, sgm_device *device, const sgm_recipe *recipe,
                          sgm_transform **transform)
 {
@@ -80,12 +93,15 @@ static sgm_status create(const sgm_method *method, sgm_device *device, const sgm
     made->isa = device->index;
     made->tapering = sgm_taper_kernels_for(device->index, recipe->precision);
     made->kernels = sgm_bin_kernels_for(device->index, recipe->precision);
+    made->strands = sgm_strand_kernels_for(device->index, recipe->precision);
     made->halving = halving_of(recipe);
     made->cost = estimate(method, device, recipe);
     SGM_TRY(sgm_dft_init(&made->dft, (sgm_dft_kind)method->variant, complex_length(recipe),
                          device->index, recipe->precision));
     if (recipe->hop > 0)
         SGM_TRY(make_window(made, recipe));
+    else if (made->dft.kind == SGM_DFT_LANES && made->halving == SGM_HALVED_SOURCE)
+        SGM_TRY(make_places(made));
     return made->halving == SGM_WHOLE ? SGM_OK : make_twiddles(made, recipe);
 }
 
@@ -95,6 +111,7 @@ static void free_transform(sgm_transform *transform)
     sgm_dft_release(&made->dft);
     free(made->window);
     free(made->twiddles);
+    free(made->places);
     free(made);
 }
 
@@ -102,7 +119,7 @@ static const sgm_method grid = {
     SGM_DFT_GRID, NULL, estimate, create, sgm_cpu_transform_run, free_transform,
 };
 static const sgm_method lanes = {
-    SGM_DFT_LANES, declines_lanes, estimate, create, sgm_cpu_transform_run, free_transform,
+    SGM_DFT_LANES, declines_lanes, estimate, create, sgm_cpu_lanes_run, free_transform,
 };
 
 static const sgm_method_candidate grid_candidate = SGM_METHOD_CANDIDATE("grid", &grid);

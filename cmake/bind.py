@@ -56,7 +56,8 @@ def read_headers(header: Path, seen: set[Path]) -> str:
 class Binder:
     def __init__(self) -> None:
         self.types = dict(SCALARS)
-        self.structs: set[str] = set()
+        self.structs: dict[str, list[tuple[str, str]]] = {}  # each field's name and type
+        self.callbacks: set[str] = set()
 
     def type_of(self, text: str) -> str:
         """Pointers to structs and text are typed. Others take an address or a byref()."""
@@ -97,7 +98,14 @@ class Binder:
         value = re.sub(r'"[^"]*"', r"b\g<0>", value)
         if struct := re.match(r"\(sizeof\((\w+)\)", value):
             yield f"def {name}(**fields: Any) -> {struct[1]}:"
-            yield f"    return {struct[1]}{value}.updated(fields)"
+            # A callback cannot be given None, only a null pointer of its own type.
+            starts = [
+                f"{struct[1]}().{field}" if "CFUNCTYPE" in kind or kind in self.callbacks else start
+                for (field, kind), start in zip(
+                    self.structs[struct[1]], split(value[1:-1]), strict=True
+                )
+            ]
+            yield f"    return {struct[1]}({', '.join(starts)}).updated(fields)"
         else:
             yield f"{name} = {value}"
 
@@ -115,7 +123,7 @@ class Binder:
         yield "    __slots__ = ()"
         yield f"    _fields_ = [{', '.join(f'({n!r}, {t})' for n, t in self.fields(fields))}]"
         self.types[name] = name
-        self.structs.add(name)
+        self.structs[name] = list(self.fields(fields))
 
     def function(self, name: str, result: str, parameters: str) -> str:
         types = ", ".join(self.parameters(parameters))
@@ -137,6 +145,7 @@ class Binder:
                 yield self.function(found["function"], found["result"], found["parameters"])
             elif pointer := CALLBACK.fullmatch(found["callback"]):
                 self.types[pointer[2]] = pointer[2]
+                self.callbacks.add(pointer[2])
                 yield f"{pointer[2]} = {self.callback(pointer)}"
 
 

@@ -35,15 +35,6 @@ def to_bytes(text: str, name: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def whole_number(value: int, name: str, least: int, most: int = (1 << 63) - 1) -> int:
-    """The argument `name`, checked here since ctypes would wrap one that is too large."""
-    if not isinstance(value, int | np.integer):
-        raise TypeError(f"{name} is {value!r}; it must be a whole number")
-    if not least <= value <= most:
-        raise ValueError(f"{name} is {value}; it must be from {least} to {most}")
-    return int(value)
-
-
 def type_name(dtype: DTypeLike) -> str:
     """The library's name for a type of sample, which is NumPy's, or "int24"."""
     if isinstance(dtype, str) and dtype == "int24":

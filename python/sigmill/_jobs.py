@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _c as c
 from ._background import Errand, Progress, run_in_background
-from ._description import whole_number
+from ._ops.arguments import whole
 from ._types import DType, describe, real_type
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def envelope(
     NaN is skipped, and a column without a value is NaN. A complex channel takes two rows, the real
     part's first. All samples are read; a Pyramid is faster for more than one look.
     """
-    columns = empty_columns(len(self), whole_number(width, "width", 1, MOST_COLUMNS), self.dtype)
+    columns = empty_columns(len(self), whole("width", width, 1, MOST_COLUMNS), self.dtype)
     part = self._part(start, stop)
     run_job(c.sgm_job_envelope, self, part, progress, describe(columns), keep=columns)
     return columns
@@ -127,7 +127,7 @@ def statistics(
         wanted.shares, wanted.share_count = shares.ctypes.data, len(shares)
         extras["quantiles"] = np.empty((rows, len(shares)))
     if bins is not None:
-        wanted.bins = whole_number(bins, "bins", 1, c.SGM_MAX_BINS)
+        wanted.bins = whole("bins", bins, 1, c.SGM_MAX_BINS)
         wanted.low, wanted.high = (np.nan, np.nan) if range is None else range
         extras["histogram"] = np.empty((rows, bins), np.int64)
         extras["bin_edges"] = np.empty((rows, bins + 1))

@@ -1,6 +1,6 @@
 """Signals of [channels, samples] that are read, or computed, only as they are needed."""
 
-from . import _jobs, _spectrum_jobs, _writer
+from . import _event_jobs, _jobs, _spectrum_jobs, _writer
 from ._description import Described
 from ._handle import Handle
 from ._indexing import LazyArray
@@ -24,3 +24,5 @@ class LazySignal(Described, LazyArray):
     statistics = _jobs.statistics
     welch = _spectrum_jobs.welch
     spectrogram = _spectrum_jobs.spectrogram
+    peaks = _event_jobs.peaks
+    edges = _event_jobs.edges

@@ -20,12 +20,12 @@ from ._description import (
     find_channels,
     plain_pipeline,
     to_signal,
-    whole_number,
 )
 from ._devices import open_device
 from ._handle import Handle, create
 from ._jobs import MOST_COLUMNS, empty_columns
 from ._lazy import LazySignal
+from ._ops.arguments import whole
 from ._types import Array, describe
 from ._writer import to_host
 
@@ -59,7 +59,7 @@ class Overview(Described):
         on the way.
         """
         part, chosen = self._part(start, stop), find_channels(self.channel_names, channels)
-        count = min(whole_number(width, "width", 1, MOST_COLUMNS), len(part))
+        count = min(whole("width", width, 1, MOST_COLUMNS), len(part))
         columns = empty_columns(len(chosen), count, self.dtype)
         if columns.size:
             self._fill(columns, part, chosen, exact)

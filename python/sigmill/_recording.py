@@ -24,7 +24,6 @@ from ._description import (
     to_text,
     type_code,
     type_name,
-    whole_number,
 )
 from ._devices import open_device
 from ._files import Path, RecordingWarning, path_bytes
@@ -32,6 +31,7 @@ from ._handle import Handle, create
 from ._indexing import LazyArray, Positions
 from ._lazy import LazySignal
 from ._library import in_python_terms
+from ._ops.arguments import whole
 from ._types import DType, describe
 
 # Reading past so many values takes about as long as a call from Python.
@@ -313,17 +313,15 @@ def open(
     if rate is not None:
         options["rate"] = Description(0, rate=rate).rate
     if time_axis is not None:
-        options["time_axis"] = whole_number(time_axis, "time_axis", 0, 1)
+        options["time_axis"] = whole("time_axis", time_axis, 0, 1)
     if raw is not None:
         if raw != "int24" and np.dtype(raw).byteorder == ">":
             raise NotImplementedError(f"raw is {raw!r}; raw samples must be little-endian")
         options["raw"] = type_name(raw)
     if channel_count is not None:
-        options["channel_count"] = whole_number(
-            channel_count, "channel_count", 1, c.SGM_MAX_CHANNELS
-        )
+        options["channel_count"] = whole("channel_count", channel_count, 1, c.SGM_MAX_CHANNELS)
     if raw_offset:
-        options["raw_offset"] = whole_number(raw_offset, "raw_offset", 0)
+        options["raw_offset"] = whole("raw_offset", raw_offset, 0)
 
     # Not abspath(), which would resolve ".." without regard to links.
     absolute = os.fsdecode(path)

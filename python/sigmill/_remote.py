@@ -10,7 +10,8 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 import numpy as np
 from numpy.typing import NDArray
 
-from ._description import Channel, Channels, Description, find_channels, whole_number
+from ._description import Channel, Channels, Description, find_channels
+from ._ops.arguments import whole
 from ._pyramid import Overview
 from ._types import real_type
 
@@ -94,7 +95,7 @@ class RemoteViewer(Overview):
         A complex signal is not detrended. The range may hold 2^27 values over all channels.
         """
         part, chosen = self._part(start, stop), find_channels(self.channel_names, channels)
-        segment = whole_number(nperseg, "nperseg", 1, 1 << 20)
+        segment = whole("nperseg", nperseg, 1, 1 << 20)
         frequencies = np.fft.fftfreq if self.dtype.kind == "c" else np.fft.rfftfreq
         bins = np.asarray(frequencies(segment, 1 / (self.rate or 1.0)), np.float64)
         power = np.empty((len(chosen), len(bins)), real_type(self.dtype))

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from . import _c as c
 from ._background import Progress
-from ._description import whole_number
 from ._jobs import MOST_COLUMNS, run_job
+from ._ops.arguments import whole
 from ._types import describe, real_type
 from ._work import begin
 
@@ -119,7 +119,7 @@ def spectrogram(
     options = window, nperseg, noverlap, nfft, detrend, return_onesided, scaling, average
     spectrum = _spectrum(self, part, *options)
     count = spectrum.count(len(part))
-    columns = min(whole_number(width, "width", 1, MOST_COLUMNS), count)
+    columns = min(whole("width", width, 1, MOST_COLUMNS), count)
     bins, power = _compute(self, part, spectrum, columns, progress)
     edges = np.array([column * count // columns for column in range(columns + 1)], np.float64)
     middles = (edges[:-1] + edges[1:] - 1) / 2 * spectrum.hop + spectrum.segment / 2

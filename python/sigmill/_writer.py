@@ -21,13 +21,13 @@ from ._description import (
     plain_pipeline,
     to_signal,
     type_code,
-    whole_number,
 )
 from ._devices import open_device
 from ._files import Path, RecordingWarning, path_bytes
 from ._handle import Handle, create
 from ._indexing import block_length
 from ._jobs import job_options
+from ._ops.arguments import whole
 from ._types import TYPES, Array, DType, compute_type, describe
 from ._work import begin
 
@@ -201,8 +201,8 @@ class Writer:
             raise TypeError(f"like is {like!r}; it must be a Description or a recording")
         self._like = like if isinstance(like, Description) else like.description
         source = None if isinstance(like, Description) else like._job()[0]
-        length = c.SGM_UNKNOWN_LENGTH if samples is None else whole_number(samples, "samples", 0)
-        options = _options(source, whole_number(start, "start", 0), dtype, scale, overwrite)
+        length = c.SGM_UNKNOWN_LENGTH if samples is None else whole("samples", samples, 0)
+        options = _options(source, whole("start", start, 0), dtype, scale, overwrite)
         self._path = os.fsdecode(path)
         self._writer = _open_writer(path, to_signal(self._like), length, options, pyramid)
         self._room = samples

@@ -48,7 +48,7 @@ _POLARITIES = {
     "negative": c.SGM_POLARITY_NEGATIVE,
     "both": c.SGM_POLARITY_BOTH,
 }
-_DIRECTIONS = dict(zip(("rising", "falling", "both"), _POLARITIES.values(), strict=True))
+DIRECTIONS = dict(zip(("rising", "falling", "both"), _POLARITIES.values(), strict=True))
 
 # A search whose table is too small is made again. The host's memory costs nothing until it is
 # written, so there the first table can be much larger than on a GPU.
@@ -97,14 +97,19 @@ def wlen_of(wlen: float | None) -> int:
     return ceil(min(wlen, _FURTHEST))
 
 
-def _peak_plan(device: Handle, x: c.sgm_array, *fields: tuple[str, Any]) -> Handle:
+def peak_options(*fields: tuple[str, Any]) -> c.sgm_peak_options:
+    """The caller keeps the fields' bytes alive."""
     options = c.SGM_PEAK_DEFAULTS()
     for name, value in fields:
         if name == "heights":
             options.heights = ctypes.cast(value, ctypes.POINTER(c.sgm_bounds))
         else:
             setattr(options, name, address(value) if name == "positions" else value)
-    return new_plan(c.sgm_peak_plan, device, x, options)
+    return options
+
+
+def _peak_plan(device: Handle, x: c.sgm_array, *fields: tuple[str, Any]) -> Handle:
+    return new_plan(c.sgm_peak_plan, device, x, peak_options(*fields))
 
 
 def peak_table(work: Work, x: View, fields: int, **options: Any) -> View:
@@ -131,16 +136,46 @@ def _scalar_bounds(name: str, bounds: Any) -> tuple[float, float]:
         raise TypeError(f"{name} is {bounds!r}; give a number, or a tuple (least, most)") from None
 
 
-def _heights(work: Work, name: str, bounds: Any, x: View, unit: Any = 1.0) -> bytes:
-    heights = np.empty((*x.shape[:-1], 2))
+def heights_of(
+    work: Work, name: str, bounds: Any, channels: tuple[int, ...], unit: Any = 1.0
+) -> bytes:
+    heights = np.empty((*channels, 2))
     for i, end in enumerate(_ends(name, bounds)):
-        heights[..., i] = for_each_channel(work, name, end, x.shape[:-1])
+        heights[..., i] = for_each_channel(work, name, end, channels)
         np.multiply(heights[..., i], unit, out=heights[..., i], where=np.isfinite(heights[..., i]))
     return heights.tobytes()
 
 
 def _signal(work: Work, x: Array, axis: int) -> View:
     return work.along(computed(work, real_only(time_last(work, x, axis))), -1)
+
+
+def peak_conditions(
+    polarity: str,
+    bounded: tuple[Any, Any, Any, Any],
+    distance: float | None,
+    wlen: float | None,
+    rel_height: float,
+    exclusion: int | None,
+    neighbours: int,
+    radius: float,
+) -> tuple[dict[str, Any], list[int]]:
+    """The options but for heights, and the fields to give. `bounded` is in FIELDS_OF's order."""
+    options: dict[str, Any] = {
+        "polarity": choice("polarity", polarity, _POLARITIES),
+        "distance": distance_of(distance),
+        "wlen": wlen_of(wlen),
+        "rel_height": float(rel_height),
+        "exclusion": -1 if exclusion is None else whole("exclusion", exclusion, 0),
+        "neighbours": whole("neighbours", neighbours, 0),
+        "radius": float(radius),
+    }
+    fields = set(range(c.SGM_PEAK_SIGN + (polarity == "both")))
+    for name, bounds in zip(FIELDS_OF, bounded, strict=True):
+        if bounds is not None:
+            options[name] = _scalar_bounds(name, bounds)
+            fields.update(FIELDS_OF[name])
+    return options, sorted(fields)
 
 
 def peaks(
@@ -175,20 +210,10 @@ def peaks(
     """
     work = begin(device, x)
     view = _signal(work, x, axis)
-    options: dict[str, Any] = {
-        "polarity": choice("polarity", polarity, _POLARITIES),
-        "distance": distance_of(distance),
-        "wlen": wlen_of(wlen),
-        "rel_height": float(rel_height),
-        "exclusion": -1 if exclusion is None else whole("exclusion", exclusion, 0),
-        "neighbours": whole("neighbours", neighbours, 0),
-        "radius": float(radius),
-    }
-    fields = set(range(c.SGM_PEAK_SIGN + (polarity == "both")))
-    for name, bounds in zip(FIELDS_OF, (plateau_size, threshold, prominence, width), strict=True):
-        if bounds is not None:
-            options[name] = _scalar_bounds(name, bounds)
-            fields.update(FIELDS_OF[name])
+    bounded = plateau_size, threshold, prominence, width
+    options, fields = peak_conditions(
+        polarity, bounded, distance, wlen, rel_height, exclusion, neighbours, radius
+    )
     if positions is not None:
         if not radius:
             raise ValueError("positions are given, but no radius; give both, or neither")
@@ -197,11 +222,11 @@ def peaks(
         if height is not None:
             raise ValueError("height and sigmas are both given; leave one out")
         levels = work.to_host(work.take(noise_level(x, axis=axis, device=device)))
-        options["heights"] = _heights(work, "sigmas", sigmas, view, levels)
+        options["heights"] = heights_of(work, "sigmas", sigmas, view.shape[:-1], levels)
     elif height is not None:
-        options["heights"] = _heights(work, "height", height, view)
+        options["heights"] = heights_of(work, "height", height, view.shape[:-1])
     table = peak_table(work, view, max(fields) + 1, **options)
-    return _columns(work, table, PEAK_COLUMNS, sorted(fields))
+    return _columns(work, table, PEAK_COLUMNS, fields)
 
 
 def _crossing_plan(device: Handle, x: c.sgm_array, polarity: int, triggers: bytes) -> Handle:
@@ -211,6 +236,22 @@ def _crossing_plan(device: Handle, x: c.sgm_array, polarity: int, triggers: byte
 
 
 _TRIGGER = np.dtype(c.sgm_trigger)
+
+
+def triggers_of(
+    work: Work, level: Any, bits: Any, channels: tuple[int, ...]
+) -> np.ndarray[Any, Any]:
+    """An sgm_trigger for each channel, with the levels and the bits that are given."""
+    triggers = np.zeros(channels, _TRIGGER)
+    if bits is not None:
+        triggers["bits"] = mask = sum({1 << whole("a bit", bit, 0, 63) for bit in bits})
+        if not mask:
+            raise ValueError("bits is empty; list the bits to watch, as in [0, 6]")
+    if level is not None:
+        levels = level if isinstance(level, tuple) else (level, level)
+        for name, end in zip(("low", "high"), pair("level", levels), strict=True):
+            triggers[name] = for_each_channel(work, "level", end, channels)
+    return triggers
 
 
 def edges(
@@ -232,16 +273,8 @@ def edges(
     view = _signal(work, x, axis)
     if (level is None) == (bits is None):
         raise TypeError("give either a level or bits")
-    triggers = np.zeros(view.shape[:-1], _TRIGGER)
-    if level is None:
-        triggers["bits"] = mask = sum({1 << whole("a bit", bit, 0, 63) for bit in bits})
-        if not mask:
-            raise ValueError("bits is empty; list the bits to watch, as in [0, 6]")
-    else:
-        levels = level if isinstance(level, tuple) else (level, level)
-        for name, end in zip(("low", "high"), pair("level", levels), strict=True):
-            triggers[name] = for_each_channel(work, "level", end, view.shape[:-1])
-    polarity = choice("direction", direction, _DIRECTIONS)
+    triggers = triggers_of(work, level, bits, view.shape[:-1])
+    polarity = choice("direction", direction, DIRECTIONS)
     plan = work.plan(_crossing_plan, view, polarity, triggers.tobytes())
     table = search(work, plan, view, c.SGM_CROSSING_FIELDS, view.size)
     return _columns(work, table, CROSSING_COLUMNS, range(c.SGM_CROSSING_BIT + (level is None)))

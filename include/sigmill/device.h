@@ -6,8 +6,10 @@
 
 SGM_BEGIN_DECLS
 
-/* Somewhere to compute. A device may be used by several threads at once. In a child of fork(), a
- * CPU device that was idle goes on working, and a GPU must not be used or closed. */
+/* Somewhere to compute. A device may be used by several threads at once. In a child of fork(), the
+ * CPU goes on working, with its plans, whatever other threads were doing. A GPU driver that the
+ * parent started does not: its devices give SGM_ERROR_DEVICE, "auto" passes them over, and what
+ * belongs to them may still be freed. */
 typedef struct sgm_device sgm_device;
 
 /* Work on a queue runs in order. A queue owns scratch memory, and serves one thread at a time. */
@@ -74,7 +76,8 @@ SGM_API sgm_status sgm_queue_adopt(sgm_device *device, void *stream, sgm_queue *
 /* Returns when all that was submitted is done. */
 SGM_API sgm_status sgm_queue_wait(sgm_queue *queue);
 
-/* Waits, then frees. */
+/* Waits, then frees. An adopted stream may be gone by then, so for that the wait is for the whole
+ * device. */
 SGM_API void sgm_queue_free(sgm_queue *queue);
 
 SGM_END_DECLS

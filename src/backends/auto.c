@@ -42,21 +42,26 @@ double sgm_cost_seconds(const sgm_device *device, const sgm_cost *cost)
                                : cpu_seconds((int)sgm_max(device->info.units, 1), cost);
 }
 
+static void search(sgm_device *device)
+{
+    sgm_lock_take(&device->search_lock);
+    if (!device->searched)
+        device->gpu = sgm_open_best_gpu(device->host);
+    device->searched = true;
+    sgm_lock_release(&device->search_lock);
+}
+
 static sgm_device *resolve_auto(sgm_device *device, const sgm_cost *cost)
 {
     const double on_cpu = sgm_cost_seconds(device->host, cost);
     const double on_gpu =
         GPU_CALL_SECONDS + gpu_seconds(cost) + cost->transfer_bytes / GPU_TRANSFER_BYTES_A_SECOND;
 
-    pthread_mutex_lock(&device->lock);
-    if (!device->searched && on_gpu + GPU_START_SECONDS < on_cpu) {
-        device->gpu = sgm_open_best_gpu(device->host);
-        device->searched = true;
-    }
+    if (!device->searched && on_gpu + GPU_START_SECONDS < on_cpu)
+        search(device);
     sgm_device *gpu = device->gpu;
-    pthread_mutex_unlock(&device->lock);
-
-    const bool suits = gpu && (gpu->info.has_float64 || !(cost->float64 || cost->wants_float64));
+    const bool suits = gpu && !sgm_device_is_inherited(gpu) &&
+                       (gpu->info.has_float64 || !(cost->float64 || cost->wants_float64));
     return suits && on_gpu < on_cpu ? gpu : device->host;
 }
 
@@ -64,6 +69,7 @@ sgm_status sgm_device_resolve(sgm_device *device, const sgm_cost *cost, sgm_devi
 {
     SGM_REQUIRE(device);
     *resolved = device->backend ? device : resolve_auto(device, cost);
+    SGM_TRY(sgm_check_not_inherited(*resolved));
     if (cost->float64 && !(*resolved)->info.has_float64)
         return sgm_fail(SGM_ERROR_UNSUPPORTED,
                         "%s (%s) has no float64, which this signal needs; use another device, or "

@@ -12,6 +12,25 @@ static const sgm_backend *const backends[] = {
     &sgm_cpu_backend, &sgm_cuda_backend, &sgm_hip_backend, &sgm_opencl_backend, &sgm_webgpu_backend,
 };
 
+/* Starts the driver, unless a parent process had done or begun that. */
+static sgm_status count_devices(const sgm_backend *backend, int *count)
+{
+    static atomic_uint generations[SGM_COUNT_OF(backends)]; /* 0 while the driver is not running */
+    if (backend == &sgm_cpu_backend)
+        return backend->count(count);
+    int index = 0;
+    while (backends[index] != backend)
+        index++;
+    const unsigned started = generations[index];
+    if (started != 0 && started != sgm_generation())
+        return sgm_fail_inherited(backend->name);
+    generations[index] = sgm_generation();
+    const sgm_status status = backend->count(count);
+    if (status != SGM_OK && started == 0)
+        generations[index] = 0;
+    return status;
+}
+
 /* Leaves a device to close even if it cannot be used, unless memory ran out. */
 static sgm_status describe(const sgm_backend *backend, int index, sgm_device **device)
 {
@@ -35,7 +54,7 @@ void sgm_device_list(void (*visit)(void *user, const sgm_device_info *info), voi
         const char *name = backends[i]->name;
         const sgm_device_info absent = {.name = name, .backend = name, .model = "", .driver = ""};
         int count = 0;
-        if (backends[i]->count(&count) != SGM_OK)
+        if (count_devices(backends[i], &count) != SGM_OK)
             visit_unavailable(visit, user, absent);
         for (int index = 0; index < count; index++) {
             sgm_device *device = NULL;
@@ -53,7 +72,7 @@ static sgm_status find(const sgm_backend *backend, const char *name, sgm_device 
 {
     const bool any = strcmp(name, backend->name) == 0;
     int count = 0;
-    SGM_TRY(backend->count(&count));
+    SGM_TRY(count_devices(backend, &count));
     sgm_status status = SGM_OK;
     for (int index = 0; index < count; index++) {
         sgm_device *device = NULL;

@@ -4,6 +4,9 @@
 
 #include "base/error.h"
 
+/* A wheel has this beside its other libraries. It depends on the wheel's LAPACKE and OpenBLAS. */
+#define SGM_BUNDLED_BLAS "libsigmill_blas.so"
+
 /* A function to look up, and where in a table of function pointers it goes. */
 typedef struct sgm_symbol {
     const char *name;

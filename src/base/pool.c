@@ -1,5 +1,6 @@
 #include "base/pool.h"
 
+#include "base/fork.h"
 #include "base/memory.h"
 #include "base/sizes.h"
 
@@ -20,8 +21,8 @@ typedef struct loop {
 
 struct sgm_pool {
     int threads;
-    pid_t process; /* that the workers belong to */
-    pthread_mutex_t lock;
+    sgm_lock lock;
+    unsigned process; /* the generation that the rest belongs to */
     pthread_cond_t wake, done;
     loop *current;
     uint64_t generation; /* tells a new loop from one that a worker has already served */
@@ -51,23 +52,23 @@ static void *serve(void *argument)
 {
     sgm_pool *pool = argument;
     uint64_t served = 0;
-    pthread_mutex_lock(&pool->lock);
+    sgm_lock_take(&pool->lock);
     while (!pool->stopping) {
         if (!pool->current || served == pool->generation) {
-            pthread_cond_wait(&pool->wake, &pool->lock);
+            pthread_cond_wait(&pool->wake, &pool->lock.mutex);
             continue;
         }
         served = pool->generation;
         loop *work = pool->current;
         const int worker = ++work->joined;
         work->working++;
-        pthread_mutex_unlock(&pool->lock);
+        sgm_lock_release(&pool->lock);
         drain(work, worker);
-        pthread_mutex_lock(&pool->lock);
+        sgm_lock_take(&pool->lock);
         if (--work->working == 0)
             pthread_cond_broadcast(&pool->done);
     }
-    pthread_mutex_unlock(&pool->lock);
+    sgm_lock_release(&pool->lock);
     return NULL;
 }
 
@@ -88,17 +89,16 @@ static void start_workers(sgm_pool *pool, int wanted)
 }
 
 /* A child of fork() has the pool but none of its workers, so it starts again. */
-static void adopt_if_forked(sgm_pool *pool)
+static void lock_for_caller(sgm_pool *pool)
 {
-    if (pool->process == getpid())
+    sgm_lock_take(&pool->lock);
+    if (pool->process == sgm_generation())
         return;
-    *pool = (sgm_pool){
-        .threads = pool->threads,
-        .process = getpid(),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .wake = PTHREAD_COND_INITIALIZER,
-        .done = PTHREAD_COND_INITIALIZER,
-    };
+    pool->process = sgm_generation();
+    pool->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    pool->done = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    pool->current = NULL;
+    pool->started = 0;
 }
 
 sgm_status sgm_pool_create(int threads, sgm_pool **pool)
@@ -107,7 +107,6 @@ sgm_status sgm_pool_create(int threads, sgm_pool **pool)
     if (!made)
         return SGM_ERROR_MEMORY;
     made->threads = threads;
-    adopt_if_forked(made);
     *pool = made;
     return SGM_OK;
 }
@@ -116,16 +115,14 @@ void sgm_pool_free(sgm_pool *pool)
 {
     if (!pool)
         return;
-    adopt_if_forked(pool);
-    pthread_mutex_lock(&pool->lock);
+    lock_for_caller(pool);
     pool->stopping = true;
     pthread_cond_broadcast(&pool->wake);
-    pthread_mutex_unlock(&pool->lock);
+    sgm_lock_release(&pool->lock);
     for (int i = 0; i < pool->started; i++)
         pthread_join(pool->workers[i], NULL);
     pthread_cond_destroy(&pool->wake);
     pthread_cond_destroy(&pool->done);
-    pthread_mutex_destroy(&pool->lock);
     free(pool);
 }
 
@@ -136,8 +133,7 @@ int sgm_pool_threads(const sgm_pool *pool)
 
 static bool offer(sgm_pool *pool, loop *work)
 {
-    adopt_if_forked(pool);
-    pthread_mutex_lock(&pool->lock);
+    lock_for_caller(pool);
     const bool idle = !pool->current;
     if (idle) {
         start_workers(pool, (int)sgm_min(pool->threads, work->count) - 1);
@@ -145,18 +141,18 @@ static bool offer(sgm_pool *pool, loop *work)
         pool->generation++;
         pthread_cond_broadcast(&pool->wake);
     }
-    pthread_mutex_unlock(&pool->lock);
+    sgm_lock_release(&pool->lock);
     return idle;
 }
 
 /* Waits only for the workers that joined, so a slow waker never holds the caller up. */
 static void withdraw(sgm_pool *pool, const loop *work)
 {
-    pthread_mutex_lock(&pool->lock);
+    sgm_lock_take(&pool->lock);
     pool->current = NULL;
     while (work->working > 0)
-        pthread_cond_wait(&pool->done, &pool->lock);
-    pthread_mutex_unlock(&pool->lock);
+        pthread_cond_wait(&pool->done, &pool->lock.mutex);
+    sgm_lock_release(&pool->lock);
 }
 
 void sgm_pool_run(sgm_pool *pool, int64_t count, sgm_task task, void *context)

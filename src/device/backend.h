@@ -34,7 +34,6 @@ typedef struct sgm_backend {
 
     /* Text that turns the dialect into this back end's language. */
     const char *prelude;
-    bool adopts_queues;
     bool one_writer; /* two queues may not write one buffer at once, even in different places */
 
     /* Sets device->handle. `close` follows even if this fails. */
@@ -47,6 +46,8 @@ typedef struct sgm_backend {
     sgm_status (*create_queue)(sgm_queue *queue);
     void (*destroy_queue)(sgm_queue *queue);
     sgm_status (*wait)(sgm_queue *queue);
+    /* Waits for every stream of the device; NULL if the back end has no streams to adopt. */
+    sgm_status (*wait_for_all)(sgm_device *device);
 
     /* These only queue the work. Offsets are in bytes; they and the sizes are multiples of 4. */
     sgm_status (*upload)(sgm_queue *queue, const void *from, sgm_buffer *to, int64_t size);

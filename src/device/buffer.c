@@ -11,18 +11,18 @@
 
 static void destroy(sgm_buffer *buffer)
 {
-    if (!buffer->adopted)
+    if (!buffer->adopted && !sgm_device_is_inherited(buffer->device))
         buffer->device->backend->release(buffer);
     free(buffer);
 }
 
 void sgm_free_idle_buffers(sgm_device *device)
 {
-    pthread_mutex_lock(&device->lock);
+    sgm_device_lock(device);
     sgm_buffer *idle = device->idle_buffers;
     device->idle_buffers = NULL;
     device->idle_bytes = 0;
-    pthread_mutex_unlock(&device->lock);
+    sgm_lock_release(&device->lock);
     while (idle) {
         sgm_buffer *next = idle->next_idle;
         destroy(idle);
@@ -32,7 +32,7 @@ void sgm_free_idle_buffers(sgm_device *device)
 
 static sgm_buffer *reuse(sgm_device *device, int64_t capacity)
 {
-    pthread_mutex_lock(&device->lock);
+    sgm_device_lock(device);
     sgm_buffer **link = &device->idle_buffers;
     while (*link && ((*link)->capacity < capacity || (*link)->capacity / 2 > capacity))
         link = &(*link)->next_idle;
@@ -41,7 +41,7 @@ static sgm_buffer *reuse(sgm_device *device, int64_t capacity)
         *link = found->next_idle;
         device->idle_bytes -= found->capacity;
     }
-    pthread_mutex_unlock(&device->lock);
+    sgm_lock_release(&device->lock);
     return found;
 }
 
@@ -67,6 +67,7 @@ static sgm_status allocate(sgm_device *device, int64_t capacity, sgm_buffer **re
 
 sgm_status sgm_buffer_take(sgm_device *device, int64_t size, sgm_buffer **buffer)
 {
+    SGM_TRY(sgm_check_not_inherited(device));
     if (size > device->limits.buffer_bytes)
         return sgm_fail(SGM_ERROR_MEMORY,
                         "%s cannot allocate %" PRId64 " bytes; its largest buffer has %" PRId64,
@@ -87,7 +88,7 @@ void sgm_buffer_return(sgm_buffer *buffer)
     sgm_device *device = buffer->device;
     const int64_t memory = device->info.memory > 0 ? device->info.memory : ASSUMED_MEMORY;
     const int64_t room = sgm_min(IDLE_BYTES, memory / IDLE_SHARE);
-    pthread_mutex_lock(&device->lock);
+    sgm_device_lock(device);
     /* On the CPU, malloc is the pool. */
     const bool kept = !buffer->adopted && !sgm_device_is_cpu(device) &&
                       device->idle_bytes + buffer->capacity <= room;
@@ -96,7 +97,7 @@ void sgm_buffer_return(sgm_buffer *buffer)
         device->idle_buffers = buffer;
         device->idle_bytes += buffer->capacity;
     }
-    pthread_mutex_unlock(&device->lock);
+    sgm_lock_release(&device->lock);
     if (!kept)
         destroy(buffer);
 }

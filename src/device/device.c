@@ -21,8 +21,7 @@ sgm_status sgm_device_create(const sgm_backend *backend, int index, sgm_device *
     made->info.driver = made->driver;
     made->limits.staging_bytes = STAGING_BYTES;
     made->host = made;
-    made->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    made->program_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    made->generation = sgm_generation();
     atomic_init(&made->references, 1);
     *device = made;
     return SGM_OK;
@@ -34,6 +33,16 @@ sgm_device *sgm_device_retain(sgm_device *device)
     return device;
 }
 
+void sgm_device_lock(sgm_device *device)
+{
+    if (!sgm_lock_take(&device->lock))
+        return;
+    /* A fork caught the lists in mid-change. They only save time, so they are given up. */
+    device->idle_queues = NULL;
+    device->idle_buffers = NULL;
+    device->idle_bytes = 0;
+}
+
 void sgm_device_close(sgm_device *device)
 {
     if (!device || atomic_fetch_sub(&device->references, 1) > 1)
@@ -41,14 +50,12 @@ void sgm_device_close(sgm_device *device)
     sgm_free_idle_queues(device);
     sgm_free_idle_buffers(device);
     sgm_free_programs(device);
-    if (device->handle)
+    if (device->handle && !sgm_device_is_inherited(device))
         device->backend->close(device);
     sgm_device_close(device->gpu);
     if (device->host != device)
         sgm_device_close(device->host);
     sgm_pool_free(device->pool);
-    pthread_mutex_destroy(&device->lock);
-    pthread_mutex_destroy(&device->program_lock);
     free(device);
 }
 
@@ -65,6 +72,14 @@ void sgm_device_traffic(const sgm_device *device, int64_t *uploaded, int64_t *do
         *downloaded = atomic_load(&device->downloaded);
 }
 
+sgm_status sgm_fail_inherited(const char *name)
+{
+    return sgm_fail(SGM_ERROR_DEVICE,
+                    "%s was started before this process was forked, and does not survive that; use "
+                    "the CPU here, or spawn the process instead of forking it",
+                    name);
+}
+
 sgm_status sgm_check_concrete(const sgm_device *device)
 {
     SGM_REQUIRE(device);
@@ -72,5 +87,5 @@ sgm_status sgm_check_concrete(const sgm_device *device)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "the device is \"auto\", which has no memory or queues of its own; name a "
                         "device, or use that of a plan or pipeline");
-    return SGM_OK;
+    return sgm_check_not_inherited(device);
 }

@@ -2,6 +2,7 @@
 #ifndef SGM_DEVICE_DEVICE_H
 #define SGM_DEVICE_DEVICE_H
 
+#include "base/fork.h"
 #include "base/pool.h"
 #include "device/backend.h"
 
@@ -31,17 +32,20 @@ struct sgm_device {
     sgm_device *host; /* the CPU that feeds it, or itself */
     sgm_pool *pool;   /* on the CPU */
 
+    unsigned generation; /* of the process that made it */
     atomic_int references;
     atomic_int_fast64_t uploaded, downloaded;
 
-    pthread_mutex_t lock; /* guards the lists, and the choice of "auto" */
+    sgm_lock lock; /* guards the lists */
     sgm_queue *idle_queues;
     sgm_buffer *idle_buffers;
     int64_t idle_bytes;
-    sgm_device *gpu; /* what "auto" found */
-    bool searched;
 
-    pthread_mutex_t program_lock; /* held while one is compiled */
+    sgm_lock search_lock;    /* held while "auto" looks for a GPU */
+    sgm_device *_Atomic gpu; /* what it found */
+    atomic_bool searched;
+
+    sgm_lock program_lock; /* held while one is compiled */
     struct sgm_program *_Atomic programs;
 };
 
@@ -55,7 +59,25 @@ static inline bool sgm_device_is_cpu(const sgm_device *device)
     return device->backend && !device->backend->prelude;
 }
 
-/* Refuses NULL and "auto", for what needs one particular device. */
+/* A GPU of a parent process. Its driver has lost its threads, so nothing may call it, even to free.
+ */
+static inline bool sgm_device_is_inherited(const sgm_device *device)
+{
+    return device->generation != sgm_generation() && device->backend && device->backend->prelude;
+}
+
+/* The error for a driver or device of that name which a parent process started. */
+sgm_status sgm_fail_inherited(const char *name);
+
+static inline sgm_status sgm_check_not_inherited(const sgm_device *device)
+{
+    return sgm_device_is_inherited(device) ? sgm_fail_inherited(device->name) : SGM_OK;
+}
+
+/* Takes device->lock. */
+void sgm_device_lock(sgm_device *device);
+
+/* Refuses NULL, "auto" and an inherited GPU, for what needs one particular device. */
 sgm_status sgm_check_concrete(const sgm_device *device);
 
 #endif

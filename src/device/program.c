@@ -104,12 +104,13 @@ static bool find_program(const sgm_device *device, const sgm_kernel *kernel, voi
 /* The list only grows, at its head, so launches read it without waiting for another's compile. */
 sgm_status sgm_program_get(sgm_device *device, const sgm_kernel *kernel, void **handle)
 {
+    SGM_TRY(sgm_check_not_inherited(device));
     if (find_program(device, kernel, handle))
         return SGM_OK;
-    pthread_mutex_lock(&device->program_lock);
+    sgm_lock_take(&device->program_lock);
     const sgm_status status =
         find_program(device, kernel, handle) ? SGM_OK : add_program(device, kernel, handle);
-    pthread_mutex_unlock(&device->program_lock);
+    sgm_lock_release(&device->program_lock);
     return status;
 }
 
@@ -118,7 +119,8 @@ void sgm_free_programs(sgm_device *device)
     while (device->programs) {
         sgm_program *program = device->programs;
         device->programs = program->next;
-        device->backend->unload(device, program->handle);
+        if (!sgm_device_is_inherited(device))
+            device->backend->unload(device, program->handle);
         free(program);
     }
 }

@@ -12,6 +12,7 @@ static int64_t generous(int64_t size)
 
 static sgm_status create(sgm_device *device, sgm_queue **result)
 {
+    SGM_TRY(sgm_check_not_inherited(device));
     sgm_queue *queue = sgm_allocate(1, sizeof *queue);
     if (!queue)
         return SGM_ERROR_MEMORY;
@@ -30,25 +31,28 @@ static void destroy(sgm_queue *queue)
     if (!queue)
         return;
     sgm_device *device = queue->device;
+    const bool has_driver = !sgm_device_is_cpu(device) && !sgm_device_is_inherited(device);
     for (int i = 0; i < SGM_LANES - 1; i++)
         destroy(queue->lanes[i]);
     for (int slot = 0; slot < SGM_SLOTS; slot++) {
         sgm_buffer_return(queue->scratch[slot]);
-        if (queue->pinned[slot].data)
+        if (queue->pinned[slot].data && has_driver)
             device->backend->unpin(device, &queue->pinned[slot]);
     }
-    if (!queue->adopted && !sgm_device_is_cpu(device))
+    if (!queue->adopted && has_driver)
         device->backend->destroy_queue(queue);
     free(queue);
 }
 
 sgm_status sgm_queue_take(sgm_device *device, sgm_queue **queue)
 {
-    pthread_mutex_lock(&device->lock);
+    *queue = NULL;
+    SGM_TRY(sgm_check_not_inherited(device));
+    sgm_device_lock(device);
     *queue = device->idle_queues;
     if (*queue)
         device->idle_queues = (*queue)->next_idle;
-    pthread_mutex_unlock(&device->lock);
+    sgm_lock_release(&device->lock);
     return *queue ? SGM_OK : create(device, queue);
 }
 
@@ -57,18 +61,22 @@ void sgm_queue_return(sgm_queue *queue)
     if (!queue)
         return;
     sgm_device *device = queue->device;
-    pthread_mutex_lock(&device->lock);
+    sgm_device_lock(device);
     queue->next_idle = device->idle_queues;
     device->idle_queues = queue;
-    pthread_mutex_unlock(&device->lock);
+    sgm_lock_release(&device->lock);
 }
 
 void sgm_free_idle_queues(sgm_device *device)
 {
-    while (device->idle_queues) {
-        sgm_queue *queue = device->idle_queues;
-        device->idle_queues = queue->next_idle;
-        destroy(queue);
+    sgm_device_lock(device);
+    sgm_queue *idle = device->idle_queues;
+    device->idle_queues = NULL;
+    sgm_lock_release(&device->lock);
+    while (idle) {
+        sgm_queue *next = idle->next_idle;
+        destroy(idle);
+        idle = next;
     }
 }
 
@@ -97,6 +105,8 @@ sgm_status sgm_queue_scratch(sgm_queue *queue, int slot, int64_t size, sgm_buffe
 sgm_status sgm_queue_pinned(sgm_queue *queue, int slot, int64_t size, void **data)
 {
     sgm_device *device = queue->device;
+    /* A child may not even have the memory. */
+    SGM_TRY(sgm_check_not_inherited(device));
     sgm_pinned *pinned = &queue->pinned[slot];
     if (!pinned->data || pinned->size < size) {
         SGM_TRY(sgm_queue_wait(queue));
@@ -111,12 +121,14 @@ sgm_status sgm_queue_pinned(sgm_queue *queue, int slot, int64_t size, void **dat
 
 sgm_status sgm_queue_upload(sgm_queue *queue, const void *from, sgm_buffer *to, int64_t size)
 {
+    SGM_TRY(sgm_check_not_inherited(queue->device));
     atomic_fetch_add(&queue->device->uploaded, size);
     return queue->device->backend->upload(queue, from, to, sgm_round_up(size, 4));
 }
 
 sgm_status sgm_queue_download(sgm_queue *queue, sgm_buffer *from, void *to, int64_t size)
 {
+    SGM_TRY(sgm_check_not_inherited(queue->device));
     atomic_fetch_add(&queue->device->downloaded, size);
     return queue->device->backend->download(queue, from, to, sgm_round_up(size, 4));
 }
@@ -136,7 +148,7 @@ sgm_status sgm_queue_adopt(sgm_device *device, void *stream, sgm_queue **queue)
     SGM_REQUIRE(queue);
     *queue = NULL;
     SGM_TRY(sgm_check_concrete(device));
-    if (!device->backend->adopts_queues)
+    if (!device->backend->wait_for_all)
         return sgm_fail(SGM_ERROR_UNSUPPORTED, "%s has no streams to adopt; create a queue",
                         device->name);
     *queue = sgm_allocate(1, sizeof **queue);
@@ -149,6 +161,7 @@ sgm_status sgm_queue_adopt(sgm_device *device, void *stream, sgm_queue **queue)
 sgm_status sgm_queue_wait(sgm_queue *queue)
 {
     SGM_REQUIRE(queue);
+    SGM_TRY(sgm_check_not_inherited(queue->device));
     return sgm_device_is_cpu(queue->device) ? SGM_OK : queue->device->backend->wait(queue);
 }
 
@@ -167,7 +180,8 @@ void sgm_queue_free(sgm_queue *queue)
     if (!queue)
         return;
     sgm_device *device = queue->device;
-    (void)sgm_queue_wait(queue);
+    if (!sgm_device_is_inherited(device))
+        (void)(queue->adopted ? device->backend->wait_for_all(device) : sgm_queue_wait(queue));
     destroy(queue);
     sgm_device_close(device);
 }

@@ -75,18 +75,18 @@ sgm_status sgm_audio_fail(const sgm_audio *audio, int code)
 sgm_status sgm_audio_connect(sgm_audio *audio)
 {
     /* libsndfile keeps the reason for a failed open in a global. */
-    static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+    static sgm_lock opening;
     SF_VIRTUAL_IO calls = {file_size, file_seek, file_read, file_write, file_tell};
     if (audio->handle)
         sf_close(audio->handle);
     if (audio->input)
         audio->info = (SF_INFO){0};
     audio->offset = 0;
-    pthread_mutex_lock(&opening);
+    sgm_lock_take(&opening);
     audio->handle =
         sf_open_virtual(&calls, audio->input ? SFM_READ : SFM_WRITE, &audio->info, audio);
     const int code = sf_error(NULL);
-    pthread_mutex_unlock(&opening);
+    sgm_lock_release(&opening);
     const bool opened = audio->handle && audio->status == SGM_OK;
     audio->position = opened ? 0 : -1;
     return opened ? SGM_OK : sgm_audio_fail(audio, code);
@@ -97,7 +97,7 @@ static void free_audio(void *state)
     sgm_audio *audio = state;
     /* What an encoder still holds is unwanted, and failing to write it would change the message. */
     audio->status = SGM_ERROR_CANCELLED;
-    if (audio->handle)
+    if (audio->handle && !audio->is_decoding)
         sf_close(audio->handle);
     free(audio);
 }

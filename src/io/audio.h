@@ -23,6 +23,7 @@ typedef struct sgm_audio {
     int64_t offset;     /* in bytes */
     sgm_status status;  /* of the first read or write that failed, which set the message */
     int64_t position;   /* the reader's next instant, or -1 after a failure */
+    bool is_decoding;   /* a read is under way; another sees that only after a fork */
     union {
         short shorts[SGM_AUDIO_PIECE];
         int ints[SGM_AUDIO_PIECE];

@@ -183,10 +183,16 @@ static sgm_status read_run(sgm_audio *audio, const sgm_signal *signal, sgm_sampl
 sgm_status sgm_audio_read(sgm_recording *recording, sgm_sample_run run, void *samples)
 {
     sgm_audio *audio = recording->state;
+    if (audio->is_decoding) { /* in a thread of the parent process, so not even closing is safe */
+        audio->handle = NULL;
+        audio->position = -1;
+    }
+    audio->is_decoding = true;
     audio->status = SGM_OK;
     const sgm_status status = read_run(audio, recording->whole, run, samples);
     if (status != SGM_OK)
         audio->position = -1;
+    audio->is_decoding = false;
     return status;
 }
 

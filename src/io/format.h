@@ -7,13 +7,12 @@
 #define SGM_IO_FORMAT_H
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/view.h"
 #include "io/file.h"
 #include "io/storage.h"
 #include "pipeline/signal.h"
 #include "sigmill/output.h"
-
-#include <pthread.h>
 
 /* How much of a file's start tells its format. A shorter file is padded with zeros. */
 #define SGM_HEAD_SIZE 32
@@ -81,8 +80,8 @@ struct sgm_recording {
 
     sgm_signal *selected;
     int64_t *selected_slots;
-    void *buffer;         /* made when a read first needs it */
-    pthread_mutex_t lock; /* held by a read that uses the buffer, or a format's state */
+    void *buffer;  /* made when a read first needs it */
+    sgm_lock lock; /* held by a read that uses the buffer, or a format's state */
 };
 
 /* Whether reads into blocks without gaps, in the recording's layout, take no lock. */

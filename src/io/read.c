@@ -142,9 +142,9 @@ sgm_status sgm_recording_read(sgm_recording *recording, int64_t first, const sgm
                         recording->file.path, view.samples, first, signal->length);
     if (sgm_recording_reads_in_parallel(recording) && sgm_view_is_packed(&view, recording->layout))
         return sgm_recording_fill(recording, first, &view);
-    pthread_mutex_lock(&recording->lock);
+    sgm_lock_take(&recording->lock);
     const sgm_status status = sgm_recording_fill(recording, first, &view);
-    pthread_mutex_unlock(&recording->lock);
+    sgm_lock_release(&recording->lock);
     return status;
 }
 

@@ -157,7 +157,6 @@ static sgm_status open_recording(const char *path, int descriptor,
     sgm_recording *made = sgm_allocate(1, sizeof *made);
     if (!made)
         return SGM_ERROR_MEMORY;
-    made->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     const sgm_status status = load(made, path, descriptor, &chosen);
     if (status == SGM_OK)
         *recording = made;

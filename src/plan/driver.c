@@ -188,6 +188,7 @@ static sgm_status run_call(sgm_drive *drive, sgm_cutter cut)
 sgm_status sgm_drive_call_with(const sgm_solver *solver, const sgm_call *call, sgm_cutter cut)
 {
     SGM_TRY(sgm_check_call(solver->problem, call));
+    SGM_TRY(sgm_check_not_inherited(solver->device));
     sgm_queue *queue = call->queue;
     if (queue && queue->device != solver->device)
         return sgm_fail(SGM_ERROR_ARGUMENT,

@@ -63,6 +63,7 @@ static sgm_status launch_repack(sgm_queue *queue, const sgm_view *from, const sg
 
 static sgm_status repack_on_device(sgm_queue *queue, const sgm_view *from, const sgm_view *to)
 {
+    SGM_TRY(sgm_check_not_inherited(queue->device));
     const sgm_backend *backend = queue->device->backend;
     if (backend->copy && from->buffer != to->buffer && are_runs_of(4, from, to))
         return backend->copy(queue, from->buffer, first_byte(from), to->buffer, first_byte(to),

@@ -8,9 +8,9 @@
 static sgm_status read_in_turn(void *user, int64_t first, const sgm_array *block)
 {
     sgm_pyramid *pyramid = user;
-    pthread_mutex_lock(&pyramid->lock);
+    sgm_lock_take(&pyramid->lock);
     const sgm_status status = pyramid->given.read(pyramid->given.user, first, block);
-    pthread_mutex_unlock(&pyramid->lock);
+    sgm_lock_release(&pyramid->lock);
     return status;
 }
 
@@ -52,7 +52,6 @@ static sgm_status open_pyramid(sgm_recording *recording, const sgm_source *sourc
     if (!made)
         return SGM_ERROR_MEMORY;
     made->pipeline = pipeline;
-    made->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     sgm_status status = connect_source(made, recording, source);
     if (status == SGM_OK)
         status = find_place(made, recording, &chosen);

@@ -3,6 +3,7 @@
 #define SGM_VIEW_PYRAMID_H
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "pipeline/pipeline.h"
 #include "sigmill/pyramid.h"
 #include "view/store.h"
@@ -13,7 +14,7 @@ struct sgm_pyramid {
     sgm_source source;      /* which threads may read at once */
     bool reads_in_parallel; /* and they gain by that */
     sgm_source given;       /* a caller's, behind the lock */
-    pthread_mutex_t lock;
+    sgm_lock lock;
     sgm_store store;
 };
 

@@ -26,7 +26,6 @@ sgm_status sgm_store_start(sgm_store *store, const sgm_levels *levels, int64_t h
     store->methods = sgm_bucket_methods_for(levels->type);
     store->descriptor = path ? descriptor : -1;
     store->bytes = sgm_store_bytes(levels, header);
-    store->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     store->path = path ? sgm_format("%s", path) : NULL;
     store->is_sound = sgm_allocate(levels->pages + 1, sizeof *store->is_sound);
     store->parent = sgm_allocate_samples(levels->page_buckets, (size_t)levels->bucket_bytes);
@@ -169,14 +168,14 @@ static sgm_status write_page(sgm_store *store, int level, int64_t page, const vo
 static sgm_status write_upwards(sgm_store *store, int level, int64_t page, const void *buckets)
 {
     sgm_status status = SGM_OK;
-    pthread_mutex_lock(&store->lock);
+    sgm_lock_take(&store->lock);
     for (; status == SGM_OK && level < store->levels.count; level++, page /= SGM_FAN_OUT) {
         if (is_sound(store, level, page) || (level > 0 && !can_be_made(store, level, page)))
             break;
         status =
             write_page(store, level, page, level > 0 ? make_parent(store, level, page) : buckets);
     }
-    pthread_mutex_unlock(&store->lock);
+    sgm_lock_release(&store->lock);
     return status;
 }
 

@@ -5,10 +5,10 @@
 #define SGM_VIEW_STORE_H
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "view/buckets.h"
 #include "view/levels.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 typedef struct sgm_store {
@@ -21,7 +21,7 @@ typedef struct sgm_store {
     _Atomic uint64_t *checksums;
     char *buckets;
     atomic_bool *is_sound; /* for each page: this process has tested or written it */
-    pthread_mutex_t lock;  /* held while pages are written */
+    sgm_lock lock;         /* held while pages are written */
     void *parent;          /* room for a page, under the lock */
 } sgm_store;
 

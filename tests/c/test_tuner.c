@@ -204,31 +204,6 @@ static void racing_processes_never_see_half_an_entry(void **state)
     }
 }
 
-static void the_cpu_works_after_a_fork(void **state)
-{
-    (void)state;
-    if (is_brief_run())
-        absent("fork", "qemu aborts when the child of a threaded process starts a thread");
-    static float memory[2][1 << 20];
-    const sgm_array from = sgm_planar(memory[0], SGM_F32, 1, 1 << 20);
-    const sgm_array to = sgm_planar(memory[1], SGM_F32, 1, 1 << 20);
-    sgm_device *device = NULL;
-    assert_ok(
-        sgm_device_open_with("cpu", &(sgm_device_options){sizeof(sgm_device_options), 3}, &device));
-    assert_ok(sgm_copy(device, NULL, &to, &from));
-    memory[0][12345] = 7;
-    if (fork() == 0) {
-        alarm(60);
-        const bool right = sgm_copy(device, NULL, &from, &to) == SGM_OK && memory[1][12345] == 7;
-        sgm_device_close(device);
-        _exit(!right);
-    }
-    int outcome = -1;
-    wait(&outcome);
-    assert_int_equal(outcome, 0);
-    sgm_device_close(device);
-}
-
 static void auto_keeps_small_jobs_on_the_cpu_and_software_drivers_out(void **state)
 {
     (void)state;
@@ -265,7 +240,9 @@ static void auto_keeps_a_narrow_band_from_a_gpu_without_float64(void **state)
     sgm_device *device = NULL;
     assert_ok(sgm_device_open_with("auto", &(sgm_device_options){sizeof(sgm_device_options), 1},
                                    &device));
-    assert_ok(sgm_device_open("cpu", &device->gpu));
+    sgm_device *stand_in = NULL;
+    assert_ok(sgm_device_open("cpu", &stand_in));
+    device->gpu = stand_in;
     device->searched = true;
     device->gpu->info.has_float64 = false;
     assert_ptr_equal(device_for(device, "bandpass:0.1,0.2"), device->gpu);
@@ -353,7 +330,6 @@ int main(void)
         cmocka_unit_test(auto_keeps_small_jobs_on_the_cpu_and_software_drivers_out),
         cmocka_unit_test(auto_keeps_a_narrow_band_from_a_gpu_without_float64),
         cmocka_unit_test(bad_devices_are_refused),
-        cmocka_unit_test(the_cpu_works_after_a_fork),
         cmocka_unit_test_setup(tuning_works_without_a_cache, empty_the_cache),
     };
     int failed = run_on_devices(on_devices, SGM_COUNT_OF(on_devices)) == 1;

@@ -31,6 +31,7 @@
     X(stream_create, cuStreamCreate, hipStreamCreateWithFlags, (void **stream, unsigned flags)) \
     X(stream_destroy, cuStreamDestroy_v2, hipStreamDestroy, (void *stream))                     \
     X(stream_wait, cuStreamSynchronize, hipStreamSynchronize, (void *stream))                   \
+    X(device_wait, cuCtxSynchronize, hipDeviceSynchronize, (void))                              \
     X(module_load, cuModuleLoadData, hipModuleLoadData, (void **module, const void *image))     \
     X(module_unload, cuModuleUnload, hipModuleUnload, (void *module))                           \
     X(module_function, cuModuleGetFunction, hipModuleGetFunction,                               \

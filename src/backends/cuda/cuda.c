@@ -164,6 +164,11 @@ static sgm_status wait_for(sgm_queue *queue)
     return CALL(queue->device, stream_wait, queue->handle);
 }
 
+static sgm_status wait_for_all(sgm_device *device)
+{
+    return WITHIN(device, maker_of(device)->driver->device_wait(), "device_wait");
+}
+
 static sgm_status upload(sgm_queue *queue, const void *from, sgm_buffer *to, int64_t size)
 {
     return CALL(queue->device, upload, to->handle, from, (size_t)size, queue->handle);
@@ -248,7 +253,6 @@ static sgm_status build(sgm_device *device, const sgm_kernel *kernel, const char
     .release = release, \
     .adopt = adopt, \
     .prelude = sgm_cuda_prelude_kernel, \
-    .adopts_queues = true, \
     .open = open_device, \
     .close = close_device, \
     .pin = pin, \
@@ -256,6 +260,7 @@ static sgm_status build(sgm_device *device, const sgm_kernel *kernel, const char
     .create_queue = create_queue, \
     .destroy_queue = destroy_queue, \
     .wait = wait_for, \
+    .wait_for_all = wait_for_all, \
     .upload = upload, \
     .download = download, \
     .copy = copy, \

@@ -1,10 +1,10 @@
 #include "backends/cuda/hiprtc.h"
 
 #include "backends/cuda/compiler.h"
+#include "base/fork.h"
 #include "base/library.h"
 #include "base/sizes.h"
 
-#include <pthread.h>
 #include <stdio.h>
 
 #define NEWEST_MAJOR 7
@@ -40,14 +40,14 @@ static sgm_status load(int newest_major)
 
 sgm_status sgm_hiprtc_load(int newest_major)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static sgm_lock lock;
     static bool tried;
     static sgm_outcome outcome;
-    pthread_mutex_lock(&lock);
+    sgm_lock_take(&lock);
     if (!tried)
         sgm_outcome_keep(&outcome, load(newest_major));
     tried = true;
-    pthread_mutex_unlock(&lock);
+    sgm_lock_release(&lock);
     return sgm_outcome_repeat(&outcome);
 }
 

@@ -25,15 +25,19 @@ static void load(void)
 {
     static const sgm_symbol symbols[] = {{"LAPACKE_dsyevd_work", offsetof(lapacke_api, dsyevd)}};
     /* Debian leaves LAPACKE out of its OpenBLAS, and others keep it in. */
-    static const char *const files[] = {"liblapacke.so.3", "libopenblas.so.0",
+    static const char *const files[] = {SGM_BUNDLED_BLAS,
+                                        "liblapacke.so.3",
+                                        "libopenblas.so.0",
                                         "/opt/homebrew/opt/openblas/lib/libopenblas.dylib",
-                                        "/usr/local/opt/openblas/lib/libopenblas.dylib", NULL};
+                                        "/usr/local/opt/openblas/lib/libopenblas.dylib",
+                                        NULL};
     sgm_status status = sgm_library_load(files, symbols, SGM_COUNT_OF(symbols), &lapacke);
     if (status != SGM_OK)
         status = sgm_fail(SGM_ERROR_UNSUPPORTED,
                           "eigenvalues need LAPACKE, which is not installed; install liblapacke "
                           "(Debian) or openblas (Homebrew)");
     sgm_outcome_keep(&loading, status);
+    sgm_wait_first_in_forks();
 }
 
 sgm_status sgm_eigen_load(void)
@@ -68,10 +72,12 @@ static sgm_status solve_in_place(double *matrix, int side, double *values)
     double *work = sgm_allocate(work_size, sizeof *work);
     int *whole_work = sgm_allocate(whole_size, sizeof *whole_work);
     sgm_status status = work && whole_work ? SGM_OK : SGM_ERROR_MEMORY;
+    sgm_postpone_forks();
     if (status == SGM_OK && lapacke.dsyevd(LAPACK_COLUMN_MAJOR, 'V', 'L', side, matrix, side,
                                            values, work, work_size, whole_work, whole_size) != 0)
         status = sgm_fail(SGM_ERROR_ARGUMENT,
                           "LAPACK did not converge on the eigenvalues; check the matrix's scale");
+    sgm_allow_forks();
     free(work);
     free(whole_work);
     return status;

@@ -36,8 +36,10 @@ static void load(void)
         {"cblas_zgemm", offsetof(cblas_api, zgemm)},
     };
     static const char *const files[] = {
-        "libopenblas.so.0", "/System/Library/Frameworks/Accelerate.framework/Accelerate", NULL};
+        SGM_BUNDLED_BLAS, "libopenblas.so.0",
+        "/System/Library/Frameworks/Accelerate.framework/Accelerate", NULL};
     loaded = sgm_library_load(files, symbols, SGM_COUNT_OF(symbols), &cblas) == SGM_OK;
+    sgm_wait_first_in_forks();
 }
 
 static bool lacks_use(const sgm_matrix *matrix)
@@ -112,8 +114,10 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
         other.candidate = &sgm_matmul_panels_candidate;
         return other.candidate->run(&other, queue, piece);
     }
+    sgm_postpone_forks();
     for (int64_t index = 0; index < product.batch; index++)
         multiply(&product, index);
+    sgm_allow_forks();
     return SGM_OK;
 }
 

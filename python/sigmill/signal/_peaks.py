@@ -85,13 +85,19 @@ def _select(table: Host, conditions: dict[str, Bounds]) -> Host:
     return table.take(np.flatnonzero(passes), axis=1)
 
 
-def _space(table: Host, samples: int, distance: int) -> Host:
-    """The library applies the distance, to a signal that has just these peaks."""
-    places = table[c.SGM_PEAK_SAMPLE].astype(np.intp)
-    alone = np.full(samples, -inf)
+def _space(table: Host, distance: int) -> Host:
+    """The library applies the distance, to a signal of just these peaks with short gaps."""
+    samples = table[c.SGM_PEAK_SAMPLE].astype(np.intp)
+    gaps = samples[1:] - samples[:-1]
+    if not (gaps < distance).any():
+        return table
+    places = np.concatenate(([1], np.minimum(gaps, distance))).cumsum()
+    alone = np.full(places[-1] + 2, -inf)
     alone[places] = table[c.SGM_PEAK_AMPLITUDE]
     kept = peak_table(begin("cpu"), alone, c.SGM_PEAK_SAMPLE + 1, distance=distance)
-    return table.take(np.searchsorted(table[c.SGM_PEAK_SAMPLE], kept[c.SGM_PEAK_SAMPLE]), axis=1)
+    is_kept = np.zeros(alone.size, bool)
+    is_kept[kept[c.SGM_PEAK_SAMPLE].astype(np.intp)] = True
+    return table.take(np.flatnonzero(is_kept[places]), axis=1)
 
 
 def _find_with_arrays(
@@ -106,7 +112,7 @@ def _find_with_arrays(
     # Peaks that are to fail a later condition still compete for the distance.
     loose = {name: _widest(ends) for name, ends in early.items()}
     found = peak_table(work, x, fields, **{**options, "distance": 1}, **loose)
-    return _select(_space(_select(work.to_host(found), early), x.size, options["distance"]), late)
+    return _select(_space(_select(work.to_host(found), early), options["distance"]), late)
 
 
 def find_peaks(

@@ -59,8 +59,13 @@ static sgm_status decide_samples(sgm_finder *finder, const sgm_stretch *group, s
     *found = finder->tracks[group->channel].list.count - held;
     SGM_TRY(sgm_finder_space(finder, channels, scanned));
     SGM_TRY(sgm_finder_measure(finder, group));
+    const bool is_final = finder->search->options.exclusion < 0;
+    if (is_final && !table->array.buffer) {
+        sgm_finder_take_to_table(finder, channels, table);
+        return SGM_OK;
+    }
     SGM_TRY(sgm_finder_take(finder, channels, SGM_MAX_POSITION, list));
-    return finder->search->options.exclusion < 0 ? append_list(finder, list, table) : SGM_OK;
+    return is_final ? append_list(finder, list, table) : SGM_OK;
 }
 
 /* The table is in the order of channels, so only a single one can be taken in steps. */

@@ -93,7 +93,8 @@ static bool decide(const contest *own, int64_t first, double unseen)
 /* The earliest place for a peak that is not in the list yet. */
 static int64_t first_unseen(const sgm_track *track, int64_t scanned)
 {
-    return track->is_open && scanned < SGM_MAX_POSITION ? (track->opened + scanned) / 2 : scanned;
+    const bool is_open = track->plateau.is_open && scanned < SGM_MAX_POSITION;
+    return is_open ? (track->plateau.first + scanned) / 2 : scanned;
 }
 
 static void hold_contest(const contest *own, sgm_track *track, int64_t scanned)

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define FIRST_ROOM 16
+#define HANDFUL 64
 
 double *sgm_events_reserve(sgm_events *list, int64_t width, int64_t count)
 {
@@ -74,19 +75,6 @@ static double *add_event(sgm_finder *finder, int64_t channel)
     return row;
 }
 
-static void end_plateau(sgm_finder *finder, int64_t channel, sgm_plateau top)
-{
-    if (!(top.before < top.value ? top.after < top.value : top.after > top.value))
-        return;
-    const bool is_short = !sgm_search_has(finder->search, SGM_PEAK_PLATEAU_SIZE);
-    double *row = add_event(finder, channel);
-    if (!row)
-        return;
-    sgm_describe_plateau(row, is_short, channel, top);
-    if (!is_short && !sgm_plateau_passes(&finder->search->options, row))
-        finder->tracks[channel].list.count--;
-}
-
 /* Two's complement, in which a value past 64 bits has none set. */
 static uint64_t bits_of(double value)
 {
@@ -126,67 +114,107 @@ static void note_state(sgm_finder *finder, int64_t channel, int64_t position, do
 void sgm_finder_note(sgm_finder *finder, int64_t channel, int64_t position, double before,
                      double value, double after)
 {
-    sgm_track *track = &finder->tracks[channel];
     if (finder->search->bits) {
         note_state(finder, channel, position, value);
-    } else if (before == value) {
-        if (track->is_open)
-            end_plateau(finder, channel,
-                        (sgm_plateau){track->opened, position, track->before, value, after});
-        track->is_open = false;
-    } else if (after == value) {
-        track->is_open = true;
-        track->opened = position;
-        track->before = before;
-    } else {
-        end_plateau(finder, channel, (sgm_plateau){position, position, before, value, after});
+        return;
     }
+    sgm_track *track = &finder->tracks[channel];
+    double *row = add_event(finder, channel);
+    const bool is_short = !sgm_search_has(finder->search, SGM_PEAK_PLATEAU_SIZE);
+    const sgm_plateau mark = {position, position, before, value, after};
+    if (row &&
+        !sgm_follow_mark(&finder->search->options, &track->plateau, row, is_short, channel, mark))
+        track->list.count--;
 }
 
+/* For rows that have a prominence. One that fails by it may have no width. */
 static bool meets_conditions(const sgm_search *search, const double *row)
 {
-    return (!sgm_search_has(search, SGM_PEAK_PROMINENCE) ||
-            sgm_is_within(search->options.prominence, row[SGM_PEAK_PROMINENCE])) &&
-           (!sgm_search_has(search, SGM_PEAK_WIDTH) ||
-            sgm_is_within(search->options.width, row[SGM_PEAK_WIDTH]));
+    const bool is_prominent = sgm_is_within(search->options.prominence, row[SGM_PEAK_PROMINENCE]);
+    if (!sgm_is_bounded(search->options.width))
+        return is_prominent;
+    return is_prominent && sgm_is_within(search->options.width, row[SGM_PEAK_WIDTH]);
 }
 
-static sgm_status take_from(const sgm_search *search, sgm_track *track, int64_t end,
-                            sgm_events *list)
+/* Some rows of a track that are to be passed on. They stay in the first cache meanwhile. */
+typedef struct handful {
+    const double *rows[HANDFUL];
+    int64_t count;
+} handful;
+
+/* Gives up a track's next certain rows before `end`, and returns whether there were any. */
+static bool take_handful(const sgm_search *search, sgm_track *track, double end, handful *taken)
 {
     const int64_t width = search->width;
-    while (track->taken < track->spaced) {
-        /* Rows that follow each other are copied at once. */
-        const double *first = track->list.values + track->taken * width;
-        const double *row = first;
-        int64_t count = 0;
-        for (; count < track->spaced - track->taken; count++, row += width)
-            if (row[SGM_PEAK_SAMPLE] >= (double)end || !meets_conditions(search, row))
-                break;
-        if (count > 0) {
-            double *copy = sgm_events_reserve(list, width, count);
-            if (!copy)
-                return SGM_ERROR_MEMORY;
-            memcpy(copy, first, (size_t)(count * width) * sizeof *first);
-            list->count += count;
-            track->taken += count;
+    const int64_t last = sgm_min(track->spaced, track->taken + HANDFUL);
+    const bool is_picky =
+        sgm_is_bounded(search->options.width) || sgm_is_bounded(search->options.prominence);
+    int64_t i = track->taken;
+    int64_t count = 0;
+    for (; i < last && track->list.values[i * width + SGM_PEAK_SAMPLE] < end; i++) {
+        const double *row = track->list.values + i * width;
+        taken->rows[count] = row;
+        count += !is_picky || meets_conditions(search, row);
+    }
+    taken->count = count;
+    const bool has_moved = i > track->taken;
+    track->taken = i;
+    return has_moved;
+}
+
+static void forget_taken(const sgm_search *search, sgm_track *track)
+{
+    if (2 * track->taken < track->list.count)
+        return;
+    sgm_events_drop(&track->list, search->width, track->taken);
+    track->spaced -= track->taken;
+    track->measured -= track->taken;
+    track->taken = 0;
+}
+
+static void write_rows(const handful *taken, int64_t fields, double *to, int64_t row_stride,
+                       int64_t field_stride)
+{
+    for (int64_t field = 0; field < fields; field += 2) {
+        /* Two fields at a time, of which the last may come twice. */
+        const int64_t second = sgm_min(field + 1, fields - 1);
+        double *next = to;
+        for (int64_t i = 0; i < taken->count; i++, next += row_stride) {
+            next[field * field_stride] = taken->rows[i][field];
+            next[second * field_stride] = taken->rows[i][second];
         }
-        if (track->taken == track->spaced || row[SGM_PEAK_SAMPLE] >= (double)end)
-            break;
-        track->taken++;
     }
-    if (2 * track->taken >= track->list.count) {
-        sgm_events_drop(&track->list, search->width, track->taken);
-        track->spaced -= track->taken;
-        track->measured -= track->taken;
-        track->taken = 0;
-    }
-    return SGM_OK;
 }
 
 sgm_status sgm_finder_take(sgm_finder *finder, sgm_range channels, int64_t end, sgm_events *list)
 {
-    for (int64_t i = channels.begin; i < channels.end; i++)
-        SGM_TRY(take_from(finder->search, &finder->tracks[i], end, list));
+    const sgm_search *search = finder->search;
+    handful taken;
+    for (int64_t i = channels.begin; i < channels.end; i++) {
+        while (take_handful(search, &finder->tracks[i], (double)end, &taken)) {
+            double *to = sgm_events_reserve(list, search->width, HANDFUL);
+            if (!to)
+                return SGM_ERROR_MEMORY;
+            write_rows(&taken, search->width, to, search->width, 1);
+            list->count += taken.count;
+        }
+        forget_taken(search, &finder->tracks[i]);
+    }
     return SGM_OK;
+}
+
+void sgm_finder_take_to_table(sgm_finder *finder, sgm_range channels, sgm_event_table *table)
+{
+    const sgm_array *to = &table->array;
+    handful taken;
+    for (int64_t i = channels.begin; i < channels.end; i++) {
+        while (take_handful(finder->search, &finder->tracks[i], INFINITY, &taken)) {
+            const int64_t first = to->offset + table->count * to->stride[0];
+            table->count += taken.count;
+            if (taken.count > 0 && table->count <= to->size[0])
+                write_rows(&taken, to->size[1], (double *)to->data + first, to->stride[0],
+                           to->stride[1]);
+        }
+        forget_taken(finder->search, &finder->tracks[i]);
+    }
 }

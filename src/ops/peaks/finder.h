@@ -20,16 +20,20 @@ double *sgm_events_add(sgm_events *list, int64_t width);
 /* Forgets the first `count` rows. */
 void sgm_events_drop(sgm_events *list, int64_t width, int64_t count);
 
+/* A plateau that has not ended: its first sample, and the value before it. */
+typedef struct sgm_opening {
+    bool is_open;
+    int64_t first;
+    double before;
+} sgm_opening;
+
 /* One channel's events, in the order of time. */
 typedef struct sgm_track {
     sgm_events list;
     /* How many of them have been given up, have passed the distance, and have been measured. */
     int64_t taken, spaced, measured;
     int64_t patience; /* the distance is not looked at again until so many wait for it */
-    /* A plateau that has not ended: its first sample, and the value before it. */
-    bool is_open;
-    int64_t opened;
-    double before;
+    sgm_opening plateau;
     bool has_state; /* of a trigger */
     uint64_t state;
 } sgm_track;
@@ -85,6 +89,9 @@ sgm_status sgm_finder_measure(sgm_finder *finder, const sgm_stretch *stretch);
 
 /* Moves the certain events before `end` that meet the conditions to a list, channel by channel. */
 sgm_status sgm_finder_take(sgm_finder *finder, sgm_range channels, int64_t end, sgm_events *list);
+
+/* The same for all that are certain, straight to a table in host memory. */
+void sgm_finder_take_to_table(sgm_finder *finder, sgm_range channels, sgm_event_table *table);
 
 /* Sorts the rows from `first` on: by sample and then channel, or the other way round. */
 void sgm_sort_by_time(const sgm_search *search, sgm_events *list, int64_t first);

@@ -140,10 +140,14 @@ static sgm_foot base_of(const survey *job, const walk *own)
 
 static sgm_status measure_prominences(survey *job)
 {
+    const int64_t reach = sgm_base_reach(job->finder->search);
     for (int64_t i = 0; i < job->count; i++) {
         double *peak = job->walks[i].peak;
         const int step = i % 2 ? 1 : -1;
-        const int64_t last = sgm_base_limit(job->finder->search, job->stretch, peak, step);
+        const int64_t at = (int64_t)peak[SGM_PEAK_SAMPLE] - job->stretch->position;
+        const int64_t last = sgm_is_flat_within(peak, reach)
+                                 ? at
+                                 : sgm_clamp(at + step * reach, 0, job->stretch->x.samples - 1);
         job->walks[i] = start_walk(job, peak, step, last, sgm_peak_height(peak));
     }
     SGM_TRY(walk_all(job));

@@ -16,7 +16,7 @@ static inline void sgm_describe_plateau(double *row, bool is_short, int64_t chan
                                         sgm_plateau top)
 {
     const double sign = copysign(1, top.value - top.before);
-    const int64_t middle = top.left + (top.right - top.left) / 2;
+    const int64_t middle = (top.left + top.right) >> 1;
     row[SGM_PEAK_CHANNEL] = (double)channel;
     row[SGM_PEAK_SAMPLE] = (double)middle;
     /* The samples of a plateau of zeros may differ in their signs. */
@@ -27,10 +27,10 @@ static inline void sgm_describe_plateau(double *row, bool is_short, int64_t chan
     row[SGM_PEAK_PLATEAU_SIZE] = (double)(top.right - top.left + 1);
     row[SGM_PEAK_LEFT_EDGE] = (double)top.left;
     row[SGM_PEAK_RIGHT_EDGE] = (double)top.right;
-    row[SGM_PEAK_LEFT_THRESHOLD] =
-        sign * top.value - sign * (middle > top.left ? top.value : top.before);
-    row[SGM_PEAK_RIGHT_THRESHOLD] =
-        sign * top.value - sign * (middle < top.right ? top.value : top.after);
+    const double to_left[] = {top.before, top.value};
+    const double to_right[] = {top.after, top.value};
+    row[SGM_PEAK_LEFT_THRESHOLD] = sign * top.value - sign * to_left[middle > top.left];
+    row[SGM_PEAK_RIGHT_THRESHOLD] = sign * top.value - sign * to_right[middle < top.right];
 }
 
 static inline bool sgm_plateau_passes(const sgm_peak_options *options, const double *row)
@@ -41,19 +41,40 @@ static inline bool sgm_plateau_passes(const sgm_peak_options *options, const dou
     return passed == 3;
 }
 
+/* Takes a channel's next mark, which may open a plateau, end one, or be a peak by itself. Returns
+ * whether `row` now has a peak that passes. Whole-number samples make all three likely, so nothing
+ * here branches on them. */
+static inline bool sgm_follow_mark(const sgm_peak_options *options, sgm_opening *open, double *row,
+                                   bool is_short, int64_t channel, sgm_plateau mark)
+{
+    const int ends = mark.before == mark.value;
+    const int opens = !ends & (mark.after == mark.value);
+    const int is_whole = !ends | open->is_open;
+    const double befores[] = {mark.before, open->before};
+    mark.left += ends * (open->first - mark.left);
+    mark.before = befores[ends];
+    *open = (sgm_opening){opens, mark.left, mark.before};
+    const int turns = ((mark.before < mark.value) & (mark.after < mark.value)) |
+                      ((mark.before > mark.value) & (mark.after > mark.value));
+    sgm_describe_plateau(row, is_short, channel, mark);
+    return is_whole & turns & (is_short || sgm_plateau_passes(options, row));
+}
+
 static inline double sgm_peak_height(const double *peak)
 {
     return peak[SGM_PEAK_SIGN] * peak[SGM_PEAK_AMPLITUDE];
 }
 
-/* The furthest place in a stretch at which a base is sought, to the left (-1) or the right (1). */
-static inline int64_t sgm_base_limit(const sgm_search *search, const sgm_stretch *stretch,
-                                     const double *peak, int step)
+/* How far from a peak its bases are sought. */
+static inline int64_t sgm_base_reach(const sgm_search *search)
 {
-    const int64_t at = (int64_t)peak[SGM_PEAK_SAMPLE] - stretch->position;
-    const int64_t reach = search->options.wlen > 0 ? search->options.wlen / 2 : SGM_MAX_POSITION;
-    const bool is_flat = peak[SGM_PEAK_SAMPLE] - peak[SGM_PEAK_LEFT_EDGE] >= (double)reach;
-    return is_flat ? at : sgm_clamp(at + step * reach, 0, stretch->x.samples - 1);
+    return search->options.wlen > 0 ? search->options.wlen / 2 : SGM_MAX_POSITION;
+}
+
+/* Such a peak is its own base. */
+static inline bool sgm_is_flat_within(const double *peak, int64_t reach)
+{
+    return peak[SGM_PEAK_SAMPLE] - peak[SGM_PEAK_LEFT_EDGE] >= (double)reach;
 }
 
 /* Where a walk away from a peak ended. Its place counts as the table's samples do. */

@@ -52,7 +52,7 @@ INLINE bool is_quiet(watch own, const real *x)
 /* Reads one sample before the word's, and one after. */
 INLINE uint64_t mark_word(watch own, const real *x)
 {
-    if (own.kind < SGM_WATCH_LEVELS && is_quiet(own, x))
+    if (own.kind < SGM_WATCH_LEVELS && own.low[0] > -INFINITY && is_quiet(own, x))
         return 0;
     uint64_t word = 0;
     for (int i = 0; i < SGM_MARK_WORD; i += LANES)
@@ -91,34 +91,39 @@ static void mark(void *context, sgm_range rows, sgm_range words, void *scratch)
     }
 }
 
-/* A mark between two other values is a whole peak, whose row is written here. */
+/* A mark between two other values is a whole peak, so a word takes less work up to its first
+ * plateau. */
 INLINE void note_peaks(const sgm_marking *job, int64_t channel, const real *x, int64_t first,
                        uint64_t word, bool is_short)
 {
     const sgm_search *search = job->finder->search;
     const int64_t width = search->width;
     const int64_t origin = job->piece->position;
-    sgm_events *list = &job->finder->tracks[channel].list;
-    /* With room for all, the list stays where it is. */
-    if (!sgm_events_reserve(list, width, __builtin_popcountll(word))) {
+    sgm_track *track = &job->finder->tracks[channel];
+    sgm_events *list = &track->list;
+    double *rows = sgm_events_reserve(list, width, __builtin_popcountll(word));
+    if (!rows) {
         job->finder->is_out_of_memory = true;
         return;
     }
-    int64_t count = list->count;
+    int64_t count = 0;
     for (; word; word &= word - 1) {
         const int64_t t = first + __builtin_ctzll(word);
-        if (x[t - 1] == x[t] || x[t + 1] == x[t]) {
-            list->count = count;
-            sgm_finder_note(job->finder, channel, origin + t, x[t - 1], x[t], x[t + 1]);
-            count = list->count;
-            continue;
-        }
-        double *row = list->values + count * width;
-        sgm_describe_plateau(row, is_short, channel,
-                             (sgm_plateau){origin + t, origin + t, x[t - 1], x[t], x[t + 1]});
-        count += is_short || sgm_plateau_passes(&search->options, row);
+        if (x[t - 1] == x[t] || x[t + 1] == x[t])
+            break;
+        const sgm_plateau mark = {origin + t, origin + t, x[t - 1], x[t], x[t + 1]};
+        sgm_describe_plateau(rows + count * width, is_short, channel, mark);
+        count += is_short || sgm_plateau_passes(&search->options, rows + count * width);
     }
-    list->count = count;
+    sgm_opening open = track->plateau;
+    for (; word; word &= word - 1) {
+        const int64_t t = first + __builtin_ctzll(word);
+        const sgm_plateau mark = {origin + t, origin + t, x[t - 1], x[t], x[t + 1]};
+        count +=
+            sgm_follow_mark(&search->options, &open, rows + count * width, is_short, channel, mark);
+    }
+    track->plateau = open;
+    list->count += count;
 }
 
 static void note_word(const sgm_marking *job, int64_t channel, const real *x, int64_t first,

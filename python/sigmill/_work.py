@@ -157,6 +157,8 @@ class Work:
         is_short = inputs[0].size + outputs[0].size < _LONG_CALL
         if is_short and len(inputs) == len(outputs) == 1 and not fields:
             c.sgm_run(plan, describe(inputs[0]), describe(outputs[0]))
+        elif is_short and len(inputs) == len(outputs) == len(fields) == 1 and "counts" in fields:
+            c.sgm_run_counting(plan, describe(inputs[0]), describe(outputs[0]), fields["counts"])
         elif is_short:
             c.sgm_submit(plan, self._call(inputs, outputs, fields))
         else:

@@ -1,7 +1,9 @@
 """find_peaks, peak_prominences and peak_widths."""
 
+from functools import lru_cache
 from math import inf
-from typing import Any
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -100,19 +102,58 @@ def _space(table: Host, distance: int) -> Host:
     return table.take(np.flatnonzero(is_kept[places]), axis=1)
 
 
-def _find_with_arrays(
-    work: Work, x: View, fields: int, conditions: dict[str, Bounds], options: dict[str, Any]
-) -> Host:
+class _Request(NamedTuple):
+    fields: int
+    options: dict[str, Any]
+    conditions: dict[str, Bounds]
+    properties: list[int]  # the fields that the caller gets
+
+
+def _request(
+    conditions: dict[str, Bounds], distance: float | None, wlen: float | None, rel_height: float
+) -> _Request:
+    options: dict[str, Any] = {"distance": distance_of(distance)}
+    if "prominence" in conditions or "width" in conditions:
+        options["wlen"] = wlen_of(wlen)
+    if "width" in conditions:
+        options["rel_height"] = float(rel_height)
+    wanted = dict.fromkeys(field for name in conditions for field in _FIELDS_OF[name])
+    return _Request(max(wanted, default=c.SGM_PEAK_SAMPLE) + 1, options, conditions, [*wanted])
+
+
+@lru_cache(maxsize=128)
+def _plain_request(given: tuple[Any, ...], *options: Any) -> _Request:
+    """The usual request, which is read only once. Any but plain bounds are a TypeError."""
+    conditions = {}
+    for name, bounds in zip(_FIELDS_OF, given, strict=True):
+        if bounds is not None:
+            least, most = (
+                bounds if isinstance(bounds, tuple) and len(bounds) == 2 else (bounds, None)
+            )
+            ends = -inf if least is None else least, inf if most is None else most
+            if not (isinstance(ends[0], Real) and isinstance(ends[1], Real) and ends[0] <= ends[1]):
+                raise TypeError(name)
+            conditions[name] = float(ends[0]), float(ends[1])
+    return _request(conditions, *options)
+
+
+def _find_by_any_bounds(work: Work, x: View, request: _Request) -> View:
     """The library finds what the loosest bounds allow, and the host picks from that."""
+    fields, options, conditions, _ = request
     early = {name: ends for name, ends in conditions.items() if name in _BEFORE_DISTANCE}
     late = {name: ends for name, ends in conditions.items() if name not in early}
     if options["distance"] == 1 or all(map(_is_plain, early.values())):
         loose = {name: _widest(ends) for name, ends in conditions.items()}
-        return _select(work.to_host(peak_table(work, x, fields, **options, **loose)), conditions)
+        table = peak_table(work, x, fields, **options, **loose)
+        return (
+            table
+            if all(map(_is_plain, conditions.values()))
+            else _select(work.to_host(table), conditions)
+        )
     # Peaks that are to fail a later condition still compete for the distance.
     loose = {name: _widest(ends) for name, ends in early.items()}
-    found = peak_table(work, x, fields, **{**options, "distance": 1}, **loose)
-    return _select(_space(_select(work.to_host(found), early), options["distance"]), late)
+    table = peak_table(work, x, fields, **{**options, "distance": 1}, **loose)
+    return _select(_space(_select(work.to_host(table), early), options["distance"]), late)
 
 
 def find_peaks(
@@ -135,20 +176,19 @@ def find_peaks(
     """
     work = begin(device, x)
     view = _signal(work, x)
-    options: dict[str, Any] = {"distance": distance_of(distance)}
-    if prominence is not None or width is not None:
-        options["wlen"] = wlen_of(wlen)
-    if width is not None:
-        options["rel_height"] = float(rel_height)
-    given = zip(_FIELDS_OF, (plateau_size, height, threshold, prominence, width), strict=True)
-    conditions = {name: _bounds(work, name, g, view.size) for name, g in given if g is not None}
-    wanted = dict.fromkeys(field for name in conditions for field in _FIELDS_OF[name])
-    fields = max(wanted, default=c.SGM_PEAK_SAMPLE) + 1
-    if all(map(_is_plain, conditions.values())):
-        table = peak_table(work, view, fields, **options, **conditions)
+    given = plateau_size, height, threshold, prominence, width
+    try:
+        request = _plain_request(given, distance, wlen, rel_height)
+    except TypeError:
+        request = None
+    if request is None:
+        named = zip(_FIELDS_OF, given, strict=True)
+        conditions = {name: _bounds(work, name, g, view.size) for name, g in named if g is not None}
+        request = _request(conditions, distance, wlen, rel_height)
+        table = _find_by_any_bounds(work, view, request)
     else:
-        table = _find_with_arrays(work, view, fields, conditions, options)
-    properties = {_KEYS[i]: column(work, PEAK_COLUMNS[i], table[i]) for i in wanted}
+        table = peak_table(work, view, request.fields, **request.options, **request.conditions)
+    properties = {_KEYS[i]: column(work, PEAK_COLUMNS[i], table[i]) for i in request.properties}
     return column(work, "sample", table[c.SGM_PEAK_SAMPLE]), properties
 
 

@@ -129,7 +129,7 @@ class MockCupyArray:
         return self.of(self.get().astype(dtype))
 
     def __getitem__(self, index):
-        view = self.get()[index]
+        view = self.get()[... if index == () else index]
         pointer = self.data + (view.ctypes.data - self.data.ptr)
         return MockCupyArray(view.shape, view.dtype, pointer, view.strides)
 
@@ -168,6 +168,10 @@ def mock_cupy_kind(monkeypatch):
 
 class BufferArray(SimpleNamespace):
     """A row-major array in one of the library's own buffers."""
+
+    def __getitem__(self, index):
+        assert index == ()
+        return self
 
 
 def buffers_kind(name, monkeypatch):

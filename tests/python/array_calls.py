@@ -1,0 +1,77 @@
+"""A call of each public function that takes a signal. `a` turns an ndarray into the kind tried."""
+
+import numpy as np
+import sigmill as sm
+from program import noise
+from scipy.signal import butter, firwin, sosfilt_zi
+from sigmill import fft, signal
+
+X, Y = noise(4, 700), noise(4, 701)[:, :700].copy()
+Z = noise(4, 700, np.complex64)
+CUBE = noise(6, 80).reshape(6, 8, 10)
+TAPS = firwin(21, 0.3)
+B, A = butter(2, 0.3)
+SOS = butter(4, 0.3, output="sos")
+SOS_STATE = np.stack([sosfilt_zi(SOS)] * 4, axis=1)
+
+
+def added(sums, *blocks):
+    for block in blocks:
+        sums.add(block)
+    return sums.result()
+
+
+def of_one_signal(module, x, names):
+    return {name: lambda a, f=getattr(module, name): f(a(x)) for name in names.split()}
+
+
+CALLS = {
+    **of_one_signal(sm, X, "bipolar covariance judge_channels mad median moments noise_level"),
+    **of_one_signal(sm, X, "histogram kde pca reference teager whiten"),
+    **of_one_signal(sm, Z, "conjugate fm magnitude phase power"),
+    "RunningCovariance": lambda a: added(sm.RunningCovariance(), a(X), a(Y)),
+    "RunningMoments": lambda a: added(sm.RunningMoments(), a(X), a(Y)),
+    "apply_matrix": lambda a: sm.apply_matrix(a(X), a(Y[:3, :4])),
+    "clip": lambda a: sm.clip(a(Z), -1, 0.5),
+    "convert": lambda a: sm.convert(a(X), np.int16, gain=64),
+    "delay": lambda a: sm.delay(a(X), [0, 1, 2.5, -3]),
+    "edges": lambda a: sm.edges(a(X), 2.0),
+    "envelope": lambda a: sm.envelope(a(X), 33),
+    "matmul": lambda a: sm.matmul(a(X), a(Y.T)),
+    "mix": lambda a: sm.mix(a(X), 10, 100),
+    "multiply": lambda a: sm.multiply(a(Z), a(X[0])),
+    "peaks": lambda a: sm.peaks(a(X), sigmas=2, prominence=1),
+    "quantile": lambda a: sm.quantile(a(X), [0.1, 0.9]),
+    "running_median": lambda a: sm.running_median(a(X), 5),
+    "whitening_matrix": lambda a: sm.whitening_matrix(a(X @ X.T)),
+    **of_one_signal(fft, Z, "fft ifft irfft hfft fftshift ifftshift"),
+    **of_one_signal(fft, X, "rfft ihfft"),
+    **of_one_signal(fft, CUBE, "fft2 ifft2 fftn ifftn rfft2 rfftn ihfft2 ihfftn"),
+    **of_one_signal(fft, CUBE * (1 + 2j), "irfft2 irfftn hfft2 hfftn"),
+    "fft/padded": lambda a: fft.fft(a(CUBE), 9, axis=0, workers=1),
+    "rfftn/resized": lambda a: fft.rfftn(a(CUBE), (4, 12), axes=(2, 0)),
+    **of_one_signal(signal, X, "hilbert periodogram spectrogram stft welch"),
+    "coherence": lambda a: signal.coherence(a(X), a(Y), nperseg=64),
+    "csd": lambda a: signal.csd(a(X), a(Y[0]), nperseg=64),
+    "istft": lambda a: signal.istft(a(signal.stft(X, nperseg=64)[2])),
+    "spectrogram/phase": lambda a: signal.spectrogram(a(Z), nperseg=64, mode="angle"),
+    "stft/odd": lambda a: signal.stft(a(X.T), nperseg=64, boundary="odd", axis=0),
+    "welch/median": lambda a: signal.welch(a(Z), window=a(TAPS), average="median"),
+}
+
+# Their results are NumPy's, whatever they are given.
+GIVE_NUMPY = {"RunningCovariance", "RunningMoments", "judge_channels", "pca", "whitening_matrix"}
+
+# What has a `device` but takes no signal.
+TAKE_NO_SIGNAL = {"fftfreq", "rfftfreq", "get_window"}
+
+
+def arrays_in(result):
+    """The arrays of a result, whatever holds them."""
+    if isinstance(result, sm.Density):
+        result = tuple(result)
+    if isinstance(result, dict):
+        result = tuple(result.values())
+    if isinstance(result, tuple | list):
+        return [array for part in result for array in arrays_in(part)]
+    return [result]

@@ -48,15 +48,17 @@ CALLS = {
     **of_one_signal(fft, X, "rfft ihfft"),
     **of_one_signal(fft, CUBE, "fft2 ifft2 fftn ifftn rfft2 rfftn ihfft2 ihfftn"),
     **of_one_signal(fft, CUBE * (1 + 2j), "irfft2 irfftn hfft2 hfftn"),
-    "fft/padded": lambda a: fft.fft(a(CUBE), 9, axis=0, workers=1),
+    "fft/padded": lambda a: fft.fft(a(CUBE), 9, axis=0),
     "rfftn/resized": lambda a: fft.rfftn(a(CUBE), (4, 12), axes=(2, 0)),
     **of_one_signal(signal, X, "hilbert periodogram spectrogram stft welch"),
     "coherence": lambda a: signal.coherence(a(X), a(Y), nperseg=64),
     "csd": lambda a: signal.csd(a(X), a(Y[0]), nperseg=64),
     "istft": lambda a: signal.istft(a(signal.stft(X, nperseg=64)[2])),
-    "spectrogram/phase": lambda a: signal.spectrogram(a(Z), nperseg=64, mode="angle"),
+    "spectrogram/complex": lambda a: signal.spectrogram(a(X), nperseg=64, mode="complex"),
     "stft/odd": lambda a: signal.stft(a(X.T), nperseg=64, boundary="odd", axis=0),
-    "welch/median": lambda a: signal.welch(a(Z), window=a(TAPS), average="median"),
+    "welch/median": lambda a: signal.welch(
+        a(Z), window=a(TAPS), average="median", return_onesided=False
+    ),
 }
 
 # Their results are NumPy's, whatever they are given.
@@ -69,7 +71,7 @@ TAKE_NO_SIGNAL = {"fftfreq", "rfftfreq", "get_window"}
 def arrays_in(result):
     """The arrays of a result, whatever holds them."""
     if isinstance(result, sm.Density):
-        result = tuple(result)
+        result = result.density, result.count
     if isinstance(result, dict):
         result = tuple(result.values())
     if isinstance(result, tuple | list):

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import sigmill as sm
-from array_calls import CALLS, GIVE_NUMPY, SOS, TAKE_NO_SIGNAL, TAPS, X, Z, arrays_in
+from array_calls import CALLS, GIVE_NUMPY, TAKE_NO_SIGNAL, X, Z, arrays_in
 from array_kinds import ON_GPU, ON_HOST, STAND_INS, kind_named, need, traffic
 from program import REPOSITORY, noise
 from sigmill import _work, fft, signal
@@ -58,6 +58,13 @@ def test_each_function_gives_the_callers_kind(kind, name):
         result = kind.read(result) if kind.holds(result) else np.asarray(result)
         assert result.dtype == expected.dtype or (kind.is_narrow and expected.itemsize >= 8)
         assert_close(result, expected)
+
+
+@on(*ON_GPU, *ON_HOST)
+def test_what_a_density_works_out_later(kind):
+    result, expected = sm.kde(kind.make(X)), sm.kde(X)
+    for name in ("grid", "median", "bandwidth"):
+        assert_close(kind.read(getattr(result, name)), getattr(expected, name))
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "int32", "float64", "complex64"])

@@ -4,6 +4,7 @@
 #   make demo       filter a synthetic recording, print the speed and draw it
 #   make test       the C and Python tests
 #   make test-full  those, with the slow cases too
+#   make wheel      the Python package, with the libraries that it needs, in build/dist
 #   make install    to PREFIX
 #
 # OPTIONS goes to CMake, as in OPTIONS=-DSIGMILL_WERROR=ON.
@@ -15,7 +16,7 @@ TEST_SECONDS ?= 600
 VENV := build/venv
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-full install clean test-programs
+.PHONY: all demo test test-full wheel install clean test-programs
 .NOTPARALLEL:
 
 all:
@@ -43,6 +44,19 @@ test-full:
 $(VENV)/installed: tests/python/requirements.txt
 	@scripts/setup test
 	@echo "Installing the Python test tools in $(VENV)"
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+wheel: $(VENV)/wheel-tools
+	@scripts/setup build blas
+	cmake -S . -B $(BUILD) -DSIGMILL_PYTHON=ON $(OPTIONS)
+	cmake --build $(BUILD) -j $(JOBS) --target sigmill_wheel
+	PATH="$(abspath $(VENV))/bin:$$PATH" scripts/wheel $(BUILD) $(BUILD)/dist
+
+$(VENV)/wheel-tools: cmake/wheel-requirements.txt
+	@scripts/setup wheel
+	@echo "Installing the tools for wheels in $(VENV)"
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@

@@ -22,7 +22,7 @@ def added(sums, *blocks):
 
 
 def of_one_signal(module, x, names):
-    return {name: lambda a, f=getattr(module, name): f(a(x)) for name in names.split()}
+    return {name: lambda a, name=name: getattr(module, name)(a(x)) for name in names.split()}
 
 
 CALLS = {

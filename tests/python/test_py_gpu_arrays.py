@@ -1,4 +1,4 @@
-"""CuPy, PyTorch and JAX arrays. The reference is the result for NumPy's, which other tests check."""
+"""CuPy, PyTorch and JAX arrays. The reference is the result for a NumPy array."""
 
 import inspect
 import subprocess

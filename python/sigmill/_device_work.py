@@ -21,6 +21,7 @@ _KEPT_QUEUES = 8
 _KEPT_PLANS = 256
 
 _KEPT_CONSTANTS = 64
+_RESIDENT_BYTES = 1 << 20
 
 
 class Located(NamedTuple):
@@ -195,17 +196,25 @@ class DeviceWork(Work):
             self.run(self.plan(_convert_plan, source, TYPES[target.dtype]), [source], [target])
 
     def constant(self, value: complex, dtype: DType) -> DeviceView:
-        """A view without axes. It is uploaded once, since that waits for the stream."""
+        """A view without axes."""
         element = np.array(value, dtype)
-        constants, key = self._queue.constants, element.tobytes()
+        return self._upload_once(element.tobytes(), element)
+
+    def resident(self, key: Hashable, values: np.ndarray[Any, Any]) -> View:
+        return self._upload_once(key, values) if 0 < values.nbytes <= _RESIDENT_BYTES else values
+
+    def _upload_once(self, key: Hashable, values: np.ndarray[Any, Any]) -> DeviceView:
+        """Each upload waits for the stream."""
+        constants = self._queue.constants
+        layout = values.dtype, values.shape, dense_strides(values.shape, values.itemsize)
         if (buffer := constants.get(key)) is None:
             if len(constants) >= _KEPT_CONSTANTS:
                 self.wait()
                 constants.clear()
-            buffer = create(c.sgm_buffer_create, c.sgm_buffer_free, self.device, len(key))
-            self.copy(element, DeviceView(Memory(self, buffer, None, False), dtype, (), ()))
+            buffer = create(c.sgm_buffer_create, c.sgm_buffer_free, self.device, values.nbytes)
+            self.copy(values, DeviceView(Memory(self, buffer, None, False), *layout))
             constants[key] = buffer
-        return DeviceView(Memory(self, buffer, None, False), dtype, (), ())
+        return DeviceView(Memory(self, buffer, None, False), *layout)
 
     def fill(self, target: View, value: complex) -> None:
         is_on_gpu = isinstance(target, DeviceView)

@@ -85,6 +85,11 @@ class Work:
     def fill(self, target: View, value: complex) -> None:
         target[...] = value
 
+    def resident(self, key: Hashable, values: np.ndarray[Any, Any]) -> View:
+        """Host values that calls keep copying from, as a view where that is cheap. It is only to
+        be read, within this call, and `key` must stand for no other values."""
+        return values
+
     def to_host(self, view: View) -> np.ndarray[Any, Any]:
         """For small things, such as coefficients."""
         return to_host(view)

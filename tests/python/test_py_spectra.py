@@ -5,7 +5,8 @@ import inspect
 import numpy as np
 import pytest
 import scipy.signal
-from sigmill import signal
+from array_kinds import ON_GPU, kind_named, traffic
+from sigmill import fft, signal
 from spectra_cases import ROUNDS, SEED, assert_agrees, noise, pick, widened
 
 REAL = ["int16", "float32", "float64"]
@@ -184,6 +185,59 @@ def test_many_axes(count):
     assert_agrees(signal.hilbert(x, axis=1), scipy.signal.hilbert(x, axis=1), x.dtype)
     z = signal.stft(x, nperseg=8, axis=1)[2]
     assert_agrees(np.moveaxis(signal.istft(z, freq_axis=1)[1], -1, 1), x, x.dtype)
+
+
+CALLS = {
+    "fft": lambda x, y: [fft.fft(x, 40, 1), fft.irfftn(x, (4, 9)), fft.ifftshift(x)],
+    "hilbert": lambda x, y: [signal.hilbert(x, 70), signal.hilbert(x, axis=0)],
+    "welch": lambda x, y: [*signal.welch(x, nperseg=16), *signal.periodogram(x, axis=1)],
+    "csd": lambda x, y: [*signal.csd(x, y, nperseg=16), *signal.coherence(y, x, nperseg=16)],
+    "spectrogram": lambda x, y: signal.spectrogram(x, nperseg=4, axis=1, mode="magnitude"),
+    "stft": lambda x, y: signal.stft(x, window=y, nperseg=None),
+    "istft": lambda x, y: signal.istft(x, window="hamming", time_axis=0, freq_axis=1),
+}
+
+
+@pytest.fixture(params=["cupy-mock", *ON_GPU])
+def kind(request, monkeypatch):
+    yield from kind_named(request.param, monkeypatch)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_arrays_on_a_gpu(kind, name):
+    rng = np.random.default_rng(SEED)
+    x, y = noise(rng, (3, 5, 64), "float32"), noise(rng, (48,), "float32")
+    for got, expected in zip(
+        CALLS[name](kind.make(x), kind.make(y)), CALLS[name](x, y), strict=True
+    ):
+        assert kind.holds(got)
+        assert kind.is_narrow or kind.read(got).dtype == expected.dtype
+        assert np.linalg.norm(kind.read(got) - expected) <= 2e-6 * np.linalg.norm(expected)
+
+
+def test_warm_calls_on_a_gpu_transfer_nothing(kind):
+    x = kind.make(np.ones((2, 512), np.float32))
+    for _ in range(2):
+        before = traffic(kind.device)
+        signal.welch(x)
+        signal.istft(signal.stft(x)[2])
+    assert traffic(kind.device) == before
+
+
+def test_what_needs_the_host_is_refused_on_a_gpu(kind):
+    x = kind.make(np.ones(300, np.float32))
+    for options in ({"detrend": np.negative}, {"noverlap": -1}, {"mode": "phase"}):
+        with pytest.raises(NotImplementedError, match="host memory"):
+            signal.spectrogram(x, **options)
+    with pytest.raises(NotImplementedError, match="workers"):
+        fft.fft(x, workers=1)
+
+
+def test_scales_are_the_callers_to_change():
+    for _ in range(2):
+        f, t, _ = signal.stft(np.ones(8), np.array(2.0), nperseg=4)
+        assert (f.tolist(), t.tolist()) == ([0, 0.5, 1], [0, 1, 2, 3, 4])
+        f[:] = t[:] = -1
 
 
 def test_a_changed_window_is_noticed():

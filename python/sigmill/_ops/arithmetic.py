@@ -12,7 +12,7 @@ from .arguments import computed, dense, give_numbers
 from .samples import pointwise
 
 
-def _complex_plan(device: Handle, x: c.sgm_array, function: int, *flags: bool) -> Handle:
+def complex_plan(device: Handle, x: c.sgm_array, function: int, *flags: bool) -> Handle:
     options = c.SGM_COMPLEX_DEFAULTS(function=function)
     if flags:
         options.conjugate, options.broadcast = flags
@@ -21,7 +21,7 @@ def _complex_plan(device: Handle, x: c.sgm_array, function: int, *flags: bool) -
 
 def _of_complex(work: Work, x: View, function: int, dtype: DType) -> Array:
     result = work.empty_like(x, dtype=dtype)
-    work.run(work.plan(_complex_plan, x, function), [x], [result])
+    work.run(work.plan(complex_plan, x, function), [x], [result])
     return work.give(result)
 
 
@@ -69,7 +69,7 @@ def multiply(a: Array, b: Array, *, conjugate: bool = False, device: str | None 
     left = _spread(work, left, shape, dtype)
     right = _spread(work, right, shape[-1:] if is_shared else shape, dtype)
     result = work.empty_like(left)
-    plan = work.plan(_complex_plan, left, c.SGM_COMPLEX_MULTIPLY, bool(conjugate), is_shared)
+    plan = work.plan(complex_plan, left, c.SGM_COMPLEX_MULTIPLY, bool(conjugate), is_shared)
     work.run(plan, [left, right], [result])
     return work.give(result)
 

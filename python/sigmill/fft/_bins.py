@@ -9,7 +9,7 @@ import numpy as np
 
 from .._types import Array
 from .._work import begin
-from ._transform import Integers, integers
+from ._transform import Integers, Shape, integers
 
 _LONGEST = 1 << 60
 
@@ -66,24 +66,28 @@ def rfftfreq(n: int, d: float = 1.0, *, xp: Any = None, device: Any = None) -> A
     return _frequencies("rfftfreq", n, d, xp, device)
 
 
+@lru_cache(maxsize=32)
+def _blocks(shape: Shape, axes: Shape | None, direction: int) -> list[tuple[Any, Any]]:
+    """The indices that each block of a rotated array comes from and goes to."""
+    shifts = [0] * len(shape)
+    for axis in range(len(shape)) if axes is None else axes:
+        if not -len(shape) <= axis < len(shape):
+            raise IndexError(f"axes is {axes}, but x has only {len(shape)} axes")
+        shifts[axis] += direction * (shape[axis] // 2)
+    origins, places = [], []
+    for size, shift in zip(shape, shifts, strict=True):
+        cut = shift % max(size, 1)
+        origins.append([slice(size - cut), slice(size - cut, size)] if cut else [slice(size)])
+        places.append([slice(cut, size), slice(cut)] if cut else [slice(size)])
+    return list(zip(product(*origins, [...]), product(*places, [...]), strict=True))
+
+
 def _rotated(x: Array, axes: Integers | None, direction: int) -> Array:
     work = begin(None, x)
     source = work.take(x)
-    shifts = [0] * source.ndim
-    for axis in range(source.ndim) if axes is None else integers(axes, "axes"):
-        if not -source.ndim <= axis < source.ndim:
-            raise IndexError(f"axes is {axes}, but x has only {source.ndim} axes")
-        shifts[axis] += direction * (source.shape[axis] // 2)
-
-    moves = []  # for each axis, where each of its parts comes from and goes
-    for size, shift in zip(source.shape, shifts, strict=True):
-        cut = shift % max(size, 1)
-        moves.append([(slice(size - cut), slice(cut, size))])
-        if cut:
-            moves[-1].append((slice(size - cut, size), slice(cut)))
+    chosen = None if axes is None else integers(axes, "axes")
     result = work.empty(source.shape, source.dtype)
-    for block in product(*moves):
-        origin, place = ((*(move[side] for move in block), ...) for side in (0, 1))
+    for origin, place in _blocks(source.shape, chosen, direction):
         work.copy(source[origin], result[place])
     return work.give(result)
 

@@ -20,7 +20,7 @@ from ._segments import (
     read_rate,
     read_segment,
     read_window,
-    scale_of,
+    times,
     window_values,
     with_few_axes,
 )
@@ -148,8 +148,6 @@ def istft(
     )
     channels = [axis for axis in range(spectra.ndim) if axis not in (time, freq)]
     x = _inverse(work, spectra.transpose((*channels, time, freq)), spectrum)
-    t = np.arange(x.shape[-1], dtype=np.float64)
-    t /= spectrum.rate
     order = list(range(len(channels)))
     order.insert(time - (freq < time), len(channels))
-    return scale_of(work, t), work.give(x.transpose(order))
+    return times(work, 0, x.shape[-1], 1, spectrum.rate), work.give(x.transpose(order))

@@ -23,6 +23,9 @@ _T = TypeVar("_T")
 
 DEFAULT_SEGMENT = 256
 
+# More times than these are not worth the memory that keeping them takes.
+_REMEMBERED_TIMES = 1 << 17
+
 AVERAGES = {"mean": c.SGM_AVERAGE_MEAN, "median": c.SGM_AVERAGE_MEDIAN}
 SCALINGS = {"density": c.SGM_SCALING_DENSITY, "spectrum": c.SGM_SCALING_SPECTRUM}
 STFT_SCALINGS = {"spectrum": c.SGM_SCALING_SPECTRUM, "psd": c.SGM_SCALING_DENSITY}
@@ -155,6 +158,30 @@ def read_rate(fs: float) -> float:
     return rate
 
 
+@lru_cache(maxsize=128)
+def _spectrum(
+    window: WindowKey,
+    segment: int,
+    noverlap: int | None,
+    nfft: int | None,
+    fs: float,
+    two_sided: bool,
+    *codes: Any,
+) -> Spectrum:
+    overlap = read_overlap(noverlap, segment, segment // 2)
+    length = read_fft_length(nfft, segment)
+    return Spectrum(window, segment, overlap, length, read_rate(fs), two_sided, *codes)
+
+
+def read_spectrum(*fields: Any) -> Spectrum:
+    """From the fields of a Spectrum, of which the overlap, length and rate are as the caller gave
+    them. Checking those anew would be a good part of a small call's time."""
+    try:
+        return _spectrum(*fields)
+    except TypeError:  # NumPy's arrays have no hash, even if they hold one number
+        return _spectrum.__wrapped__(*fields)
+
+
 def make_plan(device: Handle, x: c.sgm_array, function: str, spectrum: Spectrum) -> Handle:
     """`function` names one of the library's plans of spectra."""
     values = window_values(spectrum.window, spectrum.segment)
@@ -196,17 +223,35 @@ def cut_on_host(
     return joined, spectrum._replace(overlap=0, centred=False, padded=False)
 
 
-def scale_of(work: Work, values: Values) -> Array:
-    """Frequencies or times, as the caller's kind of array."""
-    result = work.empty(values.shape, FLOAT64)
-    work.copy(values, result)
-    return work.give(result)
-
-
-@lru_cache(maxsize=8)
 def _frequencies(length: int, rate: float, two_sided: bool) -> Values:
     return np.asarray((np.fft.fftfreq if two_sided else np.fft.rfftfreq)(length, 1 / rate))
 
 
+def _times(first: float, count: int, step: int, rate: float) -> Values:
+    values = np.arange(first, first + count * step, step, dtype=FLOAT64)
+    values /= rate
+    return values
+
+
+@lru_cache(maxsize=8)
+def _scale_values(make: Callable[..., Values], *arguments: float) -> Values:
+    return make(*arguments)
+
+
+def _scale(work: Work, *key: Any) -> Array:
+    values = _scale_values(*key)
+    result = work.empty(values.shape, FLOAT64)
+    work.copy(work.resident(key, values), result)
+    return work.give(result)
+
+
 def frequencies(work: Work, spectrum: Spectrum) -> Array:
-    return scale_of(work, _frequencies(spectrum.fft_length, spectrum.rate, spectrum.two_sided))
+    """Of the bins, as the caller's kind of array."""
+    return _scale(work, _frequencies, spectrum.fft_length, spectrum.rate, spectrum.two_sided)
+
+
+def times(work: Work, first: float, count: int, step: int, rate: float) -> Array:
+    """Of evenly spaced samples, in seconds."""
+    if count > _REMEMBERED_TIMES:
+        return work.give(_times(first, count, step, rate))
+    return _scale(work, _times, first, count, step, rate)

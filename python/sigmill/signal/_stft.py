@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _c as c
-from .._handle import Handle
+from .._ops.arithmetic import complex_plan
 from .._types import FLOAT64, Array, View, complex_type, real_type
-from .._work import Work, begin, new_plan
+from .._work import Work, begin
 from ._segments import (
     SCALINGS,
     STFT_SCALINGS,
@@ -22,11 +22,9 @@ from ._segments import (
     frequencies,
     make_plan,
     read_detrend,
-    read_fft_length,
-    read_overlap,
-    read_rate,
+    read_spectrum,
     require_host,
-    scale_of,
+    times,
     with_few_axes,
 )
 
@@ -73,9 +71,7 @@ def _segments(
 ) -> tuple[Array, Array, View]:
     """The frequencies, the times, and [channels..., segments, bins]."""
     count = spectrum.count(x.shape[-1])
-    first = 0.0 if spectrum.centred else spectrum.segment / 2
-    t = scale_of(work, np.arange(first, first + count * spectrum.hop, spectrum.hop) / spectrum.rate)
-    f = frequencies(work, spectrum)
+    timing = 0.0 if spectrum.centred else spectrum.segment / 2, count, spectrum.hop, spectrum.rate
     if callable(detrend) or spectrum.overlap < 0:
         x, spectrum = cut_on_host(x, spectrum, _along(detrend, axis) if callable(detrend) else None)
     dtype = real_type(x.dtype) if is_power else complex_type(x.dtype)
@@ -83,12 +79,13 @@ def _segments(
     function = "sgm_spectrogram_plan" if is_power else "sgm_stft_plan"
     x, spectra = with_few_axes(x, result)
     work.run(work.plan(make_plan, x, function, spectrum), (x,), (spectra,))
-    return f, t, result
+    return frequencies(work, spectrum), times(work, *timing), result
 
 
 def _arranged(work: Work, result: View, axis: int) -> Array:
     """With the bins in the place of the signal's time, and the segments last."""
-    return work.give(result.swapaxes(-1, -2).swapaxes(axis % (result.ndim - 1), -2))
+    result = result.swapaxes(-1, -2)
+    return work.give(result if axis == -1 else result.swapaxes(axis % (result.ndim - 1), -2))
 
 
 def _nothing(work: Work, x: View, axis: int, is_real: bool) -> tuple[Array, Array, Array]:
@@ -99,16 +96,11 @@ def _nothing(work: Work, x: View, axis: int, is_real: bool) -> tuple[Array, Arra
     return f, t, result
 
 
-def _make_complex_plan(device: Handle, x: c.sgm_array, function: int) -> Handle:
-    return new_plan(c.sgm_complex_plan, device, x, c.SGM_COMPLEX_DEFAULTS(function=function))
-
-
 def _real_function(work: Work, values: View, function: int) -> View:
-    result = work.empty(values.shape, real_type(values.dtype))
-    if result.size:
-        flat = values.reshape(-1)
-        work.run(work.plan(_make_complex_plan, flat, function), (flat,), (result.reshape(-1),))
-    return result
+    flat = values.reshape(-1)
+    result = work.empty(flat.shape, real_type(flat.dtype))
+    work.run(work.plan(complex_plan, flat, function), (flat,), (result,))
+    return result.reshape(values.shape)
 
 
 def stft(
@@ -140,18 +132,19 @@ def stft(
     if not signal.size:
         return _nothing(work, signal, axis, False)
     window, segment = fit_window(work, window, nperseg, signal.shape[-1], depth=1)
-    spectrum = Spectrum(
+    spectrum = read_spectrum(
         window,
         segment,
-        read_overlap(noverlap, segment, segment // 2),
-        read_fft_length(nfft, segment),
-        read_rate(fs),
+        noverlap,
+        nfft,
+        fs,
         _is_two_sided(signal, return_onesided),
         choose("scaling", scaling, STFT_SCALINGS),
         read_detrend(detrend),
-        centred=boundary is not None,
-        padded=bool(padded),
-        edge=choose("boundary", boundary, _BOUNDARIES),
+        c.SGM_AVERAGE_MEAN,
+        boundary is not None,
+        bool(padded),
+        choose("boundary", boundary, _BOUNDARIES),
     )
     f, t, result = _segments(work, signal, spectrum, detrend, axis, False)
     return f, t, _arranged(work, result, axis)
@@ -186,12 +179,12 @@ def spectrogram(
     if not signal.size:
         return _nothing(work, signal, axis, mode != "complex")
     window, segment = fit_window(work, window, nperseg, signal.shape[-1], depth=1)
-    spectrum = Spectrum(
+    spectrum = read_spectrum(
         window,
         segment,
-        read_overlap(noverlap, segment, segment // 8),
-        read_fft_length(nfft, segment),
-        read_rate(fs),
+        segment // 8 if noverlap is None else noverlap,
+        nfft,
+        fs,
         _is_two_sided(signal, return_onesided),
         choose("scaling", scaling, SCALINGS),
         read_detrend(detrend),

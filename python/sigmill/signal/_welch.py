@@ -7,22 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._resize import with_length
-from .._types import FLOAT64, Array, DType, View, complex_type, compute_type, real_type
+from .._types import FLOAT64, Array, DType, View, complex_type, real_type
 from .._work import Work, begin
 from ._segments import (
     AVERAGES,
     SCALINGS,
     Detrend,
-    Spectrum,
     choose,
     cut_on_host,
     fit_window,
     frequencies,
     make_plan,
     read_detrend,
-    read_fft_length,
-    read_overlap,
-    read_rate,
+    read_spectrum,
 )
 
 
@@ -50,12 +47,12 @@ def _average(
     if not x.size:
         return None, work.empty(x.shape, dtype)
     window, segment = fit_window(work, window, nperseg, x.shape[-1], depth=2)
-    spectrum = Spectrum(
+    spectrum = read_spectrum(
         window,
         segment,
-        read_overlap(noverlap, segment, segment // 2),
-        read_fft_length(nfft, segment),
-        read_rate(fs),
+        noverlap,
+        nfft,
+        fs,
         not return_onesided or x.dtype.kind == "c",
         choose("scaling", scaling, SCALINGS),
         read_detrend(detrend),
@@ -65,10 +62,9 @@ def _average(
         change = _one_at_a_time(detrend) if callable(detrend) else None
         cuts = [cut_on_host(signal, spectrum, change) for signal in signals]
         signals, spectrum = [signal for signal, _ in cuts], cuts[0][1]
-    f = frequencies(work, spectrum)
     result = work.empty((*x.shape[:-1], spectrum.bins), dtype)
     work.run(work.plan(make_plan, signals[0], function, spectrum), signals, (result,))
-    return f, result
+    return frequencies(work, spectrum), result
 
 
 def _results(work: Work, f: Array | None, result: View) -> tuple[Array, Array]:
@@ -81,17 +77,14 @@ def _time_last(work: Work, x: Array, axis: int) -> View:
     view = work.take(x)
     if not -view.ndim <= axis < view.ndim:
         raise IndexError(f"axis is {axis}, but a signal has only {view.ndim} axes")
-    order = list(range(view.ndim))
-    order.append(order.pop(axis))
-    view = work.along(view.transpose(order), -1)
-    return work.cast(view, compute_type(view.dtype))
+    if axis != -1:
+        view = np.moveaxis(view, axis, -1)
+    return work.signal(view)
 
 
 def _restore(result: View, axis: int) -> View:
     """Undoes `_time_last`."""
-    order = list(range(result.ndim - 1))
-    order.insert(axis % result.ndim, result.ndim - 1)
-    return result.transpose(order)
+    return result if axis == -1 else np.moveaxis(result, -1, axis)
 
 
 def _alike(work: Work, x: View, channels: tuple[int, ...], length: int, dtype: DType) -> View:

@@ -10,7 +10,6 @@ that has it, and its cases below.
 
 import argparse
 import json
-import math
 import os
 import statistics
 import subprocess
@@ -23,6 +22,7 @@ import numpy as np
 from cpu_peers import CPU_PEERS
 from gpu_peers import GPU_PEERS
 from operations import AbsentError, Method, Peer, Samples, check
+from report import milliseconds, print_rows
 
 LENGTH = 2**19
 CPU_CHANNELS = 64
@@ -156,11 +156,6 @@ def time_peers(
     return timings
 
 
-def milliseconds(seconds: float) -> str:
-    """With three digits or more."""
-    return f"{1000 * seconds:.{max(-1 - math.floor(math.log10(seconds)), 1)}f}"
-
-
 def table_row(case: Case, copy: float, ours: Timings, peers: dict[str, Timings]) -> list[str]:
     floor = copy * ours[case].bytes_moved / ours[COPY].bytes_moved
     seconds = ours[case].seconds
@@ -178,13 +173,7 @@ def print_table(ours: Timings, peers: dict[str, Timings]) -> None:
     copy = min(each[COPY].seconds for each in (ours, *peers.values()) if COPY in each)
     head = ["operation, ms", "floor", "Sigmill", "/ floor", "/ copy", *peers]
     head += ["best peer / Sigmill", "best peer"]
-    rows = [head, *(table_row(case, copy, ours, peers) for case in ours)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    sides = "<" + ">" * (len(head) - 2) + "<"
-    rule = [f"{':':{'->' if s == '>' else '-<'}{w}}" for s, w in zip(sides, widths, strict=True)]
-    for row in (head, rule, *rows[1:]):
-        cells = (f"{c:{s}{w}}" for c, s, w in zip(row, sides, widths, strict=True))
-        print("|", " | ".join(cells), "|")
+    print_rows([head, *(table_row(case, copy, ours, peers) for case in ours)], ends_in_text=True)
 
 
 def print_summary(operation: str, ours: Timings, peers: dict[str, Timings]) -> None:

@@ -13,6 +13,7 @@
 #define BRIEF_RUN_DIVISOR 4
 #define SOFTWARE_DRIVER_DIVISOR 3
 #define COMPILED_ONE_IN 12
+#define FEWEST_TESTS_TO_SHARE 4
 
 /* A software driver takes up to seconds to compile a kernel, and most cases need new ones. In the
  * usual run, a test's cases stop once it has compiled so many. They share their sources, so the
@@ -191,10 +192,15 @@ bool for_each_candidate(void *test_case, plan_maker make,
     return true;
 }
 
+static uint64_t seed(void)
+{
+    const char *text = getenv("SIGMILL_TEST_SEED");
+    return text ? strtoull(text, NULL, 10) : 1;
+}
+
 static int set_up(void **state)
 {
-    const char *seed = getenv("SIGMILL_TEST_SEED");
-    random_state = seed ? strtoull(seed, NULL, 10) : 1;
+    random_state = seed();
     the_case[0] = '\0';
     kernels_before = count_kernels();
     current->limits = true_limits;
@@ -236,6 +242,16 @@ typedef struct run {
     int count, failed;
 } run;
 
+/* The software drivers compile the same sources, so in the usual run they take a program's tests in
+ * turn, and the seed says which starts. */
+static bool is_its_turn(const sgm_device_info *info, int test, int test_count)
+{
+    if (!is_software_driver() || is_full_run() || getenv("SIGMILL_TEST_ONLY") ||
+        test_count < FEWEST_TESTS_TO_SHARE)
+        return true;
+    return ((uint64_t)test + seed()) % 2 == (strcmp(info->backend, "opencl") == 0);
+}
+
 static int run_on(const run *all, const sgm_device_info *info)
 {
     /* More threads than processors, without which CBLAS declines, and an odd number. */
@@ -250,8 +266,10 @@ static int run_on(const run *all, const sgm_device_info *info)
         current->info.units = 0;
     true_limits = current->limits;
     struct CMUnitTest tests[MOST_TESTS];
-    int count = all->count;
-    memcpy(tests, all->tests, (size_t)count * sizeof *tests);
+    int count = 0;
+    for (int i = 0; i < all->count; i++)
+        if (is_its_turn(info, i, all->count))
+            tests[count++] = all->tests[i];
     if (!info->is_gpu && strcmp(info->backend, "opencl") == 0)
         tests[count++] = (struct CMUnitTest)cmocka_unit_test(kernels_that_ran_compile_with_nvrtc);
     for (int i = 0; i < count; i++)

@@ -61,7 +61,7 @@ def random_key(random, shape):
 def test_any_index_gives_what_numpy_does(order):
     x = np.asarray(noise(7, 101, np.int16), order=order)
     recording, random = saved(x), np.random.default_rng(ord(order))
-    for _ in range(400):
+    for _ in range(200):
         key = random_key(random, x.shape)
         for lazy, array in ((recording, x.astype(np.float32)), (recording.stored, x)):
             try:

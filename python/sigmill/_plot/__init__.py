@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ._description import Channels, some_channels
-from ._lazy import LazySignal
-from ._pyramid import Overview, Pyramid
-from ._types import Array
+from .._description import Channels, some_channels
+from .._lazy import LazySignal
+from .._pyramid import Overview, Pyramid
+from .._types import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from ._traces import Traces
+    from .traces import Traces
 
 
 def plot(
@@ -22,6 +22,7 @@ def plot(
     channels: Channels | None = None,
     start: int | None = None,
     stop: int | None = None,
+    kind: str = "auto",
     rate: float | None = None,
     **style: Any,
 ) -> Traces:
@@ -30,12 +31,17 @@ def plot(
     `signal` is a recording, a pipeline's lazy result, a Pyramid, a RemoteViewer, or an array whose
     `rate` may be given. One channel is drawn at its true values. Several are stacked, each about
     its own middle, with a bar for the scale of each unit. [start:stop] is the first view, to which
-    that scale is fitted. `style` is for a PolyCollection: color, alpha, linewidth, label and so on.
+    that scale is fitted.
+
+    `kind` is "traces", "heat", or "auto" for a heat map while over 72 rows are in view. `style` is
+    for a PolyCollection: color, alpha, linewidth, label and so on.
 
     It draws in `ax`, over any traces there, or else in a new figure. It gives the artist.
     """
-    from ._traces import add_traces
+    from .frame import add_traces
 
+    if kind not in ("auto", "traces", "heat"):
+        raise ValueError(f"kind is {kind!r}; it must be one of 'auto', 'traces', 'heat'")
     if isinstance(signal, Overview) and rate is not None:
         raise ValueError(f"rate is for an array, and a {type(signal).__name__} has its own")
     source = signal if isinstance(signal, Overview) else Pyramid(signal, rate=rate)
@@ -45,4 +51,4 @@ def plot(
         from matplotlib.pyplot import subplots
 
         ax = subplots(figsize=(10, min(3 + len(chosen) / 4, 8)), layout="constrained")[1]
-    return add_traces(ax, source, chosen, part, style)
+    return add_traces(ax, source, chosen, part, kind, style)

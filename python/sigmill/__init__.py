@@ -34,6 +34,9 @@ _NAMES = {
         "quantile",
     ),
     # Pipelines
+    "_pipeline": ("Pipeline",),
+    "_stages": ("OptionInfo", "StageInfo", "stage", "stages"),
+    "_stream": ("Stream",),
     # Recordings
     "_description": ("Channel", "Description"),
     "_files": ("RecordingWarning",),
@@ -94,11 +97,17 @@ if TYPE_CHECKING:
     from ._ops.statistics import moments as moments
     from ._ops.statistics import noise_level as noise_level
     from ._ops.statistics import quantile as quantile
+    from ._pipeline import Pipeline as Pipeline
     from ._plot import plot as plot
     from ._pyramid import Pyramid as Pyramid
     from ._recording import Recording as Recording
     from ._recording import open as open
     from ._remote import RemoteViewer as RemoteViewer
+    from ._stages import OptionInfo as OptionInfo
+    from ._stages import StageInfo as StageInfo
+    from ._stages import stage as stage
+    from ._stages import stages as stages
+    from ._stream import Stream as Stream
     from ._writer import Writer as Writer
     from ._writer import write as write
 

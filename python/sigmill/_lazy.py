@@ -1,5 +1,7 @@
 """Signals of [channels, samples] that are read, or computed, only as they are needed."""
 
+from typing import Any
+
 from . import _event_jobs, _jobs, _spectrum_jobs, _writer
 from ._description import Described
 from ._handle import Handle
@@ -18,6 +20,13 @@ class LazySignal(Described, LazyArray):
     def _job(self) -> tuple[Handle, Handle]:
         """An sgm_recording, and a fitted sgm_pipeline whose output is this signal."""
         raise NotImplementedError(f"this {type(self).__name__} is not made from a recording")
+
+    def to_dask(self, chunk: int | None = None) -> Any:
+        """A Dask array, whose chunks have all channels and `chunk` samples. Each task reads, and
+        computes, its own."""
+        from . import _dask
+
+        return _dask.from_signal(self, chunk)
 
     write = _writer.write_job
     envelope = _jobs.envelope

@@ -83,6 +83,7 @@ sgm_status sgm_pipeline_fit_array(sgm_pipeline *pipeline, const sgm_array *input
     sgm_source source;
     SGM_TRY(sgm_excerpt_source(pipeline, input, (sgm_range){0, pipeline->input->length}, &excerpt,
                                &source));
+    pipeline->has_given_fit = true;
     return fit_all(pipeline, &source);
 }
 
@@ -134,6 +135,7 @@ sgm_status sgm_pipeline_set_fit(sgm_pipeline *pipeline, int stage, const double 
     sgm_stage *own = &pipeline->stages[stage];
     SGM_TRY(check_fit(own, stage, values, rows, columns));
     SGM_TRY(begin_fit(pipeline, own));
+    pipeline->has_given_fit = true;
     memcpy(own->fit, values, (size_t)(rows * columns) * sizeof *values);
     return end_fit(pipeline);
 }

@@ -18,6 +18,7 @@ struct sgm_pipeline {
     int stage_count;
     int prepared; /* the stages before this are ready to run; this one waits to be fitted */
     bool half_fitted;
+    bool has_given_fit; /* one that need not follow from the recording that it runs on */
     bool is_group;
     sgm_stage stages[];
 };

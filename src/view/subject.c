@@ -59,7 +59,8 @@ static uint64_t hash_text(uint64_t hash, const char *text, size_t length)
     return sgm_hash(sgm_hash(hash, text, length), " ", 1);
 }
 
-/* All that the stages may go by, and then the stages, however they are spaced. */
+/* All that the stages may go by, then the stages, however they are spaced, and fits that they
+ * were given. */
 static uint64_t hash_stages(const sgm_pipeline *pipeline)
 {
     const sgm_signal *input = pipeline->input;
@@ -79,6 +80,12 @@ static uint64_t hash_stages(const sgm_pipeline *pipeline)
     for (size_t length = sgm_next_stage(&text); length > 0; length = sgm_next_stage(&text)) {
         hash = hash_text(hash, text, length);
         text += length;
+    }
+    for (int i = 0; pipeline->has_given_fit && i < pipeline->prepared; i++) {
+        const sgm_stage *stage = &pipeline->stages[i];
+        if (stage->fit)
+            hash = sgm_hash(hash, stage->fit,
+                            (size_t)(stage->fit_rows * stage->fit_columns) * sizeof *stage->fit);
     }
     return hash;
 }

@@ -7,7 +7,9 @@
 #include <string.h>
 
 #define FIRST_ROOM 16
-#define HANDFUL 64
+
+/* Rows are passed on in handfuls that stay in the first cache. */
+#define HANDFUL_VALUES 1024
 
 double *sgm_events_reserve(sgm_events *list, int64_t width, int64_t count)
 {
@@ -136,30 +138,39 @@ static bool meets_conditions(const sgm_search *search, const double *row)
     return is_prominent && sgm_is_within(search->options.width, row[SGM_PEAK_WIDTH]);
 }
 
-/* Some rows of a track that are to be passed on. They stay in the first cache meanwhile. */
-typedef struct handful {
-    const double *rows[HANDFUL];
-    int64_t count;
-} handful;
-
-/* Gives up a track's next certain rows before `end`, and returns whether there were any. */
-static bool take_handful(const sgm_search *search, sgm_track *track, double end, handful *taken)
+/* Moves those rows to the start, and counts them. Listing them first takes no branch. */
+static int64_t keep_passing(const sgm_search *search, double *rows, int64_t count)
 {
     const int64_t width = search->width;
-    const int64_t last = sgm_min(track->spaced, track->taken + HANDFUL);
-    const bool is_picky =
-        sgm_is_bounded(search->options.width) || sgm_is_bounded(search->options.prominence);
-    int64_t i = track->taken;
-    int64_t count = 0;
-    for (; i < last && track->list.values[i * width + SGM_PEAK_SAMPLE] < end; i++) {
-        const double *row = track->list.values + i * width;
-        taken->rows[count] = row;
-        count += !is_picky || meets_conditions(search, row);
+    int64_t passing[HANDFUL_VALUES / SGM_PEAK_WIDTH];
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++) {
+        passing[kept] = i;
+        kept += meets_conditions(search, rows + i * width);
     }
-    taken->count = count;
-    const bool has_moved = i > track->taken;
-    track->taken = i;
-    return has_moved;
+    for (int64_t i = 0; i < kept && kept < count; i++)
+        memmove(rows + i * width, rows + passing[i] * width, (size_t)width * sizeof *rows);
+    return kept;
+}
+
+/* Gives up a track's next certain rows before `end`. Those that meet the conditions are moved
+ * together; it returns the first of them, or NULL if there are no more rows. */
+static const double *take_handful(const sgm_search *search, sgm_track *track, int64_t end,
+                                  int64_t *count)
+{
+    const int64_t width = search->width;
+    int64_t last = sgm_min(track->spaced, track->taken + HANDFUL_VALUES / width);
+    while (last > track->taken &&
+           track->list.values[(last - 1) * width + SGM_PEAK_SAMPLE] >= (double)end)
+        last--;
+    if (last == track->taken)
+        return NULL;
+    double *first = track->list.values + track->taken * width;
+    *count = last - track->taken;
+    track->taken = last;
+    if (sgm_is_bounded(search->options.width) || sgm_is_bounded(search->options.prominence))
+        *count = keep_passing(search, first, *count);
+    return first;
 }
 
 static void forget_taken(const sgm_search *search, sgm_track *track)
@@ -172,49 +183,52 @@ static void forget_taken(const sgm_search *search, sgm_track *track)
     track->taken = 0;
 }
 
-static void write_rows(const handful *taken, int64_t fields, double *to, int64_t row_stride,
-                       int64_t field_stride)
-{
-    for (int64_t field = 0; field < fields; field += 2) {
-        /* Two fields at a time, of which the last may come twice. */
-        const int64_t second = sgm_min(field + 1, fields - 1);
-        double *next = to;
-        for (int64_t i = 0; i < taken->count; i++, next += row_stride) {
-            next[field * field_stride] = taken->rows[i][field];
-            next[second * field_stride] = taken->rows[i][second];
-        }
-    }
-}
-
 sgm_status sgm_finder_take(sgm_finder *finder, sgm_range channels, int64_t end, sgm_events *list)
 {
     const sgm_search *search = finder->search;
-    handful taken;
     for (int64_t i = channels.begin; i < channels.end; i++) {
-        while (take_handful(search, &finder->tracks[i], (double)end, &taken)) {
-            double *to = sgm_events_reserve(list, search->width, HANDFUL);
+        int64_t count = 0;
+        for (const double *rows; (rows = take_handful(search, &finder->tracks[i], end, &count));) {
+            double *to = sgm_events_reserve(list, search->width, count + 1);
             if (!to)
                 return SGM_ERROR_MEMORY;
-            write_rows(&taken, search->width, to, search->width, 1);
-            list->count += taken.count;
+            memcpy(to, rows, (size_t)(count * search->width) * sizeof *rows);
+            list->count += count;
         }
         forget_taken(search, &finder->tracks[i]);
     }
     return SGM_OK;
 }
 
+static void append_on_host(sgm_event_table *table, const double *rows, int64_t count, int64_t width)
+{
+    const sgm_array *array = &table->array;
+    const int64_t first = table->count;
+    table->count += count;
+    if (count == 0 || table->count > array->size[0])
+        return;
+    const int64_t stride = array->stride[0];
+    double *start = (double *)array->data + array->offset + first * stride;
+    for (int64_t field = 0; field < array->size[1]; field += 2) {
+        /* Two fields at a time, of which the last may come twice. */
+        const int64_t other = sgm_min(field + 1, array->size[1] - 1);
+        double *to = start + field * array->stride[1];
+        double *other_to = start + other * array->stride[1];
+        for (int64_t i = 0; i < count; i++) {
+            to[i * stride] = rows[i * width + field];
+            other_to[i * stride] = rows[i * width + other];
+        }
+    }
+}
+
 void sgm_finder_take_to_table(sgm_finder *finder, sgm_range channels, sgm_event_table *table)
 {
-    const sgm_array *to = &table->array;
-    handful taken;
+    const sgm_search *search = finder->search;
     for (int64_t i = channels.begin; i < channels.end; i++) {
-        while (take_handful(finder->search, &finder->tracks[i], INFINITY, &taken)) {
-            const int64_t first = to->offset + table->count * to->stride[0];
-            table->count += taken.count;
-            if (taken.count > 0 && table->count <= to->size[0])
-                write_rows(&taken, to->size[1], (double *)to->data + first, to->stride[0],
-                           to->stride[1]);
-        }
-        forget_taken(finder->search, &finder->tracks[i]);
+        sgm_track *track = &finder->tracks[i];
+        int64_t count = 0;
+        for (const double *rows; (rows = take_handful(search, track, SGM_MAX_POSITION, &count));)
+            append_on_host(table, rows, count, search->width);
+        forget_taken(search, track);
     }
 }

@@ -60,6 +60,26 @@ INLINE uint64_t mark_word(watch own, const real *x)
     return word;
 }
 
+/* The same for peaks of any height. Two samples are compared once, which serves them both. */
+INLINE uint64_t mark_every_peak(const real *x)
+{
+    uint64_t up = 0;
+    uint64_t down = 0;
+    uint64_t flat = 0;
+    UNROLL
+    for (int i = 0; i < SGM_MARK_WORD; i += LANES) {
+        const vector before = load(x + i - 1);
+        const vector value = load(x + i);
+        up |= lane_bits(before < value) << i;
+        down |= lane_bits(before > value) << i;
+        flat |= lane_bits(before == value) << i;
+    }
+    const int last = SGM_MARK_WORD - 1;
+    const uint64_t then_down = down >> 1 | (uint64_t)(x[last] > x[last + 1]) << last;
+    const uint64_t then_flat = flat >> 1 | (uint64_t)(x[last] == x[last + 1]) << last;
+    return (up & (then_down | then_flat)) | (flat & ~then_flat);
+}
+
 static uint64_t mark_outer_word(watch own, const sgm_marking *job, const real *x, int64_t first)
 {
     real padded[SGM_MARK_WORD + 2];
@@ -81,12 +101,15 @@ static void mark(void *context, sgm_range rows, sgm_range words, void *scratch)
         const watch own = {(int)fields[SGM_WATCH_KIND], splat(fields[SGM_WATCH_LOW]),
                            splat(fields[SGM_WATCH_HIGH])};
         const real *x = sgm_view_at(&job->piece->x, row, 0);
+        const bool is_any_peak =
+            own.kind == SGM_WATCH_PEAKS && own.low[0] == -INFINITY && own.high[0] == INFINITY;
         uint64_t *marks = job->words + row * job->words_a_row;
         for (int64_t i = words.begin; i < words.end; i++) {
             const int64_t first = job->samples.begin + i * SGM_MARK_WORD;
-            marks[i] = first > 0 && first + SGM_MARK_WORD <= end
-                           ? mark_word(own, x + first)
-                           : mark_outer_word(own, job, x, first);
+            if (first == 0 || first + SGM_MARK_WORD > end)
+                marks[i] = mark_outer_word(own, job, x, first);
+            else
+                marks[i] = is_any_peak ? mark_every_peak(x + first) : mark_word(own, x + first);
         }
     }
 }
@@ -109,7 +132,7 @@ INLINE void note_peaks(const sgm_marking *job, int64_t channel, const real *x, i
     int64_t count = 0;
     for (; word; word &= word - 1) {
         const int64_t t = first + __builtin_ctzll(word);
-        if (x[t - 1] == x[t] || x[t + 1] == x[t])
+        if (!islessgreater(x[t - 1], x[t]) || !islessgreater(x[t + 1], x[t]))
             break;
         const sgm_plateau mark = {origin + t, origin + t, x[t - 1], x[t], x[t + 1]};
         sgm_describe_plateau(rows + count * width, is_short, channel, mark);

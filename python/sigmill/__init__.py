@@ -21,6 +21,7 @@ _NAMES = {
     "_ops.density": ("Density", "kde"),
     "_ops.envelope": ("envelope",),
     "_ops.events": ("edges", "peaks"),
+    "_ops.laplacian": ("laplacian",),
     "_ops.samples": ("clip", "convert", "delay", "fm", "mix", "running_median", "teager"),
     "_ops.spatial": ("ChannelHealth", "apply_matrix", "bipolar", "judge_channels", "reference"),
     "_ops.statistics": (
@@ -77,6 +78,7 @@ if TYPE_CHECKING:
     from ._ops.envelope import envelope as envelope
     from ._ops.events import edges as edges
     from ._ops.events import peaks as peaks
+    from ._ops.laplacian import laplacian as laplacian
     from ._ops.samples import clip as clip
     from ._ops.samples import convert as convert
     from ._ops.samples import delay as delay

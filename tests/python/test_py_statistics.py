@@ -138,6 +138,21 @@ def test_operators_across_channels(layout, dtype):
     assert_near(sigmill.bipolar(x.T, [(5, 0), (1, 3)], axis=0).T, wide[[5, 1]] - wide[[0, 3]])
 
 
+def test_laplacians():
+    x = noise((4, 50), "f8")
+    found = sigmill.laplacian(x.T, [0, 1, 3, 4], neighbours=2, axis=0).T
+    assert_near(found[1], x[1] - (x[0] + x[2] / 2) / 1.5)
+    found = sigmill.laplacian(x, [0, 1, 3, 4], neighbours=2, exclude=[0])
+    assert_near(found[1], x[1] - (x[2] / 2 + x[3] / 3) / (1 / 2 + 1 / 3))
+    # On a sphere of radius r, the Laplacian of a coordinate is -2 / r**2 times that coordinate.
+    sites = noise((60, 3), "f8")
+    sites /= np.linalg.norm(sites, axis=1, keepdims=True)
+    found = sigmill.laplacian(sites, sites, "spline", radius=2, stiffness=3, smoothing=1e-9)
+    assert_allclose(found, sites / 2, atol=0.01)
+    with pytest.raises(ValueError, match="stiffness"):
+        sigmill.laplacian(x, [0, 1, 3, 4], stiffness=3)
+
+
 def test_a_weight_of_zero_keeps_nan_out():
     assert sigmill.apply_matrix([[1, 2], [NAN, 3]], [[2, 0]]).tolist() == [[2, 4]]
     assert sigmill.apply_matrix([[NAN]], scipy.sparse.csr_array((2, 1))).tolist() == [[0], [0]]

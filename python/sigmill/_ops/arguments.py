@@ -153,18 +153,23 @@ def reduce(
 
 def give_numbers(work: Work, view: View) -> Array:
     """As NumPy's reductions do, this gives a scalar for an array without axes."""
-    return work.give(view) if view.ndim else work.give(view)[()]
+    result = work.give(view)
+    return result[()] if not view.ndim and isinstance(result, np.ndarray) else result
 
 
 def give_from_host(work: Work, values: Host) -> Array:
     return work.give(dense(work, values, values.shape, values.dtype))
 
 
-def channels_and_samples(work: Work, x: Array, axis: int) -> View:
-    """[channels, samples] in the type that it is computed in, for an operation across channels."""
+def two_axes(work: Work, x: Array, axis: int) -> View:
     view = time_last(work, x, axis)
     if view.ndim != 2:
         raise ValueError(
             f"x has {view.ndim} axes; it must be [channels, samples], or the reverse with axis=0"
         )
-    return computed(work, view)
+    return view
+
+
+def channels_and_samples(work: Work, x: Array, axis: int) -> View:
+    """[channels, samples] in the type that it is computed in, for an operation across channels."""
+    return computed(work, two_axes(work, x, axis))

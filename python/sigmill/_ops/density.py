@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _c as c
 from .._handle import Handle
-from .._types import Array, View
+from .._types import Array, DType, View
 from .._work import Work, begin, new_plan
 from .arguments import (
     INT64,
@@ -24,8 +24,14 @@ from .arguments import (
 )
 
 
+def _field(table: Array, field: int, dtype: DType | None = None) -> Array:
+    work = begin(None, table)
+    values = work.take(table)[..., field]
+    return give_numbers(work, values if dtype is None else work.cast(values, dtype))
+
+
 def _summary(field: int, doc: str) -> Any:
-    return property(lambda self: self._summaries[..., field][()], doc=doc)
+    return property(lambda self: _field(self._summaries, field), doc=doc)
 
 
 class Density:
@@ -52,21 +58,21 @@ class Density:
     @cached_property
     def grid(self) -> Array:
         """[sets..., points]: where the density was evaluated."""
-        points = self.density.shape[-1]
-        steps = give_from_host(begin(None, self.density), np.arange(points, dtype=self._dtype))
-        first = self._summaries[..., c.SGM_DENSITY_FROM, None]
-        last = self._summaries[..., c.SGM_DENSITY_TO, None]
-        return first + steps * ((last - first) / max(points - 1, 1))
+        work = begin(None, self._summaries)
+        summaries, points = work.to_host(work.take(self._summaries)), self.density.shape[-1]
+        first, last = (summaries[..., end, None] for end in (c.SGM_DENSITY_FROM, c.SGM_DENSITY_TO))
+        steps = np.arange(points, dtype=summaries.dtype)
+        return give_from_host(work, first + steps * ((last - first) / max(points - 1, 1)))
 
     @property
     def count(self) -> Array:
         """How many values were used. float32 rounds it past 2^24."""
-        return self._counted(c.SGM_DENSITY_COUNT)
+        return _field(self._summaries, c.SGM_DENSITY_COUNT, INT64)
 
     @property
     def peak_count(self) -> Array:
         """How many peaks the curve has, which may be more than `max_peaks`."""
-        return self._counted(c.SGM_DENSITY_PEAKS)
+        return _field(self._summaries, c.SGM_DENSITY_PEAKS, INT64)
 
     @property
     def peak_positions(self) -> Array:
@@ -78,14 +84,10 @@ class Density:
         """The density at each of `peak_positions`."""
         return self._of_peaks(c.SGM_DENSITY_PEAK_HEIGHT)
 
-    def _counted(self, field: int) -> Array:
-        work = begin(None, self._summaries)
-        return give_numbers(work, work.cast(work.take(self._summaries)[..., field], INT64))
-
     def _of_peaks(self, field: int) -> Array:
         if self._peaks is None:
             raise AttributeError("no peaks were stored; call kde() with max_peaks")
-        return self._peaks[..., field]
+        return _field(self._peaks, field)
 
     def __iter__(self) -> Iterator[Array]:
         return iter((self.grid, self.density))

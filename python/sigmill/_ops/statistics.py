@@ -33,7 +33,7 @@ _EXACT_COUNT = 1 << 24
 class Moments(NamedTuple):
     """One number for each channel. The variance divides by the count of finite values."""
 
-    count: Array  # type: ignore[assignment]
+    count: Array
     mean: Array
     variance: Array
     rms: Array
@@ -61,11 +61,14 @@ def moments(x: Array, *, axis: int = -1, device: str | None = None) -> Moments:
     work = begin(device, x)
     view = _channels(work, x, axis)
     table = _moment_table(work, view)
-    count = give_numbers(work, work.cast(table[..., c.SGM_MOMENT_COUNT], INT64))
+    count = work.cast(table[..., c.SGM_MOMENT_COUNT], INT64)
     if view.dtype == FLOAT32 and view.shape[-1] > _EXACT_COUNT:
-        count = count + give_numbers(work, work.cast(table[..., c.SGM_MOMENT_COUNT_REST], INT64))
+        rest = work.to_host(table)[..., c.SGM_MOMENT_COUNT_REST].astype(INT64)
+        work.copy(np.asarray(work.to_host(count) + rest), count)
     fields = range(c.SGM_MOMENT_MEAN, c.SGM_MOMENT_MAX + 1)
-    return Moments(count, *[give_numbers(work, table[..., field]) for field in fields])
+    return Moments(
+        give_numbers(work, count), *[give_numbers(work, table[..., field]) for field in fields]
+    )
 
 
 class RunningMoments:
@@ -201,7 +204,7 @@ def histogram(
     """
     work = begin(device, x)
     view = _channels(work, x, axis)
-    if isinstance(bins, str | list | tuple) or getattr(bins, "ndim", 0):
+    if isinstance(bins, str | list | tuple) or getattr(bins, "ndim", 0) > 0:
         raise NotImplementedError("bins must be a count; edges and rules are not supported")
     bins = whole("bins", bins, 1, c.SGM_MAX_BINS)
     ranges = _ranges(work, view, range)

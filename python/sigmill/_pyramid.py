@@ -94,8 +94,8 @@ class Pyramid(Overview):
 
     From it, any stretch becomes columns in a time that depends on their number alone. That of a
     recording lies in the user's cache, which the command line shares, unless `cache` is false.
-    An array, whose `rate` may be given, is not copied and must stay as it is. Threads may share a
-    pyramid.
+    An array's `rate` may be given. An ndarray is not copied, and must stay as it is. Threads may
+    share a pyramid.
     """
 
     def __init__(

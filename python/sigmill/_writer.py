@@ -247,6 +247,11 @@ class Writer:
         finally:
             self.discard()
 
+    def __del__(self) -> None:
+        if getattr(self, "_writer", None):
+            message = f"{self._path}: was not written, since its Writer was never finished"
+            warnings.warn(message, RecordingWarning, stacklevel=2)
+
     def _finish(self) -> Losses:
         with self._lock:
             self._check_open()

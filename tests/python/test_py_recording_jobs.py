@@ -108,6 +108,8 @@ def test_a_refused_block_loses_nothing_and_an_unfinished_file_never_appears():
 
     with pytest.raises(ZeroDivisionError), sigmill.Writer("other.npy", sigmill.Description(1)):
         raise ZeroDivisionError
+    with pytest.warns(sigmill.RecordingWarning, match="never finished"):
+        sigmill.Writer("other.npy", sigmill.Description(1)).write([1.0])
     assert os.listdir() == ["out.npy"]
 
 

@@ -306,3 +306,12 @@ def test_ctrl_c_stops_a_job(job):
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
     assert threading.active_count() == threads
+
+
+def test_a_jobs_own_thread_reaches_every_device(device):
+    x = noise(3, 5003)
+    doubled = sigmill.Pipeline("gain:2", device=device)(saved(x))
+    doubled.write("out.npy")
+    np.testing.assert_array_equal(np.load("out.npy"), 2 * x)
+    columns = sigmill.Pyramid(doubled, cache=False).query(9, exact=True)
+    np.testing.assert_array_equal(columns, envelope(2 * x, 9))

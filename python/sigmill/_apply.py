@@ -27,6 +27,8 @@ def to_rows(x: Any, axis: int) -> Any:
 
 def from_rows(y: Any, axis: int, axes: int) -> Any:
     """Undoes to_rows() of a signal with so many axes, unless its one channel has become several."""
+    if axes == 2 and axis == -1:
+        return y
     if axes == 1:
         return y[0] if y.shape[0] == 1 else y
     for place in range(axes - 1, axis % axes, -1):
@@ -42,15 +44,15 @@ def check_one_signal(shape: tuple[int, ...]) -> None:
         )
 
 
-def run_each(compiled: Compiled, work: Work, x: View, start: int, outputs: range) -> View:
-    """These outputs of each [channels, samples] of `x`, which holds the input from `start` on."""
-    batch = x.shape[:-2]
-    y = work.empty((*batch, compiled.channels, len(outputs)), compiled.dtype)
-    if not batch:
-        compiled.run(work, x, y, start, outputs.start)
-    else:
-        for index in product(*map(range, batch)):
-            compiled.run(work, x[index], y[index], start, outputs.start)
+def run_each(compiled: Compiled, work: Work, x: View, start: int, first: int, count: int) -> View:
+    """The outputs from `first` on, for each signal of `x`, which has its samples from `start`."""
+    if x.ndim == 2:
+        y = work.empty((compiled.channels, count), compiled.dtype)
+        compiled.run(work, x, y, start, first)
+        return y
+    y = work.empty((*x.shape[:-2], compiled.channels, count), compiled.dtype)
+    for index in product(*map(range, x.shape[:-2])):
+        compiled.run(work, x[index], y[index], start, first)
     return y
 
 
@@ -58,11 +60,11 @@ def apply(recipe: Recipe, x: Array, axis: int) -> Array:
     work = begin(recipe.device, x)
     view = take_stored(work, x)
     rows = to_rows(view, axis)
-    compiled = recipe.ready(work.device, rows.dtype, *rows.shape[-2:])
+    compiled = recipe.ready(work.device, rows.dtype, rows.shape[-2], rows.shape[-1])
     if not compiled.is_fitted:
         check_one_signal(rows.shape)
         compiled.fit_view(work, rows)
-    y = run_each(compiled, work, rows, 0, range(compiled.samples))
+    y = run_each(compiled, work, rows, 0, 0, compiled.samples)
     return work.give(from_rows(y, axis, view.ndim))
 
 

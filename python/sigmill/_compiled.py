@@ -25,9 +25,31 @@ Reader: TypeAlias = Callable[[int, c.sgm_array], None]
 # A run on fewer values keeps its stream for the next, and is over too soon to watch for Ctrl-C.
 _SHORT_RUN = 1 << 20
 
-_CALL_SIZE = ctypes.sizeof(c.sgm_call)
-
 _Read = dict(c.sgm_source._fields_)["read"]  # type: ignore[arg-type]
+
+
+class Runner:
+    """A stream for ranges of a signal. Its call is made once, since that takes microseconds."""
+
+    def __init__(self, stream: Handle) -> None:
+        self.stream = stream
+        self._arrays = (c.sgm_array * 2)()
+        self._call = c.SGM_CALL_DEFAULTS(
+            inputs=self._arrays, outputs=ctypes.pointer(self._arrays[1])
+        )
+        self._address = ctypes.pointer(self._call)
+
+    def run(self, work: Work, x: View, y: View, start: int, first: int) -> None:
+        """Fills `y` with the outputs from `first` on. `x` holds their reach, from `start` on."""
+        arrays, call = self._arrays, self._call
+        arrays[0], arrays[1] = work.describe(x), work.describe(y)
+        call.input_position, call.output_position, call.queue = start, first, work.queue
+        if x.size + y.size < _SHORT_RUN:
+            c.sgm_stream_run(self.stream, self._address)
+            return
+        watched = c.sgm_call.from_buffer_copy(call)
+        with interruptible() as watched.progress:
+            c.sgm_stream_run(self.stream, watched)
 
 
 class Compiled:
@@ -47,7 +69,7 @@ class Compiled:
         self.samples: int = c.sgm_signal_length(output)
         self.dtype = DTYPES[c.sgm_signal_type(output)]
         self.is_fitted: bool = self.next_to_fit() < 0
-        self.idle_streams: list[Handle] = []
+        self.idle_runners: list[Runner] = []
 
     @cached_property
     def output(self) -> Description:
@@ -103,29 +125,18 @@ class Compiled:
         chosen = c.SGM_STREAM_DEFAULTS(**options)
         return create(c.sgm_stream_create, c.sgm_stream_free, self.handle, chosen, keep=self.handle)
 
-    def take_stream(self) -> Handle:
+    def take_runner(self) -> Runner:
         """One that no other thread has. It may go back among the idle ones."""
         try:
-            return self.idle_streams.pop()
+            return self.idle_runners.pop()
         except IndexError:
-            return self.new_stream()
+            return Runner(self.new_stream())
 
     def run(self, work: Work, x: View, y: View, start: int, first: int) -> None:
-        stream = self.take_stream()
-        run_stream(stream, work, x, y, start, first)
+        runner = self.take_runner()
+        runner.run(work, x, y, start, first)
         if x.size + y.size < _SHORT_RUN:
-            self.idle_streams.append(stream)
-
-
-def run_stream(stream: Handle, work: Work, x: View, y: View, start: int, first: int) -> None:
-    """Fills `y` with the outputs from `first` on. `x` holds their reach, from `start` on."""
-    arrays = ctypes.pointer(work.describe(x)), ctypes.pointer(work.describe(y))
-    call = c.sgm_call(_CALL_SIZE, *arrays, 1, 1, start, first, None, work.queue)
-    if x.size + y.size < _SHORT_RUN:
-        c.sgm_stream_run(stream, call)
-        return
-    with interruptible() as call.progress:
-        c.sgm_stream_run(stream, call)
+            self.idle_runners.append(runner)
 
 
 def wait_for(work: Work) -> None:

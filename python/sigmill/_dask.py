@@ -41,7 +41,7 @@ def _compute(length: int, start: int, outputs: range, recipe: Recipe, *pieces: A
         work = Work(recipe.open_device()) if isinstance(x, np.ndarray) else begin(recipe.device, x)
     view = take_stored(work, x)
     compiled = recipe.ready(work.device, view.dtype, view.shape[-2], length)
-    return work.give(run_each(compiled, work, view, start, outputs))
+    return work.give(run_each(compiled, work, view, start, outputs.start, len(outputs)))
 
 
 def _outline(recipe: Recipe, rows: Any) -> tuple[Recipe, Compiled]:

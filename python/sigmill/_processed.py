@@ -90,9 +90,9 @@ class Processed(LazySignal):
             return
         recording = self._source._opened().handle
         # A stream that is kept continues where it stopped, if the next slice starts there.
-        stream = compiled.take_stream()
-        c.sgm_stream_read(stream, c.sgm_recording_source(recording), first, describe(out))
-        compiled.idle_streams.append(stream)
+        runner, source = compiled.take_runner(), c.sgm_recording_source(recording)
+        c.sgm_stream_read(runner.stream, source, first, describe(out))
+        compiled.idle_runners.append(runner)
 
     def _job(self) -> tuple[Handle, Handle]:
         if not isinstance(self._source, Recording):

@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike, NDArray
 from spikeinterface.core import BaseRecording, BaseRecordingSegment
 from spikeinterface.preprocessing.basepreprocessor import BasePreprocessorSegment
 
-from ._compiled import Compiled, run_stream
+from ._compiled import Compiled, Runner
 from ._description import Channel, Description, to_signal
 from ._devices import open_device
 from ._handle import Handle
@@ -108,8 +108,8 @@ class _Traces:
         if y.size:
             inputs = compiled.reach(first, len(y))
             x = take_stored(work, self.parent.get_traces(inputs.start, inputs.stop, slice(None)))
-            stream = compiled.new_stream(encoding=self.encoding)
-            run_stream(stream, work, x.T, y.T, inputs.start, first)
+            runner = Runner(compiled.new_stream(encoding=self.encoding))
+            runner.run(work, x.T, y.T, inputs.start, first)
         return y if channels is None else y[:, channels]
 
 

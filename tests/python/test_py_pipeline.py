@@ -31,7 +31,12 @@ def test_each_device_runs_and_streams(device):
     assert_close(np.hstack([stream.push(x[:, :350]), stream.push(x[:, 350:])]), wanted)
 
 
-@pytest.fixture(params=ON_GPU + ON_HOST + STAND_INS)
+@pytest.fixture(
+    params=[
+        pytest.param(name, marks=[slow] if name.startswith("opencl") else [])
+        for name in ON_GPU + ON_HOST + STAND_INS
+    ]
+)
 def kind(request, monkeypatch):
     yield from kind_named(request.param, monkeypatch)
 
@@ -49,7 +54,6 @@ def test_each_kind_of_array_stays_where_it_is(kind):
         assert_close(got, signal.convolve(x, [taps], "same"))
 
 
-@slow
 def test_a_fit_is_made_where_the_array_is(kind):
     x = noise(3, 20_000, dtype="float32")
     there, before = kind.make(x), traffic(kind.device)

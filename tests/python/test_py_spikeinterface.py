@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from pipeline_cases import CASES, RATE, assert_close, bandpass, mixed_noise, noise, zca
+from program import slow
 from sigmill import Pipeline
 
 GAINS, OFFSETS = np.array([0.5, 0.5, 0.25, 2, 1, 1]), np.array([0, 10, 0, -5, 0, 0])
@@ -146,7 +147,7 @@ def test_it_is_serialised_with_its_fits(si, recording, apply_pipeline, form):
     [
         {"pool_engine": "thread"},
         {"pool_engine": "process", "mp_context": "fork"},
-        {"pool_engine": "process", "mp_context": "spawn"},
+        pytest.param({"pool_engine": "process", "mp_context": "spawn"}, marks=slow),
     ],
     ids=["thread", "fork", "spawn"],
 )

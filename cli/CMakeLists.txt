@@ -1,7 +1,6 @@
 # The program. It sees the library's public headers alone.
 
 pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.71)
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS *.c)
 

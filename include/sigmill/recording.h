@@ -56,6 +56,47 @@ SGM_API const char *sgm_recording_warning(const sgm_recording *recording, int in
 SGM_API bool sgm_recording_detail(const sgm_recording *recording, int index, const char **key,
                                   const char **value);
 
+/* The channels of a file that share a rate and a device. A recording is one such stream. */
+typedef struct sgm_stream_info {
+    const char *name; /* "" if the format has no names for streams */
+    int64_t channels, length;
+    double rate;
+} sgm_stream_info;
+
+/* Each of the file's streams, of which there is at least one; NULL past the last. */
+SGM_API const sgm_stream_info *sgm_recording_stream(const sgm_recording *recording, int index);
+
+/* Which of them was opened. The default is the one with most channels, and then the fastest. */
+SGM_API int sgm_recording_stream_index(const sgm_recording *recording);
+
+/* When the first sample was taken, as in "2024-03-09T14:05:00.25"; NULL if the file does not say.
+ * It ends in Z if it is UTC, and is otherwise what a clock showed in an unknown zone. */
+SGM_API const char *sgm_recording_start_time(const sgm_recording *recording);
+
+/* The most annotations, and the most gaps, of a file. */
+#define SGM_MAX_ANNOTATIONS (1 << 22)
+
+/* Times are in seconds. An onset counts from the first sample and leaves out gaps, so that onset
+ * times rate is a position among the samples. It may lie outside them. */
+typedef struct sgm_annotation {
+    double onset;
+    double duration; /* 0 for an instant */
+    const char *text;
+} sgm_annotation;
+
+/* Time that passed between two adjacent samples, beyond their usual step. */
+typedef struct sgm_gap {
+    double onset;    /* of the sample after it */
+    double duration; /* negative if the file's clock goes back */
+} sgm_gap;
+
+/* These lists are in the order of their onsets, and valid until the close. The first call of either
+ * reads both, which may take a pass through the file and add warnings. */
+SGM_API sgm_status sgm_recording_annotations(sgm_recording *recording,
+                                             const sgm_annotation **annotations, int64_t *count);
+SGM_API sgm_status sgm_recording_gaps(sgm_recording *recording, const sgm_gap **gaps,
+                                      int64_t *count);
+
 /* From now on the recording is just these channels, given by their positions in the file; all of
  * them if `channels` is NULL. A failure leaves the selection as it was. */
 SGM_API sgm_status sgm_recording_select(sgm_recording *recording, const int64_t *channels,
@@ -91,10 +132,16 @@ typedef struct sgm_writer_options {
     bool overwrite;              /* whether another existing file may be replaced */
     int64_t first; /* the signal's sample that the file starts at, if its format records that */
     const char *metadata; /* the text of a SpikeGLX .meta, in place of the source's; or NULL */
+    /* For a format that holds them. Both count from the signal's sample 0, and the file gets what
+     * belongs to its own samples. NULL takes the source's. */
+    const char *start_time; /* as sgm_recording_start_time() gives it; "" for none */
+    const sgm_annotation *annotations;
+    int64_t annotation_count;
 } sgm_writer_options;
 
 /* clang-format off */
-#define SGM_WRITER_DEFAULTS {sizeof(sgm_writer_options), SGM_NO_TYPE, 0.0, NULL, false, 0, NULL}
+#define SGM_WRITER_DEFAULTS \
+    {sizeof(sgm_writer_options), SGM_NO_TYPE, 0.0, NULL, false, 0, NULL, NULL, NULL, 0}
 /* clang-format on */
 
 /* Starts a file for `length` samples of `signal`, in the format that the path's extension names.

@@ -11,6 +11,7 @@
 #include "base/view.h"
 #include "io/file.h"
 #include "io/storage.h"
+#include "io/timeline.h"
 #include "pipeline/signal.h"
 #include "sigmill/output.h"
 
@@ -28,9 +29,13 @@ typedef struct sgm_file_format {
     bool (*recognises)(const char *path, const unsigned char *head);
     bool has_time_axis;
 
-    /* Sets the recording's name, layout and `whole`, and may set `state` and `slots`. */
+    /* Sets the recording's name, layout and `whole`, and may set `state`, `slots`, `variant` and
+     * the start of `timeline`. A format with streams adds them all and then chooses one. */
     sgm_status (*open)(sgm_recording *recording, const sgm_recording_options *options);
     sgm_status (*read)(sgm_recording *recording, sgm_sample_run run, void *samples);
+    /* Adds the annotations and gaps to the recording's timeline, when they are first wanted; may be
+     * NULL. The rate is final by then. Other threads may be reading samples. */
+    sgm_status (*annotate)(sgm_recording *recording);
     /* Frees a `state` that is not NULL. */
     void (*close)(void *state);
 
@@ -38,6 +43,7 @@ typedef struct sgm_file_format {
     const sgm_storage *(*storage)(const char *path, const sgm_writer_options *options);
     const char *extensions; /* for messages; NULL if another format lists them */
     bool is_pair;           /* `start` opens the writer's output and its companion */
+    bool keeps_timeline;    /* the writer's timeline is filled before `start` */
 
     /* Checks the writer's signal, writes a header, and may set `state`. */
     sgm_status (*start)(sgm_writer *writer, const sgm_writer_options *options);
@@ -77,7 +83,15 @@ struct sgm_recording {
     int64_t *slots;    /* where each channel is stored, or NULL if they are in order */
     sgm_note *notes;
     int note_count;
+    sgm_stream_info *streams;
+    int stream_count, stream;
+    sgm_timeline timeline;
+    /* One line that tells this reading of the file from others with the same stream, type and
+     * shape, such as the options that changed it; or NULL. It names pyramids, and is freed. */
+    char *variant;
 
+    bool has_timeline; /* it is complete */
+    char start_time[SGM_DATETIME_SIZE];
     sgm_signal *selected;
     int64_t *selected_slots;
     void *buffer;  /* made when a read first needs it */
@@ -90,6 +104,14 @@ bool sgm_recording_reads_in_parallel(const sgm_recording *recording);
 /* Makes `whole`, with errors that name the file. */
 sgm_status sgm_recording_describe(sgm_recording *recording, sgm_type type, int64_t channels,
                                   int64_t length, double rate);
+
+/* Lists a stream, with a copy of its name. */
+sgm_status sgm_recording_add_stream(sgm_recording *recording, const char *name, int64_t channels,
+                                    int64_t length, double rate);
+
+/* Sets `stream` to the index of the one that the options ask for, among at least one. */
+sgm_status sgm_recording_choose_stream(sgm_recording *recording,
+                                       const sgm_recording_options *options);
 
 /* The file's name is put before a warning. A detail's key must outlive the recording. */
 sgm_status sgm_recording_warn(sgm_recording *recording, const char *format, ...) SGM_PRINTF(2);
@@ -121,7 +143,9 @@ struct sgm_writer {
     sgm_watcher *watcher; /* may be NULL */
     const sgm_storage *storage;
     sgm_signal *signal;
-    sgm_layout layout; /* the storage's, but interleaved if the length is unknown */
+    sgm_layout layout;     /* the storage's, but interleaved if the length is unknown */
+    sgm_timeline timeline; /* counts from the file's first sample, and is cut to its length */
+    char *variant;         /* what the finished file will have as a recording; `start` may set it */
 
     int64_t written; /* samples that the format has been given */
     int64_t pending; /* samples after those, waiting in the buffer */

@@ -165,6 +165,7 @@ static sgm_status fill_spool(sgm_recording *recording, sgm_output *spool)
     recording->file.descriptor = spool->descriptor;
     recording->file.size = spool->size;
     recording->whole->length = recording->selected->length = spool->size / own->frame;
+    recording->streams[0].length = recording->whole->length;
     spool->descriptor = drained;
     return SGM_OK;
 }

@@ -80,10 +80,6 @@ static sgm_status check_options(const char *path, const sgm_recording_options *o
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%s: %s is for a file without a header; add --raw TYPE, or leave it out",
                         path, options->raw_channels ? "--channel-count" : "--raw-offset");
-    if (options->stream && strcmp(options->stream, "0") != 0)
-        return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "%s: has one stream, and none called '%.40s'; leave out --stream", path,
-                        options->stream);
     return SGM_OK;
 }
 
@@ -126,6 +122,19 @@ static sgm_status apply_rate(sgm_recording *recording, double rate)
     return SGM_OK;
 }
 
+/* A format that knows nothing of streams has one, without a name. */
+static sgm_status settle_stream(sgm_recording *recording, const sgm_recording_options *options)
+{
+    if (recording->stream_count == 0) {
+        SGM_TRY(sgm_recording_add_stream(recording, "", 0, 0, 0));
+        SGM_TRY(sgm_recording_choose_stream(recording, options));
+    }
+    const sgm_signal *whole = recording->whole;
+    sgm_stream_info *own = &recording->streams[recording->stream];
+    *own = (sgm_stream_info){own->name, whole->channel_count, whole->length, whole->rate};
+    return SGM_OK;
+}
+
 /* A descriptor of -1 opens the path. */
 static sgm_status load(sgm_recording *recording, const char *path, int descriptor,
                        const sgm_recording_options *options)
@@ -143,6 +152,8 @@ static sgm_status load(sgm_recording *recording, const char *path, int descripto
                         "%s: is not read as a .npy array; leave out --time-axis", path);
     SGM_TRY(recording->format->open(recording, options));
     SGM_TRY(apply_rate(recording, options->rate));
+    SGM_TRY(settle_stream(recording, options));
+    sgm_datetime_text(recording->timeline.start, recording->start_time);
     return sgm_recording_select(recording, NULL, 0);
 }
 
@@ -190,6 +201,11 @@ void sgm_recording_close(sgm_recording *recording)
     for (int i = 0; i < recording->note_count; i++)
         free(recording->notes[i].text);
     free(recording->notes);
+    for (int i = 0; i < recording->stream_count; i++)
+        free((char *)recording->streams[i].name);
+    free(recording->streams);
+    sgm_timeline_release(&recording->timeline);
+    free(recording->variant);
     sgm_signal_free(recording->whole);
     sgm_signal_free(recording->selected);
     free(recording->slots);

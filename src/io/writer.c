@@ -98,6 +98,8 @@ static sgm_status start(sgm_writer *writer, destination to, const sgm_signal *si
     SGM_TRY(choose_format(writer, to, length, options));
     SGM_TRY(sgm_choose_storage(to.path, writer->storage, signal, length, options, &writer->signal));
     shape_buffer(writer);
+    if (writer->format->keeps_timeline)
+        SGM_TRY(sgm_timeline_of_output(writer->signal, options, &writer->timeline));
     if (to.pipe_format)
         SGM_TRY(sgm_output_open_pipe(to.descriptor, to.path, options->source, &writer->output));
     else if (!writer->format->is_pair)
@@ -254,6 +256,7 @@ sgm_status sgm_writer_finish(sgm_writer *writer)
     writer->ended = true;
     SGM_TRY(flush(writer));
     writer->signal->length = given;
+    sgm_timeline_end_with(&writer->timeline, writer->signal);
     if (writer->format->finish)
         SGM_TRY(writer->format->finish(writer));
     SGM_TRY(writer->companion ? sgm_output_finish_pair(writer->output, writer->companion)
@@ -274,6 +277,8 @@ void sgm_writer_close(sgm_writer *writer)
     sgm_output_close(writer->output);
     sgm_output_close(writer->companion);
     sgm_signal_free(writer->signal);
+    sgm_timeline_release(&writer->timeline);
+    free(writer->variant);
     free(writer->path);
     free(writer->buffer.data);
     free(writer);

@@ -7,6 +7,7 @@
 #include "view/buckets.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #ifdef __APPLE__
@@ -52,6 +53,18 @@ static char *describe_samples(const char *path, const sgm_file_format *format, s
                       path, whole->channel_count, whole->length, sgm_type_name(whole->type),
                       is_planar ? " planar" : "", format == &sgm_raw_format ? " raw" : "", count,
                       hash);
+}
+
+/* Adds a line, if there is a value. */
+static sgm_status add_line(const char *key, const char *value, char **text)
+{
+    if (*text && value) {
+        char *before = *text;
+        *text = sgm_format("%s%s: %.*s %016" PRIx64 "\n", before, key, SPELLED_OUT, value,
+                           sgm_hash(SGM_HASH_START, value, strlen(value)));
+        free(before);
+    }
+    return *text ? SGM_OK : SGM_ERROR_MEMORY;
 }
 
 static uint64_t hash_text(uint64_t hash, const char *text, size_t length)
@@ -120,8 +133,10 @@ sgm_status sgm_subject_of_reading(const sgm_recording *recording, const sgm_pipe
     subject->text = describe_samples(path, recording->format, recording->layout, recording->whole,
                                      recording->selected_slots, input->channel_count);
     free(path);
-    if (!subject->text)
-        return SGM_ERROR_MEMORY;
+    char stream[16];
+    snprintf(stream, sizeof stream, "%d", recording->stream);
+    SGM_TRY(add_line("stream", recording->stream_count > 1 ? stream : NULL, &subject->text));
+    SGM_TRY(add_line("variant", recording->variant, &subject->text));
     return pipeline->stage_count > 0 ? add_stages(pipeline, &subject->text) : SGM_OK;
 }
 
@@ -131,5 +146,5 @@ sgm_status sgm_subject_of_writing(const sgm_writer *writer, sgm_subject *subject
     *subject = unnamed(stored, stored);
     subject->text = describe_samples(writer->output->target, writer->format, writer->layout, stored,
                                      NULL, stored->channel_count);
-    return subject->text ? SGM_OK : SGM_ERROR_MEMORY;
+    return add_line("variant", writer->variant, &subject->text);
 }

@@ -23,9 +23,7 @@ else()
   # pip puts NVRTC 13 and 12 in these folders, for CuPy, PyTorch and JAX too.
   set_target_properties(sigmill_wheel_library PROPERTIES
     INSTALL_RPATH "$ORIGIN;$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cuda_nvrtc/lib")
-  set_target_properties(sigmill_wheel_program PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
-  # The older tag holds for what the program's libraries need, too.
-  target_link_options(sigmill_wheel_program PRIVATE LINKER:--disable-new-dtags)
+  set_target_properties(sigmill_wheel_program PROPERTIES INSTALL_RPATH $ORIGIN/..)
 endif()
 
 add_custom_target(sigmill_wheel)

@@ -9,7 +9,6 @@ import venv
 from pathlib import Path
 
 import numpy as np
-import pytest
 from program import BUILD, REPOSITORY, absent, slow
 
 # Nothing may lead to the checkout, or to libraries beside the system's.
@@ -44,10 +43,10 @@ def assert_works(home, *options):
 
 def test_the_wheel_carries_all_that_it_needs():
     tools = Path(sys.executable).parent
-    if not (shutil.which("dpkg-query") and (tools / "auditwheel").exists()):
+    if not (shutil.which("dpkg-query") and (tools / "patchelf").exists()):
         absent("wheel", "it is made on Debian or Ubuntu, with cmake/wheel-requirements.txt")
     path = f"{tools}:{os.environ['PATH']}"
-    run(REPOSITORY / "scripts" / "wheel", BUILD, ".", PATH=path, SIGMILL_WHEEL_COMPRESSION="0")
+    run(REPOSITORY / "scripts" / "wheel", BUILD, ".", PATH=path)
     (wheel,) = Path().glob("sigmill-*-py3-none-manylinux_*.whl")
     home = install(wheel)
     assert_works(home, "--self-contained")

@@ -38,7 +38,8 @@ class Processed(LazySignal):
 
     def __init__(self, source: LazySignal, recipe: Recipe) -> None:
         if isinstance(source, Processed) and source._can_extend(recipe):
-            source, recipe = source._source, source._recipe.then(recipe)
+            recipe = source._recipe.then(recipe)
+            source = source._source
         self._source = source
         own = source.description
         self._input = recipe.for_recording(own if isinstance(source, Recording) else _physical(own))

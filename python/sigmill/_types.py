@@ -1,5 +1,6 @@
 """Element types, and arrays as the library describes them."""
 
+from ctypes import addressof, c_char
 from functools import lru_cache
 from itertools import pairwise
 from math import prod
@@ -78,5 +79,6 @@ def layout_of(dtype: DType, shape: tuple[int, ...], strides: tuple[int, ...]) ->
 def describe(x: np.ndarray[Any, Any]) -> c.sgm_array:
     """The library's view of an ndarray, which the caller keeps alive."""
     array = c.sgm_array.from_buffer_copy(layout_of(x.dtype, x.shape, x.strides))
-    array.data = x.ctypes.data
+    # The first way takes a third of the time, but only serves a dense array that can be written.
+    array.data = addressof(c_char.from_buffer(x)) if x.flags.carray and x.size else x.ctypes.data
     return array

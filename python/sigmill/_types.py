@@ -76,7 +76,7 @@ def layout_of(dtype: DType, shape: tuple[int, ...], strides: tuple[int, ...]) ->
     return bytes(c.sgm_array(TYPES[dtype], len(sizes), tuple(sizes), tuple(steps)))
 
 
-def describe(x: np.ndarray[Any, Any]) -> c.sgm_array:
+def describe(x: View) -> c.sgm_array:
     """The library's view of an ndarray, which the caller keeps alive."""
     array = c.sgm_array.from_buffer_copy(layout_of(x.dtype, x.shape, x.strides))
     # The first way takes a third of the time, but only serves a dense array that can be written.

@@ -78,6 +78,7 @@ typedef enum sgm_filter_family {
     SGM_BESSEL,           /* SciPy's norm="phase": the asymptotes are a Butterworth's */
     SGM_BESSEL_DELAY,     /* norm="delay": a low-pass delays by 1 / (2 pi cut-off) */
     SGM_BESSEL_MAGNITUDE, /* norm="mag": the gain is -3 dB */
+    SGM_ELLIPTIC,         /* it leaves the pass band's ripple */
 } sgm_filter_family;
 
 typedef enum sgm_band {
@@ -94,8 +95,8 @@ typedef struct sgm_iirfilter_options {
     int order;          /* as SciPy counts it: a band-pass or band-stop has twice as many poles */
     double cutoffs[2];  /* rising, and inside (0, rate / 2); a low-pass or high-pass has one */
     double rate;        /* 2 makes the cut-offs fractions of half the sample rate */
-    double ripple;      /* of a Chebyshev I's pass band, in dB */
-    double attenuation; /* of a Chebyshev II's stop band, in dB */
+    double ripple;      /* of a Chebyshev I's or an elliptic filter's pass band, in dB */
+    double attenuation; /* of a Chebyshev II's or an elliptic filter's stop band, in dB */
 } sgm_iirfilter_options;
 
 /* clang-format off */
@@ -109,13 +110,26 @@ typedef struct sgm_iirfilter_options {
 SGM_API sgm_status sgm_iirfilter(const sgm_iirfilter_options *options, int *section_count,
                                  double *sections);
 
+/* Each root is a real and an imaginary part. */
+typedef struct sgm_filter_roots {
+    int zero_count, pole_count;
+    double zeros[4 * SGM_MAX_ORDER];
+    double poles[4 * SGM_MAX_ORDER];
+    double gain;
+} sgm_filter_roots;
+
+/* The same filter as scipy.signal.iirfilter(output="zpk") gives it, though in another order. An
+ * analogue filter has its cut-offs in radians a second, and no rate. */
+SGM_API sgm_status sgm_iirfilter_roots(const sgm_iirfilter_options *options, bool analog,
+                                       sgm_filter_roots *roots);
+
 /* One section that removes a frequency, as scipy.signal.iirnotch. The notch is frequency / quality
  * wide at -3 dB. */
 SGM_API sgm_status sgm_iirnotch(double frequency, double quality, double rate, double section[6]);
 
 /* The sections of the filter that scipy.signal.lfilter(b, a) runs, as tf2sos. Sets *section_count,
  * which is at most half the larger count and at least 1, and fills `sections` unless that is NULL.
- * An unstable filter is refused. */
+ * The filter may be unstable. */
 SGM_API sgm_status sgm_tf2sos(const double *b, int b_count, const double *a, int a_count,
                               int *section_count, double *sections);
 
@@ -123,7 +137,8 @@ SGM_API sgm_status sgm_tf2sos(const double *b, int b_count, const double *a, int
 SGM_API sgm_status sgm_sosfreqz(const double *sections, int section_count, double rate,
                                 const double *frequencies, int64_t count, double *response);
 
-/* The state that an input of ones leads to, as scipy.signal.sosfilt_zi: two numbers a section. */
+/* The state that an input of ones leads to, as scipy.signal.sosfilt_zi: two numbers a section. A
+ * pole at 1 leads to none, and is refused. */
 SGM_API sgm_status sgm_sosfilt_zi(const double *sections, int section_count, double *state);
 
 SGM_END_DECLS

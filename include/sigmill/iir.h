@@ -28,16 +28,20 @@ typedef struct sgm_iir_options {
      * signal of n samples is extended by at most n - 1. */
     sgm_edge edge;
     int64_t padding;
+    /* Run poles on or outside the unit circle, such as an integrator's. That needs float64, and
+     * each channel is one thread's work. */
+    bool allows_unstable;
 } sgm_iir_options;
 
 /* clang-format off */
 #define SGM_IIR_DEFAULTS \
-    {sizeof(sgm_iir_options), NULL, SGM_TUNE_AUTO, 0, NULL, false, false, SGM_START_ZEROS, SGM_EDGE_ODD, -1}
+    {sizeof(sgm_iir_options), NULL, SGM_TUNE_AUTO, 0, NULL, false, false, SGM_START_ZEROS, \
+     SGM_EDGE_ODD, -1, false}
 /* clang-format on */
 
 /* Plans a filter along the last axis of float32 or float64 arrays like `input`. The output has the
- * input's type. An unstable section is refused. Unless a state is taken or given, the sections may
- * run in another order, which rounds less.
+ * input's type. An unstable section is refused by default. Unless a state is taken or given, the
+ * sections may run in another order, which rounds less.
  *
  * A causal filter's output has the input's shape, and may be its very elements; so may the two
  * states. A call that has a state returns when it is done. A NaN or an infinity spoils its channel

@@ -46,6 +46,14 @@ static void chebyshev2(int order, double attenuation, sgm_prototype *prototype)
         sgm_add_conjugates(&prototype->zeros, I / sin(pole_angle(order, j)));
 }
 
+static void elliptic(const sgm_iirfilter_options *options, sgm_prototype *prototype)
+{
+    sgm_elliptic_roots(options->order, ripple_factor(options->ripple),
+                       ripple_factor(options->attenuation), prototype);
+    if (options->order % 2 == 0)
+        prototype->gain = pow(10, -options->ripple / 20);
+}
+
 static double geometric_mean(const sgm_roots *poles)
 {
     double product = 1;
@@ -89,6 +97,8 @@ void sgm_make_prototype(const sgm_iirfilter_options *options, sgm_prototype *pro
         chebyshev1(options->order, options->ripple, prototype);
     else if (options->family == SGM_CHEBYSHEV2)
         chebyshev2(options->order, options->attenuation, prototype);
+    else if (options->family == SGM_ELLIPTIC)
+        elliptic(options, prototype);
     else
         bessel(options->order, options->family, &prototype->poles);
 }

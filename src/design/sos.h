@@ -13,4 +13,7 @@ sgm_status sgm_sos_check_numbers(const double *sections, int count);
 /* Refuses those, and poles on or outside the unit circle. */
 sgm_status sgm_sos_check(const double *sections, int count);
 
+/* Whether both poles of a section with sound numbers lie inside the unit circle. */
+bool sgm_section_is_stable(const double *section);
+
 #endif

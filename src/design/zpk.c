@@ -43,7 +43,7 @@ static double complex take_nearest(sgm_roots *roots, const double complex *point
         const double complex root = roots->at[i];
         if (only_real && !is_real(root))
             continue;
-        const double distance = point ? cabs(root - *point) : 1 - cabs(root);
+        const double distance = point ? cabs(root - *point) : fabs(1 - cabs(root));
         if (best < 0 || distance < least - TIE ||
             (distance <= least + TIE && creal(root) < creal(roots->at[best]))) {
             best = i;
@@ -89,20 +89,8 @@ static void apply_gain(const sgm_zpk *filter, int count, double *sections)
             sections[s * SGM_SECTION_SIZE + k] *= gain;
 }
 
-static sgm_status check_poles(const sgm_roots *poles)
-{
-    for (int i = 0; i < poles->count; i++)
-        if (!(cabs(poles->at[i]) < 1))
-            return sgm_fail(SGM_ERROR_ARGUMENT,
-                            "the filter is unstable, with a pole at radius %.7g; poles must lie "
-                            "inside the unit circle",
-                            cabs(poles->at[i]));
-    return SGM_OK;
-}
-
 sgm_status sgm_zpk_to_sections(const sgm_zpk *filter, int *section_count, double *sections)
 {
-    SGM_TRY(check_poles(&filter->poles));
     const int64_t degree = sgm_max(filter->zeros.count, filter->poles.count);
     const int count = (int)sgm_max(sgm_divide_up(degree, 2), 1);
     sgm_roots zeros = upper_half(&filter->zeros, 2 * count);
@@ -114,7 +102,7 @@ sgm_status sgm_zpk_to_sections(const sgm_zpk *filter, int *section_count, double
         take_pair(&zeros, &pole, section);
     }
     apply_gain(filter, count, made);
-    SGM_TRY(sgm_sos_check(made, count));
+    SGM_TRY(sgm_sos_check_numbers(made, count));
     *section_count = count;
     if (sections)
         memcpy(sections, made, sizeof *made * SGM_SECTION_SIZE * (size_t)count);

@@ -33,8 +33,7 @@ typedef struct sgm_zpk {
     int exponent;
 } sgm_zpk;
 
-/* Pairs and orders the roots as scipy.signal.zpk2sos does. `sections` may be NULL. An unstable
- * filter is refused. */
+/* Pairs and orders the roots as scipy.signal.zpk2sos does. `sections` may be NULL. */
 sgm_status sgm_zpk_to_sections(const sgm_zpk *filter, int *section_count, double *sections);
 
 /* Appends the roots of c[0] x^degree + ... + c[degree], where c[0] is not 0. */
@@ -49,6 +48,11 @@ typedef struct sgm_prototype {
 
 /* For options that have been checked. */
 void sgm_make_prototype(const sgm_iirfilter_options *options, sgm_prototype *prototype);
+
+/* Appends an elliptic filter's roots. Where its pass band ends and where its stop band begins, the
+ * power is divided by 1 + factor^2. */
+void sgm_elliptic_roots(int order, double pass_factor, double stop_factor,
+                        sgm_prototype *prototype);
 
 /* Appends the poles of the Bessel filter whose delay is 1. */
 void sgm_bessel_poles(int order, sgm_roots *poles);

@@ -42,11 +42,12 @@ static void cutoffs_have_the_gain_of_their_family(void **state)
 {
     (void)state;
     const sgm_filter_family families[] = {SGM_BUTTERWORTH, SGM_CHEBYSHEV1, SGM_CHEBYSHEV2,
-                                          SGM_BESSEL_MAGNITUDE};
-    const double decibels[] = {-3.0103, -1, -50, -3.0103};
-    for (int f = 0; f < 4; f++)
+                                          SGM_BESSEL_MAGNITUDE, SGM_ELLIPTIC};
+    const double decibels[] = {-3.0103, -1, -50, -3.0103, -1};
+    for (int f = 0; f < 5; f++)
         for (sgm_band band = SGM_LOWPASS; band <= SGM_BANDSTOP; band++)
-            for (int order = 1; order <= SGM_MAX_ORDER; order++) {
+            for (int order = 1; order <= (families[f] == SGM_ELLIPTIC ? 16 : SGM_MAX_ORDER);
+                 order++) {
                 const double low = 0.3 / (order * order);
                 const double high = 0.49 - 0.002 * order;
                 const cascade made = designed(filter(families[f], band, order, low, high));
@@ -65,6 +66,42 @@ static void a_bessel_filter_has_the_delay_asked_for(void **state)
         const cascade made = designed(filter(SGM_BESSEL_DELAY, SGM_LOWPASS, order, cutoff, 0));
         assert_true(fabs(carg(response_at(&made, cutoff / 10)) + 0.1) < 1e-6);
     }
+}
+
+static double complex product_at(double complex point, const double *roots, int64_t count)
+{
+    double complex product = 1;
+    for (int64_t i = 0; i < count; i++)
+        product *= point - (roots[2 * i] + roots[2 * i + 1] * I);
+    return product;
+}
+
+static double complex response_of_roots(sgm_iirfilter_options options, bool analog,
+                                        double complex point)
+{
+    sgm_filter_roots roots;
+    assert_ok(sgm_iirfilter_roots(&options, analog, &roots));
+    return roots.gain * product_at(point, roots.zeros, roots.zero_count) /
+           product_at(point, roots.poles, roots.pole_count);
+}
+
+/* The bilinear transform takes the analogue frequency tan(pi f) to f. */
+static void roots_have_the_response_of_the_sections(void **state)
+{
+    (void)state;
+    for (sgm_filter_family family = SGM_BUTTERWORTH; family <= SGM_ELLIPTIC; family++)
+        for (sgm_band band = SGM_LOWPASS; band <= SGM_BANDSTOP; band++)
+            for (int order = 4; order <= 5; order++) {
+                const sgm_iirfilter_options digital = filter(family, band, order, 0.1, 0.3);
+                const sgm_iirfilter_options analog =
+                    filter(family, band, order, tan(M_PI * 0.1), tan(M_PI * 0.3));
+                const cascade made = designed(digital);
+                const double complex wanted = response_at(&made, 0.11);
+                assert_true(cabs(response_of_roots(digital, false, cexp(0.22 * M_PI * I)) -
+                                 wanted) < 1e-12);
+                assert_true(cabs(response_of_roots(analog, true, tan(0.11 * M_PI) * I) - wanted) <
+                            1e-12);
+            }
 }
 
 static void a_gain_beyond_float64_is_shared(void **state)
@@ -144,6 +181,9 @@ static void bad_designs_are_refused(void **state)
     sgm_iirfilter_options flat = filter(SGM_CHEBYSHEV1, SGM_LOWPASS, 4, 0.1, 0);
     flat.ripple = 0;
     assert_design_refused(flat, "ripple is 0 dB");
+    flat.family = SGM_ELLIPTIC;
+    flat.ripple = flat.attenuation;
+    assert_design_refused(flat, "must be above the ripple");
 
     double notch[SGM_SECTION_SIZE];
     assert_refused(sgm_iirnotch(60, 30, 100, notch), SGM_ERROR_ARGUMENT, "frequency 60 is at or");
@@ -172,8 +212,9 @@ static void bad_coefficients_are_refused(void **state)
 
     const double one[] = {1};
     int count = 0;
-    assert_refused(sgm_tf2sos(one, 1, (double[]){1, -1.5}, 2, &count, NULL), SGM_ERROR_ARGUMENT,
-                   "unstable, with a pole at radius 1.5");
+    double integrator[SGM_SECTION_SIZE];
+    assert_ok(sgm_tf2sos(one, 1, (double[]){1, -1}, 2, &count, integrator));
+    assert_refused(sgm_sosfilt_zi(integrator, 1, (double[2]){0}), SGM_ERROR_ARGUMENT, "pole at 1");
     assert_refused(sgm_tf2sos(one, 1, (double[]){0, 1}, 2, &count, NULL), SGM_ERROR_ARGUMENT,
                    "a[0] is 0");
     assert_refused(sgm_tf2sos(one, 1, (double[]){1e-300, 1e300}, 2, &count, NULL),
@@ -188,6 +229,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cutoffs_have_the_gain_of_their_family),
         cmocka_unit_test(a_bessel_filter_has_the_delay_asked_for),
+        cmocka_unit_test(roots_have_the_response_of_the_sections),
         cmocka_unit_test(a_gain_beyond_float64_is_shared),
         cmocka_unit_test(a_notch_has_the_width_asked_for),
         cmocka_unit_test(the_steady_state_stays),

@@ -214,6 +214,22 @@ static void any_stable_sections_will_do(void **state)
     }
 }
 
+/* An integrator, and then a resonance that grows. */
+static void unstable_sections_run_if_allowed(void **state)
+{
+    static const double sections[] = {1e-3, 0, 0, 1, -1, 0, 1, 0.5, 0, 1, 0.3, 1.0005};
+    for (int i = 0; i < 2 && sgm_device_describe(*state)->has_float64; i++) {
+        iir_case own = {*state, SGM_F32, 3, 3000, .options = SGM_IIR_DEFAULTS};
+        memcpy(own.sections, sections, sizeof sections);
+        own.options.section_count = 2;
+        own.options.allows_unstable = true;
+        own.options.start = i ? SGM_START_GIVEN : SGM_START_ZEROS;
+        own.options.gives_state = i;
+        own.bound = i ? 1e-3 : 0; /* the states' noise grows to many times the input's peak */
+        check_on_noise(&own, false);
+    }
+}
+
 /* Rounding a slow filter's state after each of many calls would add up. */
 static void many_short_calls_equal_one(void **state)
 {
@@ -339,6 +355,7 @@ int main(void)
         cmocka_unit_test(a_slow_high_pass_removes_an_offset),
         cmocka_unit_test(a_tiny_gain_in_one_section_loses_nothing),
         cmocka_unit_test(any_stable_sections_will_do),
+        cmocka_unit_test(unstable_sections_run_if_allowed),
         cmocka_unit_test(many_short_calls_equal_one),
         cmocka_unit_test(a_decay_leaves_the_callers_arithmetic_alone),
         cmocka_unit_test(a_margin_holds_all_but_a_trace_of_the_response),

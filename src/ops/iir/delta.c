@@ -55,6 +55,11 @@ static void set_steady(sgm_delta *delta, const sgm_iir *iir)
 
 sgm_delta sgm_delta_of(const sgm_iir *iir)
 {
+    if (iir->is_unstable) {
+        sgm_delta unscaled = sgm_delta_unscaled(iir, true);
+        unscaled.peak_gain = unscaled.plain_error = unscaled.compensated_error = INFINITY;
+        return unscaled;
+    }
     sgm_delta delta = {.count = iir->count, .states = 2 * iir->count};
     sgm_gains all = sgm_gains_of(iir);
     const double peak = sgm_gains_peak(&all, all.whole);

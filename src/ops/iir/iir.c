@@ -96,7 +96,8 @@ static const sgm_operation zero_phase = {
 
 static sgm_status check_options(const sgm_iir_options *options)
 {
-    SGM_TRY(sgm_sos_check(options->sections, options->section_count));
+    SGM_TRY((options->allows_unstable ? sgm_sos_check_numbers
+                                      : sgm_sos_check)(options->sections, options->section_count));
     if ((unsigned)options->start > SGM_START_GIVEN)
         return sgm_fail(SGM_ERROR_ARGUMENT, "start is %d, which is not an sgm_iir_start",
                         (int)options->start);
@@ -151,11 +152,13 @@ sgm_status sgm_iir_describe(const sgm_iir_options *options, sgm_type precision, 
         const double a0 = given[3];
         iir->sections[i] =
             (sgm_biquad){given[0] / a0, given[1] / a0, given[2] / a0, given[4] / a0, given[5] / a0};
+        iir->is_unstable |= !sgm_section_is_stable(given);
     }
     /* A state in SciPy's form belongs to one order. */
-    if (options->start != SGM_START_GIVEN && !options->gives_state)
+    if (options->start != SGM_START_GIVEN && !options->gives_state && !iir->is_unstable)
         sgm_iir_order_sections(iir);
-    SGM_TRY(find_steady_state(iir));
+    if (iir->starts_steady || !iir->is_unstable)
+        SGM_TRY(find_steady_state(iir));
     iir->padding = options->padding < 0 ? usual_padding(iir) : options->padding;
     return sgm_iir_find_margin(iir, precision);
 }

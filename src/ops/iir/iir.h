@@ -16,6 +16,7 @@ typedef struct sgm_iir {
     double steady[2 * SGM_MAX_SECTIONS]; /* SciPy's state under a constant input of 1 */
     int64_t margin;
     bool zero_phase, starts_steady;
+    bool is_unstable; /* it never forgets, and its gains mean nothing */
     sgm_edge edge;
     int64_t padding;
 } sgm_iir;

@@ -91,7 +91,9 @@ static void lay_times(launcher *job)
     const int64_t begin = is_planar(job) ? phase & (SGM_IIR_COLUMNS - 1) : 0;
     const int64_t units = job->solver->device->info.units;
     const int64_t lines = LINES_A_UNIT * (units > 0 ? units : USUAL_UNITS);
-    const int64_t wanted = sgm_min(count * y->rows / lines, begin + count);
+    /* The powers of an unstable filter's matrix overflow, so its rows are not cut. */
+    const int64_t wanted =
+        job->iir->is_unstable ? begin + count : sgm_min(count * y->rows / lines, begin + count);
     const int64_t spacing = (int64_t)1 << sgm_log2_up(sgm_max(wanted, LEAST_SPACING));
     sweep_args *args = &job->args;
     args->rows = (uint32_t)y->rows;

@@ -120,7 +120,7 @@ sgm_status sgm_iir_find_margin(sgm_iir *iir, sgm_type precision)
     const double rest = precision == SGM_F32 ? FLOAT32_REST : FLOAT64_REST;
     const double of_pole = ceil(log(rest) / log(radius)) + 2 * iir->count;
     iir->margin = (int64_t)1 << MOST_DOUBLINGS;
-    if (radius >= 1 || ROOM_FOR_RINGING * of_pole >= (double)iir->margin)
+    if (iir->is_unstable || radius >= 1 || ROOM_FOR_RINGING * of_pole >= (double)iir->margin)
         return SGM_OK;
     /* A tail with this energy sums, in magnitude, to about what may be left. */
     const sgm_delta delta = sgm_delta_of(iir);

@@ -35,7 +35,7 @@ DECLARATION = re.compile(
     r"|\nSGM_API (?P<result>[^;(]*?)(?P<function>\w+)\((?P<parameters>[^;]*)\);"
 )
 CALLBACK = re.compile(r"(.*?)\(\*(\w+)\)\((.*)\)", re.DOTALL)
-VARIABLE = re.compile(r"(.*?)(\w+)(?:\[(\w+)\])?", re.DOTALL)
+VARIABLE = re.compile(r"(.*?)(\w+)(?:\[([^\]]+)\])?", re.DOTALL)
 
 
 def split(text: str) -> list[str]:
@@ -88,10 +88,12 @@ class Binder:
                 yield pointer[2], self.callback(pointer)
                 continue
             base = ""
-            for variable in filter(None, map(VARIABLE.fullmatch, split(line))):
+            for variable in map(VARIABLE.fullmatch, split(line)):
+                if variable is None:
+                    raise ValueError(f"the field {line!r} is not understood")
                 kind = self.type_of(base + variable[1])
                 base = base or variable[1].replace("*", " ")
-                yield variable[2], f"{kind} * {variable[3]}" if variable[3] else kind
+                yield variable[2], f"{kind} * ({variable[3]})" if variable[3] else kind
 
     def macro(self, name: str, value: str) -> Iterator[str]:
         value = " ".join(value.translate(str.maketrans("{}", "()")).split())

@@ -1,0 +1,58 @@
+"""Running real second-order sections along the last axis, on a real or a complex signal."""
+
+import numpy as np
+
+from .. import _c as c
+from .._handle import Handle
+from .._ops.arguments import Host, address
+from .._ops.samples import run_on_parts
+from .._types import View
+from .._work import Work, new_plan
+
+_SECTION_BYTES = 48
+
+
+def _options(rows: bytes, **fields: int) -> c.sgm_iir_options:
+    count = len(rows) // _SECTION_BYTES
+    return c.SGM_IIR_DEFAULTS(
+        sections=address(rows), section_count=count, allows_unstable=True, **fields
+    )
+
+
+def _causal_plan(device: Handle, x: c.sgm_array, rows: bytes, has_state: bool) -> Handle:
+    start = c.SGM_START_GIVEN if has_state else c.SGM_START_ZEROS
+    return new_plan(c.sgm_iir_plan, device, x, _options(rows, start=start, gives_state=has_state))
+
+
+def _zero_phase_plan(device: Handle, x: c.sgm_array, rows: bytes, edge: int, width: int) -> Handle:
+    options = _options(rows, zero_phase=True, edge=edge, padding=width)
+    return new_plan(c.sgm_iir_plan, device, x, options)
+
+
+def causal(work: Work, rows: Host, x: View) -> View:
+    """From rest."""
+    y = work.empty_like(x)
+    for first in range(0, len(rows), c.SGM_MAX_SECTIONS):
+        group = rows[first : first + c.SGM_MAX_SECTIONS].tobytes()
+        run_on_parts(work, _causal_plan, (group, False), y if first else x, y)
+    return y
+
+
+def resumed(work: Work, rows: Host, x: View, state: Host) -> tuple[View, Host]:
+    """The outputs and the last state. States are [sections, channels..., 2]."""
+    y, is_complex = work.empty_like(x), x.dtype.kind == "c"
+    state = np.array(state, complex if is_complex else float, order="C")
+    for first in range(0, len(rows), c.SGM_MAX_SECTIONS):
+        group = slice(first, first + c.SGM_MAX_SECTIONS)
+        views = (y if first else x, y, state[group])
+        for part in ("real", "imag") if is_complex else ("real",):
+            source, target, own = (getattr(view, part) for view in views)
+            plan = work.plan(_causal_plan, source, rows[group].tobytes(), True)
+            work.run(plan, [source, own], [target, own])
+    return y, state
+
+
+def zero_phase(work: Work, rows: Host, x: View, edge: int, width: int) -> View:
+    y = work.empty_like(x)
+    run_on_parts(work, _zero_phase_plan, (rows.tobytes(), edge, width), x, y)
+    return y

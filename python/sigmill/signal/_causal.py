@@ -26,12 +26,6 @@ def signal_for(work: Work, x: Array, axis: int, *others: Host | None) -> View:
     return work.cast(view, result_type(view.dtype, *others))
 
 
-def _give_state(work: Work, state: Host) -> Array:
-    view = work.empty(state.shape, state.dtype)
-    work.copy(state, view)
-    return work.give(view)
-
-
 def _state_shape(x: View, axis: int, size: int) -> tuple[int, ...]:
     shape = list(x.swapaxes(axis, -1).shape)
     shape[axis] = size
@@ -60,7 +54,7 @@ def lfilter(
         state = np.broadcast_to(state, shape)
     y, zf = filtered(work, own, view, state.swapaxes(axis, -1))
     assert zf is not None
-    return work.give(y.swapaxes(axis, -1)), _give_state(work, zf.swapaxes(axis, -1))
+    return work.give(y.swapaxes(axis, -1)), work.give(zf.swapaxes(axis, -1))
 
 
 def cascade(work: Work, rows: Host, x: View, state: Host | None) -> tuple[View, Host | None]:
@@ -97,7 +91,7 @@ def sosfilt(
     of_state = axis % view.ndim + 1
     y, zf = cascade(work, rows, view, state.swapaxes(of_state, -1))
     assert zf is not None
-    return work.give(y.swapaxes(axis, -1)), _give_state(work, zf.swapaxes(of_state, -1))
+    return work.give(y.swapaxes(axis, -1)), work.give(zf.swapaxes(of_state, -1))
 
 
 def steady_state(b: Host, a: Host) -> Host:

@@ -11,6 +11,9 @@ from .._work import Work, new_plan
 
 _SECTION_BYTES = 48
 
+# In one plan. Longer cascades run in parts.
+_MOST = c.SGM_MAX_SECTIONS
+
 
 def _options(rows: bytes, **fields: int) -> c.sgm_iir_options:
     count = len(rows) // _SECTION_BYTES
@@ -32,23 +35,28 @@ def _zero_phase_plan(device: Handle, x: c.sgm_array, rows: bytes, edge: int, wid
 def causal(work: Work, rows: Host, x: View) -> View:
     """From rest."""
     y = work.empty_like(x)
-    for first in range(0, len(rows), c.SGM_MAX_SECTIONS):
-        group = rows[first : first + c.SGM_MAX_SECTIONS].tobytes()
+    for first in range(0, len(rows), _MOST):
+        group = rows[first : first + _MOST].tobytes()
         run_on_parts(work, _causal_plan, (group, False), y if first else x, y)
     return y
 
 
+def _resume(work: Work, rows: Host, x: View, y: View, state: Host) -> None:
+    if x.dtype.kind == "c":
+        _resume(work, rows, x.real, y.real, state.real)
+        _resume(work, rows, x.imag, y.imag, state.imag)
+    elif len(rows) > _MOST:
+        _resume(work, rows[:_MOST], x, y, state[:_MOST])
+        _resume(work, rows[_MOST:], y, y, state[_MOST:])
+    else:
+        work.run(work.plan(_causal_plan, x, rows.tobytes(), True), [x, state], [y, state])
+
+
 def resumed(work: Work, rows: Host, x: View, state: Host) -> tuple[View, Host]:
     """The outputs and the last state. States are [sections, channels..., 2]."""
-    y, is_complex = work.empty_like(x), x.dtype.kind == "c"
-    state = np.array(state, complex if is_complex else float, order="C")
-    for first in range(0, len(rows), c.SGM_MAX_SECTIONS):
-        group = slice(first, first + c.SGM_MAX_SECTIONS)
-        views = (y if first else x, y, state[group])
-        for part in ("real", "imag") if is_complex else ("real",):
-            source, target, own = (getattr(view, part) for view in views)
-            plan = work.plan(_causal_plan, source, rows[group].tobytes(), True)
-            work.run(plan, [source, own], [target, own])
+    y = work.empty_like(x)
+    state = np.array(state, complex if x.dtype.kind == "c" else float, order="C")
+    _resume(work, rows, x, y, state)
     return y, state
 
 

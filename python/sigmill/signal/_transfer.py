@@ -76,17 +76,17 @@ def _state_maps(section_bytes: bytes, order: int) -> tuple[Host, Host] | None:
         return None
     forth = np.linalg.pinv(back / sizes[:, None])[:order] / sizes
     error = np.abs(forth @ back - np.eye(order, back.shape[1])).max()
-    return (forth, back[:, :order]) if error <= _MOST_STATE_ERROR else None
+    return (forth, back[:, :order].copy()) if error <= _MOST_STATE_ERROR else None
 
 
 def _resume_sections(
     work: Work, rows: Host, maps: tuple[Host, Host], x: View, zi: Host
 ) -> tuple[View, Host]:
-    channels = x.shape[:-1]
-    state = (zi @ maps[0]).reshape(-1, len(rows), 2).swapaxes(0, 1)
-    y, state = _sections.resumed(work, rows, x, state.reshape(len(rows), *channels, 2))
-    state = state.reshape(len(rows), -1, 2).swapaxes(0, 1)
-    return y, state.reshape(*channels, 2 * len(rows)) @ maps[1]
+    forth, back = maps
+    state = zi.reshape(-1, len(forth)).dot(forth).reshape(-1, len(rows), 2).swapaxes(0, 1)
+    y, state = _sections.resumed(work, rows, x, state.reshape(len(rows), *x.shape[:-1], 2))
+    state = state.reshape(len(rows), -1, 2).swapaxes(0, 1).reshape(-1, len(back))
+    return y, state.dot(back).reshape(zi.shape)
 
 
 def add_from_host(work: Work, values: Host, y: View) -> None:

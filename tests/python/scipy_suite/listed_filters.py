@@ -14,4 +14,42 @@ SELECTION = {
     "signal.tests.test_windows": ["get_window"],
 }
 
-DIFFERENCES = {}
+DIFFERENCES = {
+    "the signal decides a filter's precision, and a state is float64": [
+        *[
+            f"test_upfirdn.py::TestUpfirdn::test_vs_naive[*-{taps}-{signal}]"
+            for taps in ("int64", "float64", "complex128")
+            for signal in ("float32", "complex64")
+        ],
+        "test_upfirdn.py::TestUpfirdn::test_vs_naive_delta[*-float32]",
+        "test_upfirdn.py::TestUpfirdn::test_vs_naive_delta[*-complex64]",
+        "test_upfirdn.py::TestUpfirdn::test_vs_convolve[*-float32]",
+        "test_upfirdn.py::TestUpfirdn::test_vs_convolve[*-complex64]",
+        "test_signaltools.py::TestResample::test_poly_vs_filtfilt[*-float32-*",
+        "test_signaltools.py::TestLinearFilter*::test_empty_zi*",
+        "test_signaltools.py::TestSOSFilt::test_sosfilt_zi[*-float32]",
+        "test_signaltools.py::TestSOSFilt::test_sosfilt_zi[*-complex64]",
+        "test_signaltools.py::TestDecimate::test_float16_upcast",
+        "test_signaltools.py::TestOAConvolve::test_single_element*",
+    ],
+    "integers are filtered, and xp goes with any window, where SciPy refuses": [
+        "test_signaltools.py::TestLinearFilter*::test_invalid_params*",
+        "test_signaltools.py::test_lfilter_notimplemented_input*",
+        "test_windows.py::TestGetWindow::test_invalid_inputs*",
+        "test_windows.py::TestGetWindow::test_general_cosine*",
+    ],
+    "the test asks for SciPy's own rounding of a filter or its window": [
+        "test_signaltools.py::TestDecimate::test_complex_fir_dlti*",
+        "test_windows.py::TestGetWindow::test_dpss*",
+        "test_windows.py::TestGetWindow::test_kaiser_float*",
+    ],
+    "designs go to order 64, and attenuate more than they ripple": [
+        "test_filter_design.py::TestEllipord::test_lowpass_1000dB*",
+        "test_filter_design.py::TestBessel::test_norm_*",
+        "test_filter_design.py::TestEllip::test_degenerate*",
+    ],
+    "there are no analogue sections": [
+        "test_filter_design.py::TestTf2Sos::test_analog*",
+        "test_filter_design.py::TestIIRFilter::test_analog_sos*",
+    ],
+}

@@ -27,7 +27,7 @@ def _padded(ends: Host, samples: int, width: int, mode: str) -> Host:
         before, after = ends[..., 1:2] - first, last - ends[..., -2:-1]
     else:
         before = after = (last - first) / max(samples - 1, 1)
-    return np.where(t < 0, first + before * t, last + after * (t - count + 1))
+    return np.asarray(np.where(t < 0, first + before * t, last + after * (t - count + 1)))
 
 
 def extended(work: Work, x: View, width: int, mode: str, cval: complex = 0) -> View:

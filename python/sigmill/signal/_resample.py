@@ -131,7 +131,7 @@ def _level(work: Work, x: View, padtype: str) -> Host:
         plan, size, field = work.plan(_moments_plan, x), c.SGM_MOMENT_FIELDS, _LEVELS[padtype]
     table = work.empty((*x.shape[:-1], size), x.dtype)
     work.run(plan, [x], [table])
-    return np.nan_to_num(work.to_host(table)[..., field].astype(float))
+    return np.asarray(np.nan_to_num(work.to_host(table)[..., field]), float)
 
 
 def _shift(work: Work, x: View, offsets: Host, y: View) -> None:

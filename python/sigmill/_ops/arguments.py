@@ -118,7 +118,7 @@ def real_only(x: View, name: str = "x") -> View:
 
 
 def computed(work: Work, x: View) -> View:
-    return work.cast(x, compute_type(x.dtype))
+    return x if x.dtype.char in "fdFD" else work.cast(x, compute_type(x.dtype))
 
 
 def time_last(work: Work, x: Array, axis: int) -> View:
@@ -126,8 +126,9 @@ def time_last(work: Work, x: Array, axis: int) -> View:
     view = work.take(x)
     if view.ndim == 0:
         raise ValueError("x is one number; it must have an axis of samples")
-    for i in range(whole("axis", axis, -view.ndim, view.ndim - 1) % view.ndim, view.ndim - 1):
-        view = view.swapaxes(i, i + 1)
+    if axis != -1:
+        for i in range(whole("axis", axis, -view.ndim, view.ndim - 1) % view.ndim, view.ndim - 1):
+            view = view.swapaxes(i, i + 1)
     return view
 
 

@@ -11,6 +11,8 @@ from .._work import Work, begin, new_plan
 from .arguments import computed, dense, give_numbers
 from .samples import pointwise
 
+_NUMBERS = (int, float, complex)
+
 
 def complex_plan(device: Handle, x: c.sgm_array, function: int, *flags: bool) -> Handle:
     options = c.SGM_COMPLEX_DEFAULTS(function=function)
@@ -48,6 +50,16 @@ def _spread(work: Work, x: View, shape: tuple[int, ...], dtype: DType) -> View:
     return work.cast(x, dtype) if x.shape == shape else dense(work, x, shape, dtype)
 
 
+def _factors(work: Work, left: View, right: View, dtype: DType) -> tuple[View, View, bool]:
+    """The two with one type and shape, and whether the second is instead one shared channel."""
+    shape = _broadcast_shape(left, right, left.shape, right.shape)
+    is_shared = len(shape) > 1 and right.shape != shape and prod(right.shape[:-1]) == 1
+    if is_shared and right.ndim > 1:
+        right = right[(0,) * (right.ndim - 1)]
+    right = _spread(work, right, shape[-1:] if is_shared else shape, dtype)
+    return _spread(work, left, shape, dtype), right, is_shared
+
+
 def multiply(a: Array, b: Array, *, conjugate: bool = False, device: str | None = None) -> Array:
     """The complex product a * b, or with `conjugate` a * conj(b), broadcast as in NumPy.
 
@@ -55,19 +67,13 @@ def multiply(a: Array, b: Array, *, conjugate: bool = False, device: str | None 
     """
     work = begin(device, a, b)
     left, right = work.take(a), work.take(b)
-    # As in NumPy, one of Python's own numbers does not widen the result.
-    dtype = complex_type(
-        _common_type(
-            right if type(a) in (int, float, complex) else left,
-            left if type(b) in (int, float, complex) else right,
+    is_shared = False
+    if not (left.shape == right.shape and left.dtype == right.dtype and left.dtype.char in "FD"):
+        # As in NumPy, one of Python's own numbers does not widen the result.
+        dtype = _common_type(
+            right if type(a) in _NUMBERS else left, left if type(b) in _NUMBERS else right
         )
-    )
-    shape = _broadcast_shape(left, right, left.shape, right.shape)
-    is_shared = len(shape) > 1 and right.shape != shape and prod(right.shape[:-1]) == 1
-    if is_shared and right.ndim > 1:
-        right = right[(0,) * (right.ndim - 1)]
-    left = _spread(work, left, shape, dtype)
-    right = _spread(work, right, shape[-1:] if is_shared else shape, dtype)
+        left, right, is_shared = _factors(work, left, right, complex_type(dtype))
     result = work.empty_like(left)
     plan = work.plan(complex_plan, left, c.SGM_COMPLEX_MULTIPLY, bool(conjugate), is_shared)
     work.run(plan, [left, right], [result])

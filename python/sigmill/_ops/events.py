@@ -1,7 +1,7 @@
 """Peaks and crossings of many channels, as tables."""
 
 import ctypes
-from math import ceil, inf, prod
+from math import ceil, inf, isnan, prod
 from typing import Any
 
 import numpy as np
@@ -223,6 +223,8 @@ def peaks(
             raise ValueError("height and sigmas are both given; leave one out")
         levels = work.to_host(work.take(noise_level(x, axis=axis, device=device)))
         options["heights"] = heights_of(work, "sigmas", sigmas, view.shape[:-1], levels)
+    elif isinstance(height, float | int) and not isnan(height):
+        options["height"] = height, inf
     elif height is not None:
         options["heights"] = heights_of(work, "height", height, view.shape[:-1])
     table = peak_table(work, view, max(fields) + 1, **options)

@@ -142,7 +142,7 @@ static bool meets_conditions(const sgm_search *search, const double *row)
 static int64_t keep_passing(const sgm_search *search, double *rows, int64_t count)
 {
     const int64_t width = search->width;
-    int64_t passing[HANDFUL_VALUES / SGM_PEAK_WIDTH];
+    int64_t passing[HANDFUL_VALUES / SGM_PEAK_WIDTH] = {0};
     int64_t kept = 0;
     for (int64_t i = 0; i < count; i++) {
         passing[kept] = i;

@@ -80,10 +80,10 @@ def _parts(x: View, y: View) -> list[tuple[View, View]]:
 
 def _factor(name: str, value: Any) -> int:
     """As in SciPy, a float will do if it is whole."""
-    if isinstance(value, float | np.floating):
-        if not float(value).is_integer():
-            raise ValueError(f"{name} is {value}; it must be a whole number")
+    if isinstance(value, float | np.floating) and value.is_integer():
         value = int(value)
+    if not hasattr(value, "__index__"):
+        raise ValueError(f"{name} is {value!r}; it must be a whole number")
     return whole(name, value, 1)
 
 

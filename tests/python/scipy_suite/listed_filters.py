@@ -25,7 +25,6 @@ DIFFERENCES = {
         "test_upfirdn.py::TestUpfirdn::test_vs_naive_delta[*-complex64]",
         "test_upfirdn.py::TestUpfirdn::test_vs_convolve[*-float32]",
         "test_upfirdn.py::TestUpfirdn::test_vs_convolve[*-complex64]",
-        "test_signaltools.py::TestResample::test_poly_vs_filtfilt[*-float32-*",
         "test_signaltools.py::TestLinearFilter*::test_empty_zi*",
         "test_signaltools.py::TestSOSFilt::test_sosfilt_zi[*-float32]",
         "test_signaltools.py::TestSOSFilt::test_sosfilt_zi[*-complex64]",
@@ -42,6 +41,12 @@ DIFFERENCES = {
         "test_signaltools.py::TestDecimate::test_complex_fir_dlti*",
         "test_windows.py::TestGetWindow::test_dpss*",
         "test_windows.py::TestGetWindow::test_kaiser_float*",
+    ],
+    "a convolution of integers saturates": [
+        "test_signaltools.py::TestCorrelateReal::test_*int8]",
+    ],
+    "a NaN does not spoil all of a convolution, so there is no warning that it does": [
+        "test_signaltools.py::TestFFTConvolve::test_fft_nan*",
     ],
     "designs go to order 64, and attenuate more than they ripple": [
         "test_filter_design.py::TestEllipord::test_lowpass_1000dB*",

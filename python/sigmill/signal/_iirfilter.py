@@ -57,7 +57,7 @@ def _roots(options: c.sgm_iirfilter_options, analog: bool) -> tuple[Host, Host, 
     zeros = np.frombuffer(roots.zeros, complex, roots.zero_count)
     poles = np.frombuffer(roots.poles, complex, roots.pole_count)
     if options.family not in (c.SGM_CHEBYSHEV2, c.SGM_ELLIPTIC) and not zeros.imag.any():
-        zeros = np.sort(zeros.real)[::-1]
+        zeros = np.sort(zeros if options.band == c.SGM_BANDPASS else zeros.real)[::-1]
     return zeros.copy(), poles.copy(), np.float64(roots.gain)
 
 

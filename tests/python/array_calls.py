@@ -3,7 +3,7 @@
 import numpy as np
 import sigmill as sm
 from program import noise
-from scipy.signal import butter, firwin, sosfilt_zi
+from scipy.signal import butter, find_peaks, firwin, sosfilt_zi
 from sigmill import fft, signal
 
 X, Y = noise(4, 700), noise(4, 701)[:, :700].copy()
@@ -13,12 +13,20 @@ TAPS = firwin(21, 0.3)
 B, A = butter(2, 0.3)
 SOS = butter(4, 0.3, output="sos")
 SOS_STATE = np.stack([sosfilt_zi(SOS)] * 4, axis=1)
+PEAKS = find_peaks(X[0])[0]
+SITES = np.random.default_rng(0).standard_normal((12, 3))
+STAGES = "highpass:100 reference:median resample:500"
 
 
 def added(sums, *blocks):
     for block in blocks:
         sums.add(block)
     return sums.result()
+
+
+def streamed(pipeline, *blocks):
+    stream = pipeline.stream()
+    return [*map(stream.push, blocks), stream.flush()]
 
 
 def of_one_signal(module, x, names):
@@ -37,6 +45,7 @@ CALLS = {
     "delay": lambda a: sm.delay(a(X), [0, 1, 2.5, -3]),
     "edges": lambda a: sm.edges(a(X), 2.0),
     "envelope": lambda a: sm.envelope(a(X), 33),
+    "laplacian": lambda a: sm.laplacian(a(noise(12, 50)), SITES),
     "matmul": lambda a: sm.matmul(a(X), a(Y.T)),
     "mix": lambda a: sm.mix(a(X), 10, 100),
     "multiply": lambda a: sm.multiply(a(Z), a(X[0])),
@@ -56,6 +65,31 @@ CALLS = {
     "istft": lambda a: signal.istft(a(signal.stft(X, nperseg=64)[2])),
     "spectrogram/complex": lambda a: signal.spectrogram(a(X), nperseg=64, mode="complex"),
     "stft/odd": lambda a: signal.stft(a(X.T), nperseg=64, boundary="odd", axis=0),
+    "find_peaks": lambda a: signal.find_peaks(a(X[0]), height=1, width=1),
+    "peak_prominences": lambda a: signal.peak_prominences(a(X[0]), a(PEAKS)),
+    "peak_widths": lambda a: signal.peak_widths(a(X[0]), a(PEAKS)),
+    "Pipeline": lambda a: sm.Pipeline(STAGES, rate=1000)(a(X.T), axis=0),
+    "Pipeline/fitted": lambda a: sm.Pipeline("whiten").fit(a(Y))(a(X)),
+    "Pipeline/stream": lambda a: streamed(sm.Pipeline("fir:1,2,3,phase=zero"), a(X), a(Y)),
+    "convolve": lambda a: signal.convolve(a(X[0]), TAPS, "same"),
+    "correlate": lambda a: signal.correlate(a(Z[0]), a(Z[1, :50])),
+    "decimate": lambda a: signal.decimate(a(X), 3),
+    "decimate/fir": lambda a: signal.decimate(a(Z), 3, ftype="fir"),
+    "fftconvolve": lambda a: signal.fftconvolve(a(X), a(Y[:2, :9])),
+    "filtfilt": lambda a: signal.filtfilt(B, A, a(X)),
+    "filtfilt/fir": lambda a: signal.filtfilt(TAPS, 1, a(X.T), axis=0),
+    "lfilter": lambda a: signal.lfilter(a(TAPS), 1, a(X)),
+    "lfilter/state": lambda a: signal.lfilter(B, A, a(X), zi=a(Y[:, :2])),
+    "lfilter/fir-state": lambda a: signal.lfilter(TAPS, 1, a(X), zi=a(Y[:, :20])),
+    "medfilt": lambda a: signal.medfilt(a(X[0]), 5),
+    "medfilt2d": lambda a: signal.medfilt2d(a(X), (1, 5)),
+    "oaconvolve": lambda a: signal.oaconvolve(a(X), TAPS[None], "valid", axes=1),
+    "resample_poly": lambda a: signal.resample_poly(a(X), 3, 2, axis=1),
+    "resample_poly/mean": lambda a: signal.resample_poly(a(X.T), 2, 3, padtype="mean"),
+    "sosfilt": lambda a: signal.sosfilt(SOS, a(X)),
+    "sosfilt/state": lambda a: signal.sosfilt(SOS, a(Z), zi=a(SOS_STATE)),
+    "sosfiltfilt": lambda a: signal.sosfiltfilt(SOS, a(X)),
+    "upfirdn": lambda a: signal.upfirdn(TAPS, a(X), 2, 3, mode="reflect"),
     "welch/median": lambda a: signal.welch(
         a(Z), window=a(TAPS), average="median", return_onesided=False
     ),

@@ -45,7 +45,9 @@ def test_no_function_with_a_device_is_left_out():
     with_device = {
         name
         for name, function in functions.items()
-        if callable(function) and "device" in inspect.signature(function).parameters
+        if callable(function)
+        and not (inspect.isclass(function) and issubclass(function, Exception))
+        and "device" in inspect.signature(function).parameters
     }
     assert with_device - TAKE_NO_SIGNAL - set(CALLS) == set()
 
@@ -171,7 +173,7 @@ def cupy_streams():
     return SimpleNamespace(
         new=lambda: cupy.cuda.Stream(non_blocking=True),
         using=lambda stream: stream,
-        stall=lambda: kernel((1,), (1,), (np.int64(STALL_CYCLES),)),
+        stall=lambda cycles: kernel((1,), (1,), (np.int64(cycles),)),
         is_done=lambda stream: stream.done,
     )
 
@@ -181,7 +183,7 @@ def torch_streams():
     return SimpleNamespace(
         new=cuda.Stream,
         using=cuda.stream,
-        stall=lambda: cuda._sleep(STALL_CYCLES),
+        stall=cuda._sleep,
         is_done=lambda stream: stream.query(),
     )
 
@@ -190,21 +192,34 @@ STREAMS = [("cupy", cupy_streams), ("torch-gpu", torch_streams)]
 
 
 @pytest.mark.parametrize(("kind", "streams"), STREAMS, indirect=["kind"])
-@pytest.mark.parametrize("name", ["rfft", "envelope", "reference"])
+@pytest.mark.parametrize("name", ["rfft", "envelope", "sosfiltfilt", "welch"])
 def test_work_joins_the_callers_stream_and_is_not_waited_for(kind, streams, name):
     streams = streams()
     stream = streams.new()
     with streams.using(stream):
-        x, late = kind.make(X), kind.make(X * 0)
-        late[...] = late
+        x, late, zeros = kind.make(X), kind.make(X), kind.make(X * 0)
+        late[...] = x  # the first use of a kernel may wait for the device
+        late[...] = zeros
         CALLS[name](lambda _: late)  # compiles, and allocates
+        streams.stall(1)
         stream.synchronize()
-        streams.stall()
+        streams.stall(STALL_CYCLES)
         late[...] = x
-        (result,) = arrays_in(CALLS[name](lambda _: late))
+        result = arrays_in(CALLS[name](lambda _: late))[-1]
         assert not streams.is_done(stream)
         stream.synchronize()
-        assert_close(kind.read(result), from_numpy(name)[0])
+        assert_close(kind.read(result), from_numpy(name)[-1])
+
+
+@pytest.mark.parametrize(("kind", "streams"), STREAMS, indirect=["kind"])
+def test_a_pipeline_waits_for_the_callers_stream(kind, streams):
+    streams, pipeline = streams(), sm.Pipeline("gain:2")
+    with streams.using(streams.new()):
+        x, late = kind.make(X), kind.make(X * 0)
+        pipeline(late)
+        streams.stall(STALL_CYCLES)
+        late[...] = x
+        assert_close(kind.read(pipeline(late)), 2 * X)
 
 
 @pytest.mark.parametrize(("kind", "streams"), STREAMS, indirect=["kind"])

@@ -46,7 +46,8 @@ def main():
     parser.add_argument("-k", default="", help="run the tests that match, as in pytest")
     parser.add_argument("-v", action="store_true", help="also show the tests that are listed")
     parser.add_argument("--share", type=float, default=1, help="run this share of the tests")
-    parser.add_argument("--seed", default="1", help="picks that share")
+    parser.add_argument("--cases", type=int, help="run at most so many cases of each test")
+    parser.add_argument("--seed", default="1", help="picks those")
     parser.add_argument("--trace", action="store_true", help="show pytest's own output")
     options = parser.parse_args()
 
@@ -58,7 +59,7 @@ def main():
 
     root = Path(scipy.__file__).parent
     files = {root / f"{module.replace('.', '/')}.py": names for module, names in selection.items()}
-    suite = Suite(files, differences, options.share, options.seed)
+    suite = Suite(files, differences, options.share, options.cases, options.seed)
     arguments = ["-c", os.devnull, f"--rootdir={root}", f"--confcutdir={root}", "-k", options.k]
     arguments += ["-p", "no:cacheprovider", "--assert=plain", "--disable-warnings", "-qq", "-rE"]
     arguments += ["--tb=short"] if options.trace else ["--tb=no", "--no-summary"]
@@ -67,7 +68,7 @@ def main():
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) or not suite.results:
         sys.exit("SciPy's tests did not run, or none called Sigmill; --trace shows why")
 
-    whole = not (options.functions or options.k or options.share < 1)
+    whole = not (options.functions or options.k or options.cases or options.share < 1)
     print_report(suite.results, differences if whole else {}, options.v)
     return any(result.outcome == "failed" for result in suite.results)
 

@@ -23,6 +23,11 @@ def print_differences(results, verbose):
             print(f"        {result.name}: {result.error or '; '.join(result.reworded)}")
 
 
+def print_share(what, passes):
+    share = sum(passes) / max(len(passes), 1)
+    print(f"{sum(passes):,} of {len(passes):,} {what} pass ({share:.1%})")
+
+
 def print_report(results, patterns, verbose):
     """A test counts for each function that it calls, and once in the total."""
     for result in results:
@@ -39,8 +44,11 @@ def print_report(results, patterns, verbose):
     outcomes = [result.outcome for result in results]
     print_row("all", outcomes)
 
-    passed, counted = outcomes.count("passed"), len(outcomes) - outcomes.count("set aside")
-    share = passed / max(counted, 1)
-    print(
-        f"\nSciPy {scipy.__version__}: {passed} of {counted} on supported types pass ({share:.1%})"
-    )
+    print(f"\nSciPy {scipy.__version__}, on supported types:")
+    counted = [result for result in results if result.outcome != "set aside"]
+    print_share("cases", [result.outcome == "passed" for result in counted])
+    # A few tests have most of the cases, so this count is the stricter one.
+    tests = defaultdict(list)
+    for result in counted:
+        tests[result.test].append(result.outcome == "passed")
+    print_share("tests, with all their cases,", [all(cases) for cases in tests.values()])

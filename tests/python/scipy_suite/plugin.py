@@ -16,6 +16,7 @@ WORDING = "the same kind of exception or warning, in other words"
 @dataclass
 class Result:
     name: str
+    test: str  # of which it is one case
     functions: set  # those that are ours in its module
     called: set = field(default_factory=set)
     unsupported: set = field(default_factory=set)  # those left to SciPy, for their arguments' types
@@ -87,8 +88,9 @@ def matches(pattern, name):
 
 
 class Suite:
-    def __init__(self, files, differences, share, seed):
-        self.files, self.differences, self.share, self.seed = files, differences, share, seed
+    def __init__(self, files, differences, share, cases, seed):
+        self.files, self.differences = files, differences
+        self.share, self.cases, self.chance = share, cases, random.Random(seed)
         self.results, self.running, self.quiet = [], None, True
 
     def pytest_sessionstart(self):
@@ -115,17 +117,24 @@ class Suite:
 
         return lenient
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_generate_tests(self, metafunc):
+        """Some tests have thousands of cases, which take long even to collect."""
+        yield
+        if self.cases and len(metafunc._calls) > self.cases:
+            metafunc._calls = self.chance.sample(metafunc._calls, self.cases)
+
     def pytest_collection_modifyitems(self, items):
-        chance = random.Random(self.seed).random
         items[:] = [
             item
             for item in items
-            if chance() < self.share and may_call(item, self.files[item.path])
+            if self.chance.random() < self.share and may_call(item, self.files[item.path])
         ]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item):
-        result = self.running = Result(item.nodeid.split("/tests/")[-1], self.files[item.path])
+        name, test = item.nodeid.split("/tests/")[-1], item.nodeid.partition("[")[0]
+        result = self.running = Result(name, test, self.files[item.path])
         handled = yield
         self.running = None
         if result.error:

@@ -6,15 +6,22 @@ import subprocess
 import sys
 from pathlib import Path
 
+import scipy
+
 SUITE = Path(__file__).parent / "scipy_suite"
-USUAL_SHARE = 0.1
+PAGE = Path(__file__).parents[2] / "docs" / "scipy.md"
+SAMPLE = ["--share", "0.2", "--cases", "2", "--seed", os.environ.get("SIGMILL_TEST_SEED", "1")]
 
 
 def test_only_listed_differences_fail():
     whole = os.environ.get("SIGMILL_TEST_FULL") == "1"
-    sample = ["--share", str(USUAL_SHARE), "--seed", os.environ.get("SIGMILL_TEST_SEED", "1")]
-    command = [sys.executable, SUITE, *([] if whole else sample)]
+    command = [sys.executable, SUITE, *([] if whole else SAMPLE)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
-    passed, counted = map(int, re.search(r"(\d+) of (\d+) on supported", done.stdout).groups())
-    assert passed >= (0.9 * counted if whole else 1), done.stdout
+    counts = re.findall(r"^([\d,]+) of ([\d,]+) .* pass", done.stdout, re.MULTILINE)
+    passed, counted = (int(number.replace(",", "")) for number in counts[0])
+    assert passed >= (0.9 * counted if whole else 50), done.stdout
+    page = PAGE.read_text(encoding="utf-8")
+    if whole and f"SciPy {scipy.__version__}" in page:
+        for passed, counted in counts:
+            assert f"| {passed} | {counted} |" in page, done.stdout

@@ -50,5 +50,8 @@ def print_report(results, patterns, verbose):
     # A few tests have most of the cases, so this count is the stricter one.
     tests = defaultdict(list)
     for result in counted:
-        tests[result.test].append(result.outcome == "passed")
-    print_share("tests, with all their cases,", [all(cases) for cases in tests.values()])
+        tests[result.test].append(result)
+    passes = [all(case.outcome == "passed" for case in cases) for cases in tests.values()]
+    print_share("tests, with all their cases,", passes)
+    passes = [not any(case.error for case in cases) for cases in tests.values()]
+    print_share("tests, whatever their messages' words,", passes)

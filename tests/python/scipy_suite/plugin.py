@@ -12,6 +12,9 @@ from substitute import Substitute, substitute
 
 WORDING = "the same kind of exception or warning, in other words"
 
+# Shorter lists of a parameter's values stay whole, so that their cases keep their numbered names.
+MANY_VALUES = 30
+
 
 @dataclass
 class Result:
@@ -119,7 +122,16 @@ class Suite:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_generate_tests(self, metafunc):
-        """Some tests have thousands of cases, which take long even to collect."""
+        """Some tests have thousands of cases, which take long even to name."""
+        parametrize = metafunc.parametrize
+
+        def with_fewer(names, values, *args, **kwargs):
+            values = list(values)
+            if self.cases and len(values) > MANY_VALUES and not args and not kwargs.get("ids"):
+                values = self.chance.sample(values, min(self.cases, len(values)))
+            parametrize(names, values, *args, **kwargs)
+
+        metafunc.parametrize = with_fewer
         yield
         if self.cases and len(metafunc._calls) > self.cases:
             metafunc._calls = self.chance.sample(metafunc._calls, self.cases)

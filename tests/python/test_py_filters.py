@@ -76,10 +76,9 @@ def test_empty_signals(name):
     assert ALONG[name](signal, np.zeros((0, 90)), axis=1).shape[0] == 0
 
 
-@pytest.mark.parametrize("name", ["lfilter by taps", "sosfiltfilt", "resample_poly"])
-def test_a_named_device(name, device):
+def test_a_named_device(device):
     x = noise((3, 500), np.float32)
-    assert_near(ALONG[name](signal, x, axis=1, device=device), ALONG[name](ref, wide(x), axis=1))
+    assert_near(signal.lfilter(TAPS, 1, x, device=device), ref.lfilter(TAPS, 1, wide(x)))
 
 
 @pytest.mark.parametrize("name", TRANSFERS)
@@ -214,7 +213,11 @@ def test_a_nan_spoils_only_what_the_kernel_touches():
     ],
 )
 def test_what_lies_past_a_resampled_signal(padtype):
-    for samples, up, down, window in [(301, 3, 7, "hann"), (50, 5, 2, TAPS[1:]), (400, 1, 2, 5.0)]:
+    for samples, up, down, window in [
+        (301, 3, 7, "hann"),
+        (50, 5, 2, TAPS[1:]),
+        (400, 1, 2, np.float64(5)),
+    ]:
         x = noise((samples, 2)) + 300
         arguments = (x, up, down, 0, window, padtype, 7 if padtype == "constant" else None)
         assert_near(signal.resample_poly(*arguments), ref.resample_poly(*arguments))

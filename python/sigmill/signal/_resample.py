@@ -163,7 +163,8 @@ def _taps_for(window: Any, factor: int) -> Host | None:
     if isinstance(window, tuple) and any(np.ndim(part) for part in window):
         return _lowpass.__wrapped__(factor, window)
     if isinstance(window, str | tuple | int | float | np.number):
-        return None if window == _USUAL_WINDOW or factor == 1 else _lowpass(factor, window)
+        is_usual = isinstance(window, tuple) and window == _USUAL_WINDOW
+        return None if is_usual or factor == 1 else _lowpass(factor, window)
     return vector("window", window)
 
 

@@ -149,7 +149,7 @@ def _convolve(
     method: str | None = None,
     correlates: bool = False,
 ) -> Array:
-    """The functions that have a `method` keep integers as such."""
+    """The functions that have a `method` keep integers as such, as all do for two numbers."""
     code = choice("mode", mode, MODES)
     direct = method is not None and bool(choice("method", method, _METHODS))
     work = begin(device, *arrays)
@@ -164,7 +164,9 @@ def _convolve(
     if is_scalar := not one.ndim:
         one, other, axes = one[None], other[None], None
     extents = extents_of(one.shape, other.shape, code, chosen_axes(axes, one.ndim))
-    exact = method is not None and one.dtype.kind in "biu" and other.dtype.kind in "biu"
+    exact = (
+        (method is not None or is_scalar) and one.dtype.kind in "biu" and other.dtype.kind in "biu"
+    )
     y = _of_views(
         work, one, _mirrored(work, other) if correlates else other, extents, direct, exact
     )
@@ -196,7 +198,7 @@ def fftconvolve(
     in1: Array, in2: Array, mode: str = "full", axes: Any = None, *, device: str | None = None
 ) -> Array:
     """As `convolve`, along `axes` only if they are given; the arrays are broadcast along the
-    others. The result is never of integers."""
+    others. Arrays of integers give floats."""
     return _convolve((in1, in2), mode, device, axes=axes)
 
 

@@ -1,4 +1,5 @@
 #include "files/channels.h"
+#include "files/contents.h"
 #include "files/statistics.h"
 
 #include <inttypes.h>
@@ -9,6 +10,8 @@ static const command_option options[] = {
     {"json", NULL, "print a JSON object", INTO(json, OPTION_FLAG)},
     {"stats", NULL, "read the samples, and add each channel's min, max and mean",
      INTO(stats, OPTION_FLAG)},
+    {"annotations", NULL, "list all annotations and gaps, which may take a pass through the file",
+     INTO(annotations, OPTION_FLAG)},
     {0},
 };
 
@@ -111,7 +114,7 @@ static void add_remarks(json_t *document, const sgm_recording *recording)
     json_object_set_new(document, "warnings", warnings);
 }
 
-static json_t *describe(const input *source, const sgm_moments *rows)
+static json_t *describe(const input *source, const contents *found, const sgm_moments *rows)
 {
     const double rate = sgm_signal_rate(source->signal) > 0 ? sgm_signal_rate(source->signal) : NAN;
     json_t *document = json_pack(
@@ -125,6 +128,7 @@ static json_t *describe(const input *source, const sgm_moments *rows)
         add_sites(document, source->signal);
     if (rows)
         json_object_set_new(document, "stats", all_statistics_json(source, rows));
+    add_contents(document, found);
     add_remarks(document, source->recording);
     return document;
 }
@@ -134,7 +138,7 @@ static void print_fact(const char *key, const char *value)
     puts(phrase_of("%-12s %s", key, value).text);
 }
 
-static void print_facts(const input *source)
+static void print_facts(const input *source, const contents *found)
 {
     const double rate = sgm_signal_rate(source->signal);
     print_fact("file", source->path);
@@ -145,6 +149,7 @@ static void print_facts(const input *source)
     if (rate > 0)
         print_fact("duration", duration_phrase((double)source->job.count / rate).text);
     print_fact("sample type", sgm_type_name(sgm_signal_type(source->signal)));
+    print_contents(found, print_fact);
     const char *key = NULL;
     const char *value = NULL;
     for (int i = 0; sgm_recording_detail(source->recording, i, &key, &value); i++)
@@ -212,13 +217,19 @@ static void print_channels(const input *source, const sgm_moments *rows)
 static outcome inform(const settings *asked, input *source)
 {
     sgm_moments *rows = NULL;
-    outcome result = asked->stats ? compute_statistics(source, &rows) : DONE;
+    contents found;
+    outcome result = gather_contents(asked, source, &found);
+    if (result == DONE && asked->stats)
+        result = compute_statistics(source, &rows);
     if (result == DONE && asked->json) {
-        result = print_json(describe(source, rows));
+        result = print_json(describe(source, &found, rows));
     } else if (result == DONE) {
-        print_facts(source);
+        print_facts(source, &found);
+        print_streams(&found);
         print_channels(source, rows);
+        print_marks(&found, asked->annotations);
     }
+    free(found.marks.list);
     free(rows);
     return result;
 }
@@ -232,9 +243,9 @@ const command info_command = {
     .name = "info",
     .usage = "IN",
     .summary = "describe a recording",
-    .details = "Prints a recording's format, length, sample rate and channels, with a probe's "
-               "sites and skews. Statistics are in "
-               "physical units, over the finite values.",
+    .details = "Prints a recording's format, length, sample rate, streams, channels and "
+               "annotations, with a probe's sites and skews. Statistics are in physical units, "
+               "over the finite values.",
     .example = "sigmill info in.dat --raw int16 --channel-count 385 --stats",
     .operands = 1,
     .options = {options, input_options},

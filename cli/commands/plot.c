@@ -34,6 +34,7 @@ static const command_option options[] = {
     {"height", "PIXELS", "the picture's height (default to suit the channels)",
      INTO(height, OPTION_INTEGER), .least = SMALLEST_HEIGHT, .most = LARGEST_SIDE},
     {"title", "TEXT", "the heading (default the input's name)", INTO(title, OPTION_TEXT)},
+    {"no-annotations", NULL, "draw no annotations or gaps", INTO(no_annotations, OPTION_FLAG)},
     {0},
 };
 
@@ -47,12 +48,10 @@ static const command_option power_options[] = {
 
 static phrase title_of(const settings *asked, const input *source)
 {
-    const char *slash = strrchr(source->path, '/');
-    const char *name = slash ? slash + 1 : source->path;
-    return phrase_of("%s", asked->title ? asked->title : name);
+    return asked->title ? phrase_of("%s", asked->title) : input_name(source);
 }
 
-static phrase subtitle_of(const settings *asked, const input *source)
+static phrase subtitle_of(const settings *asked, const input *source, const time_marks *marks)
 {
     const double rate = sgm_signal_rate(source->signal);
     phrase line = count_phrase(sgm_signal_channels(source->signal), "channel");
@@ -60,7 +59,7 @@ static phrase subtitle_of(const settings *asked, const input *source)
         line = phrase_of("%s at %s", line.text, rate_phrase(rate).text);
     for (int i = 2; i < asked->operand_count; i++)
         line = phrase_of("%s%s%s", line.text, i == 2 ? "  ·  " : " ", asked->operands[i]);
-    return line;
+    return marks->count > 0 ? phrase_of("%s  ·  %s", line.text, marks_phrase(marks).text) : line;
 }
 
 static time_span span_of(const input *source)
@@ -68,18 +67,29 @@ static time_span span_of(const input *source)
     return (time_span){source->job.first, source->job.count, sgm_signal_rate(source->signal)};
 }
 
+static time_marks marks_of(const settings *asked, input *source)
+{
+    const time_span span = span_of(source);
+    if (asked->no_annotations || span.rate == 0 || span.count == 0 ||
+        strcmp(asked->kind, "psd") == 0)
+        return (time_marks){0};
+    return read_marks(source, (double)span.first / span.rate,
+                      (double)(span.first + span.count) / span.rate);
+}
+
 static bool is_in_counts(const input *source)
 {
     return sgm_type_is_integer(sgm_signal_type(sgm_recording_signal(source->recording)));
 }
 
-static box page_of(const settings *asked, int64_t usual)
+static box page_of(const settings *asked, int64_t usual, const time_marks *marks)
 {
-    return (box){0, 0, (double)asked->width, (double)(asked->height ? asked->height : usual)};
+    return (box){0, 0, (double)asked->width,
+                 asked->height ? (double)asked->height : (double)usual + mark_band_height(marks)};
 }
 
-static outcome plot_traces(const settings *asked, input *source, picture_format format,
-                           sgm_output *output)
+static outcome plot_traces(const settings *asked, input *source, const time_marks *marks,
+                           picture_format format, sgm_output *output)
 {
     const int64_t channels = value_rows(source->signal);
     const double most = fmin((double)asked->width * COLUMNS_A_PIXEL, MOST_CELLS / (double)channels);
@@ -91,30 +101,33 @@ static outcome plot_traces(const settings *asked, input *source, picture_format 
         .span = span_of(source),
         .in_counts = is_in_counts(source),
         .title = title_of(asked, source),
-        .subtitle = subtitle_of(asked, source),
+        .subtitle = subtitle_of(asked, source, marks),
+        .marks = marks,
     };
     if (result == DONE && columns > 0)
         result = compute_columns(source, columns, &plot.envelope);
     if (result == DONE)
-        result = draw_picture(output, format, page_of(asked, usual_height(channels)), draw_traces,
-                              &plot);
+        result = draw_picture(output, format, page_of(asked, usual_height(channels), marks),
+                              draw_traces, &plot);
     free(plot.envelope.data);
     sgm_signal_free(rows);
     return result;
 }
 
-static outcome plot_power(const settings *asked, input *source, picture_format format,
-                          sgm_output *output)
+static outcome plot_power(const settings *asked, input *source, const time_marks *marks,
+                          picture_format format, sgm_output *output)
 {
     const int64_t channels = sgm_signal_channels(source->signal);
     const bool is_psd = strcmp(asked->kind, "psd") == 0;
-    const box page = page_of(asked, is_psd ? usual_spectrum_height(channels)
-                                           : usual_spectrogram_height(channels));
+    const box page = page_of(
+        asked, is_psd ? usual_spectrum_height(channels) : usual_spectrogram_height(channels),
+        marks);
     power_plot plot = {
         .signal = source->signal,
         .span = span_of(source),
         .title = title_of(asked, source),
-        .subtitle = subtitle_of(asked, source),
+        .subtitle = subtitle_of(asked, source, marks),
+        .marks = marks,
     };
     outcome result = gather_power(asked, source, page, is_in_counts(source), &plot);
     if (result == DONE)
@@ -135,7 +148,10 @@ static outcome plot_recording(const settings *asked, input *source)
     TRY(picture_format_of(asked->operands[1], &format));
     sgm_output *output = NULL;
     TRY(check(sgm_output_open(asked->operands[1], source->recording, asked->force, &output)));
-    outcome result = (shows_power(asked) ? plot_power : plot_traces)(asked, source, format, output);
+    const time_marks marks = marks_of(asked, source);
+    outcome result =
+        (shows_power(asked) ? plot_power : plot_traces)(asked, source, &marks, format, output);
+    free(marks.list);
     if (result == DONE)
         result = finish_output(asked, source, output);
     sgm_output_close(output);

@@ -5,6 +5,8 @@
 static const command_option run_options[] = {
     {"pyramid", NULL, "also build OUT's pyramid, so that view and plot need not read it again",
      INTO(pyramid, OPTION_FLAG)},
+    {"no-annotations", NULL, "carry none of IN's annotations over to OUT",
+     INTO(no_annotations, OPTION_FLAG)},
     {0},
 };
 
@@ -40,6 +42,8 @@ static outcome filter_recording(const settings *asked, input *source)
     sgm_writer_options options = SGM_WRITER_DEFAULTS;
     options.source = source->recording;
     options.first = source->job.first;
+    const sgm_annotation none[1] = {0};
+    options.annotations = asked->no_annotations ? none : NULL;
     const bool is_endless = sgm_signal_length(source->signal) == SGM_UNKNOWN_LENGTH;
     TRY(open_writer(asked, asked->operands[1], source->signal,
                     is_endless ? SGM_UNKNOWN_LENGTH : source->job.count, options, &writer));

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 const command_option input_options[] = {
@@ -67,6 +68,19 @@ void show_warnings(input *source)
         warning("%s", sgm_recording_warning(source->recording, source->warnings_shown));
 }
 
+static void note_default_stream(const settings *asked, const input *source)
+{
+    int count = 0;
+    while (sgm_recording_stream(source->recording, count))
+        count++;
+    const int index = sgm_recording_stream_index(source->recording);
+    const sgm_stream_info *stream = sgm_recording_stream(source->recording, index);
+    if (count > 1 && !asked->stream && !asked->quiet)
+        report("note: ", "%s has %d streams; using '%s', with %s at %s; --stream picks another",
+               source->path, count, stream->name, count_phrase(stream->channels, "channel").text,
+               rate_phrase(stream->rate).text);
+}
+
 static outcome open_recording(const settings *asked, use purpose, input *source)
 {
     TRY(check_usage(asked));
@@ -86,6 +100,7 @@ static outcome open_recording(const settings *asked, use purpose, input *source)
     } else {
         TRY(check(sgm_recording_open(source->path, &options, &source->recording)));
     }
+    note_default_stream(asked, source);
     show_warnings(source);
     if (asked->channels)
         TRY(select_channels(source->recording, source->path, asked->channels, &source->positions));
@@ -181,6 +196,22 @@ outcome with_pipeline(const settings *asked, outcome (*work)(const settings *, i
 outcome with_stream(const settings *asked, outcome (*work)(const settings *, input *))
 {
     return with_input(asked, STREAMING, work);
+}
+
+phrase input_name(const input *source)
+{
+    const char *path = source->path;
+    int end = (int)strlen(path);
+    while (end > 1 && path[end - 1] == '/')
+        end--;
+    int start = end;
+    while (start > 0 && path[start - 1] != '/')
+        start--;
+    const phrase name = phrase_of("%.*s", end - start, path + start);
+    if (!sgm_recording_stream(source->recording, 1))
+        return name;
+    const int index = sgm_recording_stream_index(source->recording);
+    return phrase_of("%s: %s", name.text, sgm_recording_stream(source->recording, index)->name);
 }
 
 void report_job(const settings *asked, const input *source)

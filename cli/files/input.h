@@ -4,6 +4,7 @@
 
 #include "shell/command.h"
 #include "shell/progress.h"
+#include "shell/text.h"
 #include "sigmill/job.h"
 #include "sigmill/output.h"
 
@@ -38,6 +39,9 @@ outcome with_stream(const settings *asked, outcome (*work)(const settings *, inp
 
 /* Prints the recording's warnings that have not been printed yet. */
 void show_warnings(input *source);
+
+/* For a heading: the name of the file or folder, and of the stream if there are several. */
+phrase input_name(const input *source);
 
 /* Prints that the output was written, what it covers and how fast that went, unless --quiet. */
 void report_job(const settings *asked, const input *source);

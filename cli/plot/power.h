@@ -3,11 +3,13 @@
 #define CLI_POWER_H
 
 #include "files/spectra.h"
+#include "plot/marks.h"
 #include "plot/ruler.h"
 
 typedef struct power_plot {
     const sgm_signal *signal;
     time_span span;
+    const time_marks *marks;
     spectra found; /* without segments if the signal is empty */
     ruler frequencies;
     ruler decibels;   /* both ends are 0 unless the user chose them */

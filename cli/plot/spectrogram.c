@@ -34,9 +34,12 @@ int64_t usual_spectrogram_height(int64_t channels)
     return TOP_MARGIN + (int64_t)height + BOTTOM_MARGIN;
 }
 
-static grid lay_out(box page, int64_t channels)
+/* `band` is room to leave above the tiles. */
+static grid lay_out(box page, int64_t channels, double band)
 {
     grid tiles = {.area = power_area(page, true)};
+    tiles.area.top += band;
+    tiles.area.height -= band;
     const double count = (double)channels;
     const double shape = tiles.area.width / tiles.area.height / tile_shape;
     const double across = channels <= FEW_CHANNELS ? 1 : fmax(1, round(sqrt(count * shape)));
@@ -66,7 +69,7 @@ static box tile_of(const grid *tiles, int64_t channel)
 
 box first_tile(box page, int64_t channels)
 {
-    const grid tiles = lay_out(page, channels);
+    const grid tiles = lay_out(page, channels, 0);
     return tile_of(&tiles, 0);
 }
 
@@ -136,7 +139,10 @@ outcome draw_spectrogram(cairo_t *pen, box page, const void *subject)
     painter own = {.plot = subject};
     const power_plot *plot = subject;
     const int64_t channels = sgm_signal_channels(plot->signal);
-    const grid tiles = lay_out(page, channels);
+    /* The tiles of a grid have no time axis in common, so their marks go without labels. */
+    const double height = power_area(page, true).height;
+    const double band = channels <= FEW_CHANNELS ? mark_band_within(plot->marks, height) : 0;
+    const grid tiles = lay_out(page, channels, band);
     power_levels levels;
     TRY(measure_power(plot, floor_share, DEPTH, &levels));
     make_heat_map(levels.scale, &own.heat);
@@ -149,7 +155,10 @@ outcome draw_spectrogram(cairo_t *pen, box page, const void *subject)
         else
             TRY(draw_image(pen, own.tile, (int)own.tile.width, (int)own.tile.height, tile_pixel,
                            &own));
+        draw_mark_lines(pen, own.tile, plot->span, plot->marks);
     }
+    if (band > 0)
+        draw_mark_band(pen, tiles.area, plot->span, plot->marks);
     const phrase time_title = phrase_of(plot->span.rate > 0 ? "Time (s)" : "Sample");
     draw_ruler_title(pen, tiles.area, RULER_BELOW,
                      tile_title(time_title, time_ruler(plot->span), &tiles));

@@ -38,10 +38,12 @@ static const plot_form *choose_form(double lane_height)
 static outcome draw_measured(cairo_t *pen, box page, const traces *plot, const levels *found)
 {
     const double channels = (double)sgm_signal_channels(plot->signal);
-    const double height = page.height - TOP_MARGIN - BOTTOM_MARGIN;
+    const double band = mark_band_within(plot->marks, page.height - TOP_MARGIN - BOTTOM_MARGIN);
+    const double top = TOP_MARGIN + band;
+    const double height = page.height - top - BOTTOM_MARGIN;
     const plot_form *form = choose_form(height / channels);
     const double spare = height * form->spare_lanes / (channels + 2 * form->spare_lanes);
-    box area = {.top = TOP_MARGIN + spare, .height = height - 2 * spare};
+    box area = {.top = top + spare, .height = height - 2 * spare};
     const double names = fmin(names_width(pen, plot->signal, area.height), page.width / 6);
     const double scale = fmin(form->scale_width(pen, plot, found, area.height), page.width / 3);
     area.left = ceil(SIDE_MARGIN + names + NAME_GAP);
@@ -51,9 +53,14 @@ static outcome draw_measured(cairo_t *pen, box page, const traces *plot, const l
     draw_heading(pen, area, plot->title,
                  noted ? phrase_of("%s  ·  %s", plot->subtitle.text, form->apart_note)
                        : plot->subtitle);
-    draw_time_axis(pen, (box){area.left, TOP_MARGIN, area.width, height}, plot->span);
+    const box frame = {area.left, top, area.width, height};
+    draw_time_axis(pen, frame, plot->span);
+    draw_mark_tints(pen, frame, plot->span, plot->marks);
     draw_names(pen, plot->signal, area);
     TRY(form->draw(pen, plot, found, area));
+    draw_mark_lines(pen, frame, plot->span, plot->marks);
+    if (band > 0)
+        draw_mark_band(pen, frame, plot->span, plot->marks);
     if (plot->span.count == 0)
         draw_text(pen, phrase_of("No samples"), area.left + area.width / 2,
                   area.top + area.height / 2, (text_style){TITLE_FONT, faint_ink, ALIGN_CENTRE, 0});

@@ -2,12 +2,13 @@
 #ifndef CLI_TRACES_H
 #define CLI_TRACES_H
 
-#include "plot/axis.h"
+#include "plot/marks.h"
 
 typedef struct traces {
     const sgm_signal *signal;
     sgm_array envelope; /* [channels, columns, 2], with no more columns than samples */
     time_span span;
+    const time_marks *marks;
     bool in_counts; /* whether values without a unit come from a converter's integers */
     phrase title;
     phrase subtitle;

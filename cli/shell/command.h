@@ -47,6 +47,8 @@ typedef struct settings {
     bool json;
     bool stats;
     bool pyramid;
+    bool annotations;
+    bool no_annotations;
 
     int64_t port;
     bool no_browser;

@@ -3,7 +3,6 @@
 #include "view/routes.h"
 
 #include <math.h>
-#include <string.h>
 
 static json_t *channels_json(const sgm_signal *signal)
 {
@@ -22,19 +21,17 @@ void answer_info(exchange *own)
     if (!read_scene(own))
         return;
     const settings *asked = own->shown->asked;
-    const char *path = own->shown->source->path;
     const sgm_signal *signal = sgm_pipeline_output(own->scene->pipeline);
     const double rate = sgm_signal_rate(signal);
-    reply_json(own,
-               json_pack("{s:s, s:o, s:o, s:I, s:o, s:s, s:o, s:o, s:o}", "version", sgm_version(),
-                         "name", json_text(strrchr(path, '/') ? strrchr(path, '/') + 1 : path),
-                         "stages", json_text(own->scene->stages), "samples",
-                         (json_int_t)sgm_signal_length(signal), "sample_rate",
-                         json_number(rate > 0 ? rate : NAN), "dtype",
-                         sgm_type_name(sgm_signal_type(signal)), "from",
-                         json_number(was_given(asked, "from") ? asked->from : NAN), "to",
-                         json_number(was_given(asked, "to") ? asked->to : NAN), "channels",
-                         channels_json(signal)));
+    reply_json(own, json_pack("{s:s, s:o, s:o, s:I, s:o, s:s, s:o, s:o, s:o}", "version",
+                              sgm_version(), "name", json_text(input_name(own->shown->source).text),
+                              "stages", json_text(own->scene->stages), "samples",
+                              (json_int_t)sgm_signal_length(signal), "sample_rate",
+                              json_number(rate > 0 ? rate : NAN), "dtype",
+                              sgm_type_name(sgm_signal_type(signal)), "from",
+                              json_number(was_given(asked, "from") ? asked->from : NAN), "to",
+                              json_number(was_given(asked, "to") ? asked->to : NAN), "channels",
+                              channels_json(signal)));
 }
 
 static json_t *options_json(const sgm_stage_info *stage)

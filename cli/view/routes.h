@@ -7,6 +7,7 @@
 void answer_info(exchange *own);
 void answer_stages(exchange *own);
 void answer_progress(exchange *own);
+void answer_annotations(exchange *own);
 void answer_view(exchange *own);
 void answer_spectrum(exchange *own);
 

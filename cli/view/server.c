@@ -26,6 +26,7 @@ static const route routes[] = {
     {"/api/info", answer_info, " token stages "},
     {"/api/stages", answer_stages, " token "},
     {"/api/progress", answer_progress, " token "},
+    {"/api/annotations", answer_annotations, " token stages first count limit "},
     {"/api/view", answer_view, " token stages channels first count width exact wait column "},
     {"/api/spectrum", answer_spectrum, " token stages channels first count segment "},
 };

@@ -106,12 +106,13 @@ static outcome open_home(viewer *own)
     return *refusal.text ? fail("%s", refusal.text) : check(status);
 }
 
-outcome viewer_start(viewer *own, const settings *asked, const input *source)
+outcome viewer_start(viewer *own, const settings *asked, input *source)
 {
     *own = (viewer){
         .asked = asked,
         .source = source,
         .expansions = allocate(asked->stage_count, sizeof *own->expansions),
+        .marks_lock = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
@@ -130,6 +131,7 @@ void viewer_stop(viewer *own)
     if (own->has_builder)
         pthread_join(own->builder, NULL);
     free_scenes(own->scenes);
+    free(own->marks.list);
     for (int i = 0; own->expansions && i < own->asked->stage_count; i++)
         free(own->expansions[i]);
     free((void *)own->expansions);

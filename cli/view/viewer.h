@@ -2,7 +2,7 @@
 #ifndef CLI_VIEWER_H
 #define CLI_VIEWER_H
 
-#include "files/input.h"
+#include "files/marks.h"
 #include "sigmill/pyramid.h"
 
 #include <pthread.h>
@@ -23,10 +23,14 @@ typedef struct scene {
 
 typedef struct viewer {
     const settings *asked;
-    const input *source;
+    input *source;
     char **expansions; /* of the command line's stages, with the numbers in place of each @FILE */
     scene *home;       /* the command line's, whose pyramid is built in the background */
     atomic_bool is_closing;
+
+    pthread_mutex_t marks_lock; /* held while they are read */
+    bool has_marks;
+    time_marks marks;
 
     pthread_t builder;
     bool has_builder;
@@ -38,7 +42,7 @@ typedef struct viewer {
 } viewer;
 
 /* Stop it even if this fails. */
-outcome viewer_start(viewer *own, const settings *asked, const input *source);
+outcome viewer_start(viewer *own, const settings *asked, input *source);
 void viewer_stop(viewer *own);
 
 /* Finds or makes a scene; the home one for NULL. An @FILE is taken only as the command line had

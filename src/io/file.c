@@ -84,6 +84,25 @@ sgm_status sgm_file_read(const sgm_file *file, int64_t offset, int64_t size, voi
     return SGM_OK;
 }
 
+sgm_status sgm_file_read_text(const sgm_file *file, char **text)
+{
+    if (file->size > SGM_MAX_METADATA)
+        return sgm_fail(SGM_ERROR_LIMIT,
+                        "%s: has %" PRId64 " bytes, and metadata may have 16 MiB; check that it is "
+                        "the file that the recorder wrote",
+                        file->path, file->size);
+    *text = sgm_allocate(file->size + 1, 1);
+    if (!*text)
+        return SGM_ERROR_MEMORY;
+    SGM_TRY(sgm_file_read(file, 0, file->size, *text));
+    if ((int64_t)strlen(*text) < file->size)
+        return sgm_fail(SGM_ERROR_FORMAT,
+                        "%s: has a zero at byte %zu, so it is damaged or in UTF-16; get a sound "
+                        "copy, or save it as UTF-8",
+                        file->path, strlen(*text));
+    return SGM_OK;
+}
+
 sgm_status sgm_file_receive(const sgm_file *file, int milliseconds, int64_t size, void *bytes,
                             int64_t *got)
 {

@@ -7,6 +7,8 @@
 
 #include <sys/types.h>
 
+#define SGM_MAX_METADATA (16 * SGM_MIB)
+
 typedef struct sgm_file {
     char *path; /* NULL while closed */
     int descriptor;
@@ -24,6 +26,9 @@ void sgm_file_close(sgm_file *file);
 
 /* Reads exactly `size` bytes, from inside the size that the file had when it was opened. */
 sgm_status sgm_file_read(const sgm_file *file, int64_t offset, int64_t size, void *bytes);
+
+/* All of a file of metadata, as a string that the caller frees even if this fails. */
+sgm_status sgm_file_read_text(const sgm_file *file, char **text);
 
 /* Reads what comes next, up to `size` bytes, once any has come. *got is 0 at the end, and -1 if
  * nothing came within `milliseconds`, which may be -1 for no limit. */

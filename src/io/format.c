@@ -6,9 +6,7 @@
 
 static const sgm_file_format *const formats[] = {
     &sgm_spikeglx_format, /* first, since bare samples may look like any header */
-    &sgm_npy_format,
-    &sgm_audio_format,
-    &sgm_raw_format,
+    &sgm_openephys_format, &sgm_npy_format, &sgm_audio_format, &sgm_raw_format,
 };
 
 sgm_status sgm_recognise_format(const sgm_file *file, const sgm_file_format **format)
@@ -28,7 +26,7 @@ sgm_status sgm_output_format(const char *path, const sgm_writer_options *options
     char known[SGM_MESSAGE_SIZE] = "";
     for (int i = 0; i < SGM_COUNT_OF(formats); i++) {
         *format = formats[i];
-        if (formats[i]->storage(path, options))
+        if (formats[i]->storage && formats[i]->storage(path, options))
             return SGM_OK;
         const size_t used = strlen(known);
         if (formats[i]->extensions)

@@ -18,8 +18,6 @@
 /* How much of a file's start tells its format. A shorter file is padded with zeros. */
 #define SGM_HEAD_SIZE 32
 
-#define SGM_MAX_METADATA (16 * SGM_MIB)
-
 typedef struct sgm_sample_run {
     int64_t channel, first, count;
 } sgm_sample_run;
@@ -39,7 +37,8 @@ typedef struct sgm_file_format {
     /* Frees a `state` that is not NULL. */
     void (*close)(void *state);
 
-    /* What it can store under this name; NULL if the extension is not one of its own. */
+    /* What it can store under this name; NULL if the extension is not one of its own. A format
+     * that is only read has no such function, nor any of those below. */
     const sgm_storage *(*storage)(const char *path, const sgm_writer_options *options);
     const char *extensions; /* for messages; NULL if another format lists them */
     bool is_pair;           /* `start` opens the writer's output and its companion */
@@ -53,6 +52,9 @@ typedef struct sgm_file_format {
 } sgm_file_format;
 
 extern const sgm_file_format sgm_audio_format, sgm_npy_format, sgm_raw_format, sgm_spikeglx_format;
+
+/* The one format that is also given folders, as a `file` that has a path and is not open. */
+extern const sgm_file_format sgm_openephys_format;
 
 /* These are in no table, since no name or content picks them: the reader of pipes, and the writer
  * of WAV that needs no length in advance. */

@@ -168,7 +168,7 @@ static sgm_status parse(const char *path, const char *text, sgm_npy_header *head
 {
     const char *rest = text;
     if (take_dictionary(&rest, header) || header->descr[0] == '[')
-        return read_descr(path, header);
+        return SGM_OK;
     return sgm_fail(SGM_ERROR_FORMAT,
                     "%s: its .npy header is damaged at character %td; save the array again", path,
                     rest - text);
@@ -198,7 +198,7 @@ static sgm_status find_text(const sgm_file *file, sgm_range *text)
     return SGM_OK;
 }
 
-sgm_status sgm_npy_read_header(const sgm_file *file, sgm_npy_header *header)
+sgm_status sgm_npy_read_dictionary(const sgm_file *file, sgm_npy_header *header)
 {
     sgm_range place;
     SGM_TRY(find_text(file, &place));
@@ -211,6 +211,12 @@ sgm_status sgm_npy_read_header(const sgm_file *file, sgm_npy_header *header)
         status = parse(file->path, text, header);
     free(text);
     return status;
+}
+
+sgm_status sgm_npy_read_header(const sgm_file *file, sgm_npy_header *header)
+{
+    SGM_TRY(sgm_npy_read_dictionary(file, header));
+    return read_descr(file->path, header);
 }
 
 sgm_status sgm_npy_write_header(sgm_output *output, int64_t offset, const sgm_array *shape,

@@ -29,6 +29,9 @@ sgm_shape_text sgm_npy_shape_text(int axes, const int64_t *shape);
 
 sgm_status sgm_npy_read_header(const sgm_file *file, sgm_npy_header *header);
 
+/* Likewise for any dtype, without the type and size that follow from `descr`. */
+sgm_status sgm_npy_read_dictionary(const sgm_file *file, sgm_npy_header *header);
+
 /* Writes the header of a little-endian array with the type and sizes of `shape`. With two axes it
  * always takes 128 bytes. */
 sgm_status sgm_npy_write_header(sgm_output *output, int64_t offset, const sgm_array *shape,

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Takes over `text`, which is NULL if there was no memory for it. */
 static sgm_status add_note(sgm_recording *recording, const char *key, char *text)
@@ -140,7 +141,14 @@ static sgm_status load(sgm_recording *recording, const char *path, int descripto
                        const sgm_recording_options *options)
 {
     SGM_TRY(check_options(path, options));
-    if (descriptor < 0) {
+    struct stat facts;
+    if (descriptor < 0 && options->raw_type == SGM_NO_TYPE && stat(path, &facts) == 0 &&
+        S_ISDIR(facts.st_mode)) {
+        recording->file = (sgm_file){.path = sgm_format("%s", path), .descriptor = -1};
+        recording->format = &sgm_openephys_format;
+        if (!recording->file.path)
+            return SGM_ERROR_MEMORY;
+    } else if (descriptor < 0) {
         SGM_TRY(sgm_file_open(path, &recording->file));
         SGM_TRY(choose_format(recording, options));
     } else {

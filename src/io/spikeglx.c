@@ -45,25 +45,6 @@ static sgm_status open_part(const char *path, const char *extension, sgm_file *f
     return status;
 }
 
-static sgm_status read_text(const sgm_file *file, char **text)
-{
-    if (file->size > SGM_MAX_METADATA)
-        return sgm_fail(SGM_ERROR_LIMIT,
-                        "%s: has %" PRId64 " bytes, and metadata may have 16 MiB; check that it is "
-                        "the file that SpikeGLX wrote",
-                        file->path, file->size);
-    *text = sgm_allocate(file->size + 1, 1);
-    if (!*text)
-        return SGM_ERROR_MEMORY;
-    SGM_TRY(sgm_file_read(file, 0, file->size, *text));
-    if ((int64_t)strlen(*text) < file->size)
-        return sgm_fail(SGM_ERROR_FORMAT,
-                        "%s: has a zero at byte %zu, so it is damaged or in UTF-16; get a sound "
-                        "copy, or save it as UTF-8",
-                        file->path, strlen(*text));
-    return SGM_OK;
-}
-
 /* Leaves the recording with its .bin as the file and its .meta as the companion. */
 static sgm_status open_pair(sgm_recording *recording, const sgm_recording_options *options)
 {
@@ -145,7 +126,7 @@ static sgm_status open_spikeglx(sgm_recording *recording, const sgm_recording_op
     recording->layout = SGM_INTERLEAVED;
     SGM_TRY(sgm_flat_state((sgm_flat){.size = sizeof(int16_t)}, &recording->state));
     SGM_TRY(open_pair(recording, options));
-    SGM_TRY(read_text(&recording->companion, &recording->metadata));
+    SGM_TRY(sgm_file_read_text(&recording->companion, &recording->metadata));
     sgm_glx_header header = {0};
     const sgm_status status = describe(recording, &header);
     sgm_glx_release(&header);

@@ -14,6 +14,8 @@
  *
  * @typedef {{name: string, values: string, default: string | null, help: string}} StageOption
  * @typedef {{name: string, arguments: string | null, help: string, options: StageOption[]}} Stage
+ * @typedef {{onset: number, duration: number, text: string | null}} Annotation a gap has no text
+ * @typedef {{total: number, annotations: Annotation[]}} Annotations
  * @typedef {Float32Array | Float64Array} Values
  * @typedef {Record<string, string | number>} Parameters
  */
@@ -70,6 +72,15 @@ export async function getStages() {
 /** @returns {Promise<{built: number, error: string | null}>} */
 export async function getProgress() {
   return (await get('progress', {})).json();
+}
+
+/**
+ * @param {Parameters} parameters
+ * @param {AbortSignal} signal
+ * @returns {Promise<Annotations>}
+ */
+export async function getAnnotations(parameters, signal) {
+  return (await get('annotations', parameters, signal)).json();
 }
 
 /**

@@ -1,5 +1,6 @@
 // Keeps the pictures, the requests and the address in step with the view.
 
+import {Annotations, fetchAnnotations} from './annotations.js';
 import {explain, getProgress, NO_ANSWER} from './api.js';
 import {element} from './canvas.js';
 import {showControls} from './controls.js';
@@ -27,7 +28,8 @@ export class App {
    */
   constructor(view, home) {
     this.view = view;
-    this.plot = new Plot(view);
+    this.annotations = new Annotations(view);
+    this.plot = new Plot(view, this.annotations);
     this.overview = new Overview(view, home);
     this.spectrum = new Spectrum(view);
     const onEnd = () => this.change();
@@ -37,7 +39,11 @@ export class App {
     this.strips = new Loader((/** @type {import('./frame.js').Wish} */ wish, signal) =>
                                  fetchFrames(wish, signal, this.#built < 1 ? 0 : undefined),
                              frame => this.change(() => this.overview.frame = frame), onEnd);
-    this.loaders = [this.frames, this.spectra, this.strips];
+    this.allNotes = new Loader(fetchAnnotations, reply => this.annotations.all = reply, onEnd);
+    this.nearNotes =
+        new Loader(fetchAnnotations,
+                   reply => this.change(() => this.annotations.near = reply.annotations), onEnd);
+    this.loaders = [this.frames, this.spectra, this.strips, this.allNotes, this.nearNotes];
   }
 
   start() {
@@ -96,7 +102,12 @@ export class App {
     this.frames.want(wish, keyOf(wish));
     const strip = this.overview.wish;
     this.strips.want(strip, keyOf(strip) + this.#built);
-    // The picture goes first.
+    // The picture goes before annotations and spectra.
+    const {info: home} = this.overview;
+    const whole = plot.frame && {info: home, first: 0, count: home.samples};
+    this.allNotes.want(whole, whole ? 'all' : '');
+    const near = this.annotations.wish;
+    this.nearNotes.want(near, near ? keyOf(near) : '');
     const spectrum = view.hasSpectrum && !this.frames.isBusy ? this.spectrum.wish : null;
     this.spectra.want(spectrum, spectrum ? keyOf(spectrum) : '');
   }
@@ -124,6 +135,7 @@ export class App {
     this.#request();
     this.plot.draw();
     this.overview.draw();
+    this.annotations.drawOnStrip(this.overview.canvas);
     if (this.view.hasSpectrum) this.spectrum.draw();
     if (this.plot.pointer) this.point(this.plot.pointer);
     this.#showActivity();

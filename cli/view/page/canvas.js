@@ -3,7 +3,7 @@
 /**
  * @typedef {{left: number, top: number, width: number, height: number}} Box
  * @typedef {'paper' | 'bar' | 'rule' | 'grid' | 'ink' | 'faint' | 'trace' | 'other-trace' |
- *     'accent' | 'marked'} Colour
+ *     'accent' | 'marked' | 'alarm' | `note-${1 | 2 | 3 | 4 | 5 | 6}`} Colour
  */
 
 /**

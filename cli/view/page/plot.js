@@ -87,9 +87,13 @@ export class Plot {
   /** @type {number | null} the x at which a stretch that is being picked began */
   anchor = null;
 
-  /** @param {View} view */
-  constructor(view) {
+  /**
+   * @param {View} view
+   * @param {import('./annotations.js').Annotations} annotations
+   */
+  constructor(view, annotations) {
     this.view = view;
+    this.annotations = annotations;
   }
 
   /** It depends on all the channels' names, so that it stays put as others are shown. */
@@ -97,7 +101,7 @@ export class Plot {
     const {canvas, view} = this;
     const longest = view.info.channels.reduce((most, {name}) => Math.max(most, name.length), 0);
     const left = canvas.px(clamp(16 + 7 * (longest + (view.isComplex ? 3 : 0)), 48, 150));
-    const top = canvas.px(8);
+    const top = canvas.px(8 + this.annotations.bandHeight);
     const width = Math.max(canvas.width - left - canvas.px(76), 1);
     return {left, top, width, height: Math.max(canvas.height - top - canvas.px(26), 1)};
   }
@@ -156,6 +160,7 @@ export class Plot {
       drawTraces(canvas, layout, paint => this.#withPixels(paint));
       drawScaleBars(canvas, layout);
     }
+    this.annotations.draw(canvas, layout);
   }
 
   drawCursor() {
@@ -176,12 +181,14 @@ export class Plot {
     overlay.fill({...lane, height: Math.max(height, 1)}, 'accent', height > 6 ? 0.08 : 0.5);
   }
 
-  /** The time, the channel and the value under the pointer. */
+  /** The time, the channel, the value and the annotations under the pointer. */
   readout() {
     const {frame, pointer, view} = this;
     const found = pointer && this.rowAt(pointer.y);
-    if (!frame || !pointer || !found) return '';
+    if (!frame || !pointer) return '';
     const pointed = this.timeAt(pointer.x);
+    const texts = this.annotations.textsAt(pointed, view.span / this.area.width).join('  ·  ');
+    if (!found) return pointer.y < this.area.top ? texts : '';
     // The recording ends half a sample after its last column.
     const last = (view.info.samples - 1) / view.rate;
     const column = Math.floor(frame.columnAt(Math.min(pointed, last)));
@@ -189,6 +196,7 @@ export class Plot {
     const step = Math.max(view.span / this.area.width, 1 / view.rate);
     const when = view.info.sample_rate ? `${timeText(view, time, step)} s   ` : '';
     const value = valueText(frame, found.row, column);
-    return `${when}sample ${Math.round(time * view.rate)}   ${found.row.name}   ${value}`;
+    const facts = `${when}sample ${Math.round(time * view.rate)}   ${found.row.name}   ${value}`;
+    return texts ? `${facts}   ${texts}` : facts;
   }
 }

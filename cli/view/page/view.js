@@ -34,6 +34,7 @@ export class View {
     /** @type {number | null} */
     this.marked = null;
     this.hasSpectrum = false;
+    this.hasAnnotations = true;
 
     const many = info.channels.length > 8 && info.sample_rate;
     const span = Math.min(FIRST_VIEW_VALUES / info.channels.length / this.rate,
@@ -137,6 +138,7 @@ export class View {
       form: this.form,
       marked: this.marked,
       spectrum: this.hasSpectrum ? 1 : null,
+      annotations: this.hasAnnotations ? null : 0,
     };
     const readable = (/** @type {string | number} */ value) =>
         encodeURIComponent(value).replace(/%20/g, '+').replace(/%2C|%3A|%3D/g, decodeURIComponent);
@@ -158,6 +160,7 @@ export class View {
     const form = fields.get('form');
     this.form = form === 'traces' || form === 'heat' ? form : null;
     this.hasSpectrum = fields.get('spectrum') === '1';
+    this.hasAnnotations = fields.get('annotations') !== '0';
     try {
       this.channels = parseChannels(fields.get('channels') ?? '', this.info.channels);
     } catch (error) {

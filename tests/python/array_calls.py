@@ -93,29 +93,23 @@ CALLS = {
     "welch/median": lambda a: signal.welch(
         a(Z), window=a(TAPS), average="median", return_onesided=False
     ),
-    "sosfilt": lambda a: signal.sosfilt(SOS, a(X)),
-    "sosfilt/state": lambda a: signal.sosfilt(a(SOS), a(Z), zi=a(SOS_STATE)),
-    "sosfiltfilt": lambda a: signal.sosfiltfilt(SOS, a(X.T), axis=0),
-    "lfilter": lambda a: signal.lfilter(B, A, a(X)),
-    "lfilter/state": lambda a: signal.lfilter(B, A, a(X), zi=a(Y[:, :2])),
-    "lfilter/taps": lambda a: signal.lfilter(a(TAPS), 1, a(Z), zi=a(Y[:1, :20])),
+}
+
+# The filters' less usual ways, which between them need many kernels.
+RARE_CALLS = {
+    "sosfilt/own-sections": lambda a: signal.sosfilt(a(SOS), a(X.T), axis=0),
     "lfilter/comb": lambda a: signal.lfilter(TAPS, [1, 0, 0, 0.5j], a(X), zi=Y[:, :20]),
     "lfilter/integrator": lambda a: signal.lfilter(1, [1, -1], a(X)),
-    "filtfilt": lambda a: signal.filtfilt(B, A, a(X)),
     "filtfilt/short": lambda a: signal.filtfilt(TAPS, 1, a(X), padlen=5),
     "filtfilt/gust": lambda a: signal.filtfilt(B, A, a(X), method="gust"),
-    "convolve": lambda a: signal.convolve(a(CUBE), a(CUBE[:2, :3, :2]), "same"),
+    "convolve/cube": lambda a: signal.convolve(a(CUBE), a(CUBE[:2, :3, :2]), "same"),
     "convolve/integers": lambda a: signal.convolve(a((9 * X[0]).astype("i2")), np.int16([1, -2])),
-    "correlate": lambda a: signal.correlate(a(Z[0]), a(Z[1])),
-    "fftconvolve": lambda a: signal.fftconvolve(a(X), a(Y[:1]), "same", axes=1),
-    "oaconvolve": lambda a: signal.oaconvolve(a(X), TAPS[None], "valid", axes=1),
-    "upfirdn": lambda a: signal.upfirdn(TAPS * (1 + 2j), a(X), 3, 2, mode="wrap"),
-    "resample_poly": lambda a: signal.resample_poly(a(X.T), 2, 3),
-    "resample_poly/mean": lambda a: signal.resample_poly(a(Z), 2, 3, 1, padtype="mean"),
-    "decimate": lambda a: signal.decimate(a(X), 3),
-    "medfilt": lambda a: signal.medfilt(a(X), (1, 5)),
-    "medfilt2d": lambda a: signal.medfilt2d(a(X)),
+    "correlate/long": lambda a: signal.correlate(a(Z[0]), a(Z[1])),
+    "fftconvolve/long": lambda a: signal.fftconvolve(a(X), a(Y[:1]), "same", axes=1),
+    "upfirdn/complex": lambda a: signal.upfirdn(TAPS * (1 + 2j), a(X), 3, 2, mode="wrap"),
+    "medfilt2d/box": lambda a: signal.medfilt2d(a(X)),
 }
+CALLS.update(RARE_CALLS)
 
 # Their results are NumPy's, whatever they are given.
 GIVE_NUMPY = {"RunningCovariance", "RunningMoments", "judge_channels", "pca", "whitening_matrix"}

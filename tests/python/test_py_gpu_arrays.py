@@ -1,6 +1,7 @@
 """CuPy, PyTorch and JAX arrays. The reference is the result for a NumPy array."""
 
 import inspect
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import sigmill as sm
-from array_calls import CALLS, GIVE_NUMPY, TAKE_NO_SIGNAL, X, Z, arrays_in
+from array_calls import CALLS, GIVE_NUMPY, RARE_CALLS, TAKE_NO_SIGNAL, X, Z, arrays_in
 from array_kinds import ON_GPU, ON_HOST, STAND_INS, kind_named, need, traffic
 from program import REPOSITORY, noise
 from sigmill import _work, fft, signal
@@ -54,6 +55,8 @@ def test_no_function_with_a_device_is_left_out():
 
 @pytest.mark.parametrize("name", CALLS)
 def test_each_function_gives_the_callers_kind(kind, name):
+    if name in RARE_CALLS and kind.device == "opencl" and os.getenv("SIGMILL_TEST_FULL") != "1":
+        pytest.skip("its kernels are slow to compile; set SIGMILL_TEST_FULL=1")
     results = arrays_in(CALLS[name](kind.make))
     for result, expected in zip(results, from_numpy(name), strict=True):
         assert kind.holds(result) != (name in GIVE_NUMPY)

@@ -65,10 +65,19 @@ def seconds(call: Callable[[], Any], repeats: int, wait: Callable[[], Any] = lam
     return statistics.median(batch(count) for _ in range(repeats))
 
 
+def numbers_in(result: Any) -> Any:
+    """All of them in a row, on the host."""
+    if isinstance(result, dict):
+        result = [result[key] for key in sorted(result)]
+    if isinstance(result, list | tuple):
+        return np.concatenate([[], *map(numbers_in, result)])
+    return np.ravel(result.get() if hasattr(result, "get") else result)
+
+
 def check(row: Row, ours: Any, theirs: Any) -> None:
-    ours, theirs = np.asarray(ours), np.asarray(theirs)
-    if ours.shape != theirs.shape:
-        sys.exit(f"{row.name}: the result has the shape {ours.shape}, not {theirs.shape}")
+    ours, theirs = numbers_in(row.part_of_ours(ours)), numbers_in(row.part_of_peers(theirs))
+    if ours.size != theirs.size:
+        sys.exit(f"{row.name}: the result has {ours.size} numbers, not {theirs.size}")
     if not np.linalg.norm(ours - theirs) <= AGREEMENT * np.linalg.norm(theirs):
         sys.exit(f"{row.name}: the result differs from the peer's")
 
@@ -103,14 +112,13 @@ def gpu_table(rows: list[Row], repeats: int, in_c: dict[str, float]) -> list[lis
 
     table = [["function", "from CuPy, ms", "in C", "ratio"]]
     wait = cupy.cuda.get_current_stream().synchronize
-    for row in rows:
+    for row in (row for row in rows if row.c_row):
         short = short_signal(row)
-        check(row, cupy.asnumpy(row.ours(cupy.asarray(short))), row.peer(short))
+        check(row, row.ours(cupy.asarray(short)), row.peer(short))
         x = noise(cupy.random, GPU_COMPLEX_SHAPE if row.is_complex else GPU_SHAPE, row.is_complex)
         ours = seconds(partial(row.ours, x), repeats, wait)
-        c = in_c.get(row.c_row or "")
-        beside = [milliseconds(c), f"{ours / c:.2f}"] if c else ["", ""]
-        table.append([row.name, milliseconds(ours), *beside])
+        c = in_c[str(row.c_row)]
+        table.append([row.name, milliseconds(ours), milliseconds(c), f"{ours / c:.2f}"])
     return table
 
 

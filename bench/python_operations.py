@@ -37,12 +37,20 @@ def scipy_peaks(name: str, **options: Any) -> Row:
 SPIKES: dict[str, Any] = {"height": PEAK_HEIGHT, "distance": PEAK_DISTANCE}
 
 ROWS = [
-    Row("envelope", partial(sigmill.envelope, width=COLUMNS), plain_envelope, c_row="envelope"),
+    Row(
+        "envelope", partial(sigmill.envelope, width=COLUMNS), plain_envelope, c_row="envelope-2048"
+    ),
     Row("multiply", lambda x: sigmill.multiply(x, x), lambda x: x * x, is_complex=True),
     Row("magnitude", sigmill.magnitude, np.abs, is_complex=True),
     Row("phase", sigmill.phase, np.angle, is_complex=True),
-    Row("moments", sigmill.moments, plain_moments, c_row="moments"),
-    Row("median", sigmill.median, partial(np.median, axis=-1)),
+    Row(
+        "moments",
+        sigmill.moments,
+        plain_moments,
+        c_row="moments",
+        part_of_ours=lambda m: (m.mean, m.variance, m.min, m.max),
+    ),
+    Row("median", sigmill.median, partial(np.median, axis=-1), c_row="channel-median"),
     Row("quantile", partial(sigmill.quantile, q=SHARES), partial(np.quantile, q=SHARES, axis=-1)),
     Row("mad", sigmill.mad, partial(scipy.stats.median_abs_deviation, axis=-1)),
     Row(
@@ -55,14 +63,14 @@ ROWS = [
         sigmill.covariance,
         lambda x: np.cov(x, ddof=0, dtype=x.dtype),
         needs_channels=True,
-        c_row="covariance",
+        c_row="covariance-384",
     ),
     Row(
         "reference",
         sigmill.reference,
         lambda x: x - np.median(x, 0),
         needs_channels=True,
-        c_row="reference-median",
+        c_row="reference-median-384",
     ),
     Row(
         "peaks",
@@ -70,6 +78,8 @@ ROWS = [
         by_channel(scipy.signal.find_peaks, **SPIKES),
         needs_channels=True,
         c_row="peaks",
+        part_of_ours=lambda table: table["amplitude"],
+        part_of_peers=lambda found: [measures["peak_heights"] for _, measures in found],
     ),
     scipy_peaks("find_peaks"),
     scipy_peaks("find_peaks, height and distance", **SPIKES),

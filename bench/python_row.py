@@ -14,3 +14,6 @@ class Row:
     needs_channels: bool = False  # it makes no sense for one channel
     target: float = 1.0  # times the peer's speed, on the CPU workload
     c_row: str | None = None  # the row of `sigmill bench` that does the same job
+    # For the check alone, where the two results are not arranged alike.
+    part_of_ours: Callable[[Any], Any] = lambda result: result
+    part_of_peers: Callable[[Any], Any] = lambda result: result

@@ -216,7 +216,7 @@ def test_what_lies_past_a_resampled_signal(padtype):
     for samples, up, down, window in [
         (301, 3, 7, "hann"),
         (50, 5, 2, TAPS[1:]),
-        (400, 1, 2, 5.0),
+        (400, 1, 2, ("kaiser", 5.0)),
     ]:
         x = noise((samples, 2)) + 300
         arguments = (x, up, down, 0, window, padtype, 7 if padtype == "constant" else None)

@@ -7,6 +7,7 @@
 #include "sigmill/convert.h"
 #include "sigmill/convolve.h"
 #include "sigmill/covariance.h"
+#include "sigmill/cytometry.h"
 #include "sigmill/delay.h"
 #include "sigmill/density.h"
 #include "sigmill/design.h"

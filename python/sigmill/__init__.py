@@ -34,6 +34,9 @@ _NAMES = {
         "noise_level",
         "quantile",
     ),
+    # Cytometry
+    "_ops.cytometry": ("arcsinh", "compensate", "logicle", "remove_doublets", "remove_margins"),
+    "_ops.peacoqc": ("PeacoQC", "PeakColumn", "TreeNode", "peacoqc"),
     # Pipelines
     "_pipeline": ("Pipeline",),
     "_stages": ("OptionInfo", "StageInfo", "stage", "stages"),
@@ -73,12 +76,21 @@ if TYPE_CHECKING:
     from ._ops.covariance import pca as pca
     from ._ops.covariance import whiten as whiten
     from ._ops.covariance import whitening_matrix as whitening_matrix
+    from ._ops.cytometry import arcsinh as arcsinh
+    from ._ops.cytometry import compensate as compensate
+    from ._ops.cytometry import logicle as logicle
+    from ._ops.cytometry import remove_doublets as remove_doublets
+    from ._ops.cytometry import remove_margins as remove_margins
     from ._ops.density import Density as Density
     from ._ops.density import kde as kde
     from ._ops.envelope import envelope as envelope
     from ._ops.events import edges as edges
     from ._ops.events import peaks as peaks
     from ._ops.laplacian import laplacian as laplacian
+    from ._ops.peacoqc import PeacoQC as PeacoQC
+    from ._ops.peacoqc import PeakColumn as PeakColumn
+    from ._ops.peacoqc import TreeNode as TreeNode
+    from ._ops.peacoqc import peacoqc as peacoqc
     from ._ops.samples import clip as clip
     from ._ops.samples import convert as convert
     from ._ops.samples import delay as delay

@@ -93,14 +93,6 @@ void sgm_set_select(sgm_set *set, double low, double high, const int64_t *ranks,
 /* Fills a summary up to its deviation. */
 void sgm_set_describe(sgm_set *set, sgm_select_scratch *scratch, double *summary);
 
-/* A product that is rounded before it is added to, as in R: ties between peaks of different sets
- * turn on the last bit of their positions. */
-static inline double sgm_rounded_product(double a, double b)
-{
-    const volatile double product = a * b;
-    return product;
-}
-
 /* How many doubles sgm_set_curve() needs as scratch. */
 int64_t sgm_curve_scratch(const sgm_density *density);
 

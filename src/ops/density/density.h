@@ -29,6 +29,18 @@ sgm_range sgm_density_set(const sgm_density *density, const sgm_piece *piece, in
 /* About what the piece's first set costs. */
 double sgm_density_operations(const sgm_density *density, const sgm_piece *piece);
 
+/* A product that is rounded before it is added to, as in R: ties between peaks of different sets
+ * turn on the last bit of their positions. */
+static inline double sgm_rounded_product(double a, double b)
+{
+    const volatile double product = a * b;
+    return product;
+}
+
+/* The value at a rank, were the list sorted. It leaves no greater value before the rank, and no
+ * lesser one after it. */
+double sgm_quickselect(double *list, int64_t count, int64_t rank);
+
 extern const sgm_candidate *const sgm_density_cpu_candidates[];
 extern const sgm_candidate *const sgm_density_gpu_candidates[];
 extern const char sgm_density_ranks_kernel[], sgm_density_summary_kernel[],

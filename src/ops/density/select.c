@@ -3,6 +3,9 @@
 
 #include <float.h>
 
+/* 2^32 over the golden ratio, whose multiples spread evenly. */
+#define GOLDEN_SHARE UINT32_C(0x9e3779b9)
+
 /* The values of one cell that holds a wanted rank. */
 typedef struct bucket {
     int64_t below; /* values in earlier cells */
@@ -95,11 +98,11 @@ static int64_t partition(double *list, int64_t count, double limit, bool ties)
     return front;
 }
 
-/* Leaves no greater value before the rank, and no lesser one after it. */
-static double quickselect(double *list, int64_t count, int64_t rank)
+double sgm_quickselect(double *list, int64_t count, int64_t rank)
 {
-    for (;;) {
-        const double pivot = list[count / 2];
+    /* Pivots at a fixed place would be slow for values that fall and then rise. */
+    for (uint32_t share = UINT32_C(1) << 31;; share += GOLDEN_SHARE) {
+        const double pivot = list[(int64_t)((double)count * 0x1p-32 * share)];
         const int64_t lower = partition(list, count, pivot, false);
         if (rank < lower) {
             count = lower;
@@ -120,7 +123,7 @@ static void select_in(const bucket *own, const int64_t *ranks, int count, double
     int64_t done = 0;
     for (int i = 0; i < count; i++) {
         const int64_t rank = ranks[i] - own->below;
-        values[i] = quickselect(own->list + done, own->count - done, rank - done);
+        values[i] = sgm_quickselect(own->list + done, own->count - done, rank - done);
         done = rank + 1;
     }
 }

@@ -1,4 +1,7 @@
-"""The shared library through ctypes, for tests that compare it with an oracle."""
+"""The shared library through ctypes, for tests that compare it with an oracle.
+
+The declarations are apart from the package's, so these tests also notice a change of the ABI.
+"""
 
 import ctypes
 import os

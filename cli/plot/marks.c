@@ -11,6 +11,7 @@ enum {
     LABEL_GAP = 4,
     WIDEST_LABEL = 220,
     NARROWEST_LABEL = 30,
+    RECENT_TEXTS = 16,
     /* With fewer pixels than this for each, marks stay in their band. */
     LEAST_SPACING = 8
 };
@@ -147,7 +148,17 @@ static phrase label_of(time_mark one)
 typedef struct band {
     double taken[MOST_ROWS];
     int rows;
+    const char *recent[RECENT_TEXTS]; /* of the last labels, as a ring */
+    int count;
 } band;
+
+static bool is_recent(const band *labels, const char *text)
+{
+    for (int i = 0; text && i < RECENT_TEXTS && labels->recent[i]; i++)
+        if (strcmp(labels->recent[i], text) == 0)
+            return true;
+    return false;
+}
 
 /* Labels start in the top row and step down, so that no label's line runs through an earlier one.
  * Near the right edge a label stands before its line. */
@@ -180,9 +191,14 @@ void draw_mark_band(cairo_t *pen, box area, time_span span, const time_marks *ma
     for (int64_t i = 0; i < marks->count; i++) {
         const time_mark one = marks->list[i];
         const double x = x_of(area, span, one.onset);
+        /* In a crowd, a text that repeats would take the room of the rare ones. */
+        if (labels.taken[labels.rows - 1] > x || (x == tried && tries == labels.rows) ||
+            (is_crowded(area, marks) && is_recent(&labels, one.text)))
+            continue;
         tries = x > tried ? 1 : tries + 1;
         tried = x;
-        if (tries <= labels.rows && labels.taken[labels.rows - 1] <= x)
-            place_label(pen, area, &labels, x, label_of(one), colour_of(&colours, one));
+        place_label(pen, area, &labels, x, label_of(one), colour_of(&colours, one));
+        if (one.text)
+            labels.recent[labels.count++ % RECENT_TEXTS] = one.text;
     }
 }

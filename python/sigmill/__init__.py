@@ -47,8 +47,9 @@ _NAMES = {
     "_lazy": ("LazySignal",),
     "_plot": ("plot",),
     "_pyramid": ("Pyramid",),
-    "_recording": ("Recording", "open"),
+    "_recording": ("Recording", "StreamInfo", "open"),
     "_remote": ("RemoteViewer",),
+    "_timeline": ("Annotation", "Gap"),
     "_writer": ("Writer", "write"),
 }
 _SUBMODULES = ("fft", "signal")
@@ -115,6 +116,7 @@ if TYPE_CHECKING:
     from ._plot import plot as plot
     from ._pyramid import Pyramid as Pyramid
     from ._recording import Recording as Recording
+    from ._recording import StreamInfo as StreamInfo
     from ._recording import open as open
     from ._remote import RemoteViewer as RemoteViewer
     from ._stages import OptionInfo as OptionInfo
@@ -122,6 +124,8 @@ if TYPE_CHECKING:
     from ._stages import stage as stage
     from ._stages import stages as stages
     from ._stream import Stream as Stream
+    from ._timeline import Annotation as Annotation
+    from ._timeline import Gap as Gap
     from ._writer import Writer as Writer
     from ._writer import write as write
 

@@ -1,11 +1,13 @@
 """Signals of [channels, samples] that are read, or computed, only as they are needed."""
 
+from datetime import datetime
 from typing import Any
 
 from . import _event_jobs, _jobs, _spectrum_jobs, _writer
 from ._description import Described
 from ._handle import Handle
 from ._indexing import LazyArray
+from ._timeline import Annotation, Gap
 
 
 class LazySignal(Described, LazyArray):
@@ -16,6 +18,21 @@ class LazySignal(Described, LazyArray):
     [start:stop], and calls `progress` with the share that is done, about ten times a second.
     Ctrl-C stops a job, as does an exception from `progress`.
     """
+
+    @property
+    def annotations(self) -> tuple[Annotation, ...]:
+        """The file's notes, by their onsets. The first use may take a pass through the file."""
+        return ()
+
+    @property
+    def gaps(self) -> tuple[Gap, ...]:
+        """Where time passed between adjacent samples. They are read with the annotations."""
+        return ()
+
+    @property
+    def start_time(self) -> datetime | None:
+        """Of the first sample: in UTC, or naive if the file names no zone. None if unknown."""
+        return None
 
     def _job(self) -> tuple[Handle, Handle]:
         """An sgm_recording, and a fitted sgm_pipeline whose output is this signal."""

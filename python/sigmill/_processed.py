@@ -1,6 +1,7 @@
 """A lazy signal through a pipeline."""
 
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from ._lazy import LazySignal
 from ._recipe import Recipe, from_state, to_state
 from ._recording import Recording
 from ._stages import shorten
+from ._timeline import Annotation, Gap
 from ._types import describe
 from ._work import Work
 
@@ -73,6 +75,18 @@ class Processed(LazySignal):
     @property
     def description(self) -> Description:
         return self._outline.output
+
+    @property
+    def annotations(self) -> tuple[Annotation, ...]:
+        return self._source.annotations
+
+    @property
+    def gaps(self) -> tuple[Gap, ...]:
+        return self._source.gaps
+
+    @property
+    def start_time(self) -> datetime | None:
+        return self._source.start_time
 
     def _span(self) -> int:
         outline, inputs = self._outline, max(self._source.shape[1], 1)

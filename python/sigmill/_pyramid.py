@@ -26,6 +26,7 @@ from ._handle import Handle, create
 from ._jobs import MOST_COLUMNS, empty_columns
 from ._lazy import LazySignal
 from ._ops.arguments import whole
+from ._timeline import Mark, marks_within
 from ._types import Array, describe
 from ._writer import to_host
 
@@ -41,6 +42,10 @@ class Overview(Described):
     @abstractmethod
     def _fill(self, out: NDArray[Any], part: range, channels: list[int], exact: bool) -> None:
         """Fills [rows, columns, 2], which is not empty, and has no more columns than samples."""
+
+    @abstractmethod
+    def _marks(self, part: range) -> list[Mark]:
+        """The annotations and gaps that touch these samples, by their onsets."""
 
     def query(
         self,
@@ -102,6 +107,7 @@ class Pyramid(Overview):
         self, signal: LazySignal | Array, *, rate: float | None = None, cache: bool = True
     ) -> None:
         options = c.SGM_PYRAMID_DEFAULTS(place=c.SGM_PYRAMID_IN_MEMORY)
+        self._signal = signal if isinstance(signal, LazySignal) else None
         opener: Callable[..., None]
         parts: tuple[Any, Handle]
         if isinstance(signal, LazySignal):
@@ -160,6 +166,12 @@ class Pyramid(Overview):
             c.sgm_pyramid_query(self._handle, query, describe(out), None)
 
         run_in_background(call)
+
+    def _marks(self, part: range) -> list[Mark]:
+        if self._signal is None or not self.rate:
+            return []
+        marks: list[Mark] = [*self._signal.gaps, *self._signal.annotations]
+        return marks_within(marks, part.start / self.rate, part.stop / self.rate)
 
     def __repr__(self) -> str:
         return f"<Pyramid of {self._summary()}, {self.built:.0%} built>"

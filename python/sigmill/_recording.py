@@ -4,8 +4,9 @@ import ctypes
 import os
 import warnings
 from collections.abc import Mapping
+from datetime import datetime
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -32,6 +33,7 @@ from ._indexing import LazyArray, Positions
 from ._lazy import LazySignal
 from ._library import in_python_terms
 from ._ops.arguments import whole
+from ._timeline import Annotation, Gap, read_annotations, read_gaps, read_start_time
 from ._types import DType, describe
 
 # Reading past so many values takes about as long as a call from Python.
@@ -39,6 +41,15 @@ _VALUES_A_CALL = 1 << 15
 
 # Leaving so many values unread repays opening the file again for the other channels.
 _VALUES_AN_OPENING = 1 << 21
+
+
+class StreamInfo(NamedTuple):
+    """The channels of a file that share a rate and a device."""
+
+    name: str  # empty if the format has no names for streams
+    channels: int
+    samples: int
+    rate: float | None
 
 
 def _open_file(path: str, options: Mapping[str, Any]) -> Handle:
@@ -68,6 +79,7 @@ class _File:
         self.handle = _open_file(path, options)
         self.channel_count = c.sgm_signal_channels(c.sgm_recording_signal(self.handle))
         self._idle: list[tuple[Handle, Handle]] = []  # streams, each after its device
+        self._timeline: tuple[tuple[Annotation, ...], tuple[Gap, ...]] | None = None
 
     def select(self, positions: list[int] | None) -> Description:
         if positions is not None:
@@ -96,6 +108,21 @@ class _File:
         while (text := c.sgm_recording_warning(self.handle, len(found))) is not None:
             found.append(to_text(text))
         return found
+
+    def streams(self) -> tuple[StreamInfo, ...]:
+        found: list[StreamInfo] = []
+        while pointer := c.sgm_recording_stream(self.handle, len(found)):
+            one = pointer.contents
+            found.append(StreamInfo(to_text(one.name), one.channels, one.length, one.rate or None))
+        return tuple(found)
+
+    def timeline(self) -> tuple[tuple[Annotation, ...], tuple[Gap, ...]]:
+        if self._timeline is None:
+            known = len(self.warnings())
+            self._timeline = read_annotations(self.handle), read_gaps(self.handle)
+            for text in self.warnings()[known:]:
+                warnings.warn(in_python_terms(text), RecordingWarning, stacklevel=3)
+        return self._timeline
 
     def details(self) -> dict[str, str]:
         found: list[tuple[str, str]] = []
@@ -154,6 +181,28 @@ class Recording(LazySignal):
     def details(self) -> Mapping[str, str]:
         """Facts that are particular to the format, such as a probe's model."""
         return MappingProxyType(self._opened().details())
+
+    @property
+    def streams(self) -> tuple[StreamInfo, ...]:
+        """All of the file's streams, of which this recording is one."""
+        return self._opened().streams()
+
+    @property
+    def stream_index(self) -> int:
+        """Which of them it is."""
+        return int(c.sgm_recording_stream_index(self._opened().handle))
+
+    @property
+    def annotations(self) -> tuple[Annotation, ...]:
+        return self._opened().timeline()[0]
+
+    @property
+    def gaps(self) -> tuple[Gap, ...]:
+        return self._opened().timeline()[1]
+
+    @property
+    def start_time(self) -> datetime | None:
+        return read_start_time(self._opened().handle)
 
     @property
     def stored(self) -> LazyArray:
@@ -305,7 +354,8 @@ def open(
     A file without a header needs `raw`, the type of its little-endian, interleaved samples, and
     `channel_count`. `raw_offset` is the number of bytes before them.
 
-    What is odd about the file, such as a cut-off end, gives a RecordingWarning.
+    What is odd about the file, such as a cut-off end, gives a RecordingWarning. So does a file of
+    several streams if none is named; it gives the one with most channels.
     """
     options: dict[str, Any] = {}
     if stream is not None:
@@ -330,6 +380,10 @@ def open(
     file = _File(absolute, options)
     for text in file.warnings():
         warnings.warn(in_python_terms(text), RecordingWarning, stacklevel=2)
+    if stream is None and len(streams := file.streams()) > 1:
+        name = streams[c.sgm_recording_stream_index(file.handle)].name
+        notice = f"{absolute}: has {len(streams)} streams; using {name!r}; stream= picks one"
+        warnings.warn(notice, RecordingWarning, stacklevel=2)
     description = file.select(None)
     if channels is None:
         return Recording(absolute, options, None, description, file)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ._description import Channel, Channels, Description, find_channels
 from ._ops.arguments import whole
 from ._pyramid import Overview
+from ._timeline import Annotation, Gap, Mark
 from ._types import real_type
 
 # The viewer's limit on the rows times the columns of one reply.
@@ -115,6 +116,13 @@ class RemoteViewer(Overview):
                 columns, headers = self._array("view", part, some, column=column, **asked)
                 rows[:, column:] = columns[:, column:]
                 column = int(headers["Sigmill-Finished"])
+
+    def _marks(self, part: range) -> list[Mark]:
+        reply = self._json("annotations", first=part.start, count=len(part), **self._scene)
+        return [
+            Gap(one["onset"], one["duration"]) if one["text"] is None else Annotation(**one)
+            for one in reply["annotations"]
+        ]
 
     @property
     def _place(self) -> str:

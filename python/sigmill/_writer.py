@@ -7,6 +7,7 @@ import os
 import threading
 import warnings
 from dataclasses import replace
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ from ._handle import Handle, create
 from ._indexing import block_length
 from ._jobs import job_options
 from ._ops.arguments import whole
+from ._timeline import Annotations, set_timeline
 from ._types import TYPES, Array, DType, compute_type, describe
 from ._work import begin
 
@@ -98,6 +100,8 @@ def write_job(
     pyramid: bool = False,
     start: int | None = None,
     stop: int | None = None,
+    annotations: Annotations | None = None,
+    start_time: datetime | str | None = None,
     progress: Progress | None = None,
 ) -> Losses:
     """Writes the signal in the format that the path's extension names, as `sigmill run` does.
@@ -106,10 +110,15 @@ def write_job(
     `dtype` sets the stored type or `scale` the physical value of one stored unit. `pyramid` also
     builds the new file's pyramid. The file appears only when it is whole. An existing one needs
     `overwrite`, and the recording's own is never replaced.
+
+    A format that holds them gets the recording's annotations and start time, or else those given:
+    (onset, duration, text) in seconds, and a datetime or "" for none. Both count from the signal's
+    first sample, and are shifted for `start`.
     """
     part = self._part(start, stop)
     recording, pipeline = self._job()
     options = _options(recording, part.start, dtype, scale, overwrite)
+    set_timeline(options, annotations, start_time)
 
     def call(errand: Errand) -> Losses:
         clipped, nans = ctypes.c_int64(), ctypes.c_int64()
@@ -196,6 +205,8 @@ class Writer:
         scale: float | None = None,
         overwrite: bool = False,
         pyramid: bool = False,
+        annotations: Annotations | None = None,
+        start_time: datetime | str | None = None,
     ) -> None:
         if not isinstance(like, Description) and not hasattr(like, "_job"):
             raise TypeError(f"like is {like!r}; it must be a Description or a recording")
@@ -203,6 +214,7 @@ class Writer:
         source = None if isinstance(like, Description) else like._job()[0]
         length = c.SGM_UNKNOWN_LENGTH if samples is None else whole("samples", samples, 0)
         options = _options(source, whole("start", start, 0), dtype, scale, overwrite)
+        set_timeline(options, annotations, start_time)
         self._path = os.fsdecode(path)
         self._writer = _open_writer(path, to_signal(self._like), length, options, pyramid)
         self._room = samples
@@ -299,6 +311,8 @@ def write(
     scale: float | None = None,
     overwrite: bool = False,
     pyramid: bool = False,
+    annotations: Annotations | None = None,
+    start_time: datetime | str | None = None,
 ) -> Losses:
     """Writes an array of [channels, samples], or of one channel's samples, as a recording.
 
@@ -320,6 +334,8 @@ def write(
         scale=scale,
         overwrite=overwrite,
         pyramid=pyramid,
+        annotations=annotations,
+        start_time=start_time,
     ) as writer:
         writer.write(values)
         return writer._finish()

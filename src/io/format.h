@@ -92,7 +92,8 @@ struct sgm_recording {
      * shape, such as the options that changed it; or NULL. It names pyramids, and is freed. */
     char *variant;
 
-    bool has_timeline; /* it is complete */
+    bool has_timeline;                  /* it is complete */
+    sgm_lock timeline_lock, notes_lock; /* any thread may be the first to want annotations */
     char start_time[SGM_DATETIME_SIZE];
     sgm_signal *selected;
     int64_t *selected_slots;

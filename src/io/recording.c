@@ -14,18 +14,21 @@ static sgm_status add_note(sgm_recording *recording, const char *key, char *text
 {
     if (!text)
         return SGM_ERROR_MEMORY;
-    const size_t count = (size_t)recording->note_count + 1;
-    sgm_note *notes = realloc(recording->notes, count * sizeof *notes);
-    if (!notes) {
-        free(text);
-        return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not get room for a note");
-    }
     for (char *c = text; *c; c++)
         if ((unsigned char)*c < ' ' || *c == '\x7f')
             *c = ' ';
-    notes[recording->note_count++] = (sgm_note){key, text};
-    recording->notes = notes;
-    return SGM_OK;
+    sgm_lock_take(&recording->notes_lock);
+    const size_t count = (size_t)recording->note_count + 1;
+    sgm_note *notes = realloc(recording->notes, count * sizeof *notes);
+    if (notes) {
+        recording->notes = notes;
+        notes[recording->note_count++] = (sgm_note){key, text};
+    }
+    sgm_lock_release(&recording->notes_lock);
+    if (notes)
+        return SGM_OK;
+    free(text);
+    return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not get room for a note");
 }
 
 sgm_status sgm_recording_warn_of(sgm_recording *recording, const char *path, const char *text)
@@ -48,12 +51,17 @@ sgm_status sgm_recording_add_detail(sgm_recording *recording, const char *key, c
     return add_note(recording, key, sgm_format("%s", value));
 }
 
-static const sgm_note *find_note(const sgm_recording *recording, bool has_key, int index)
+/* Its text is NULL if there is none. */
+static sgm_note find_note(const sgm_recording *recording, bool has_key, int index)
 {
+    sgm_lock *lock = (sgm_lock *)&recording->notes_lock;
+    sgm_note found = {0};
+    sgm_lock_take(lock);
     for (int i = 0; index >= 0 && i < recording->note_count; i++)
         if ((recording->notes[i].key != NULL) == has_key && index-- == 0)
-            return &recording->notes[i];
-    return NULL;
+            found = recording->notes[i];
+    sgm_lock_release(lock);
+    return found;
 }
 
 static sgm_status name_file(const sgm_recording *recording, sgm_status status)
@@ -260,17 +268,16 @@ sgm_layout sgm_recording_layout(const sgm_recording *recording)
 
 const char *sgm_recording_warning(const sgm_recording *recording, int index)
 {
-    const sgm_note *note = find_note(recording, false, index);
-    return note ? note->text : NULL;
+    return find_note(recording, false, index).text;
 }
 
 bool sgm_recording_detail(const sgm_recording *recording, int index, const char **key,
                           const char **value)
 {
-    const sgm_note *note = find_note(recording, true, index);
-    if (note && key)
-        *key = note->key;
-    if (note && value)
-        *value = note->text;
-    return note != NULL;
+    const sgm_note note = find_note(recording, true, index);
+    if (note.text && key)
+        *key = note.key;
+    if (note.text && value)
+        *value = note.text;
+    return note.text != NULL;
 }

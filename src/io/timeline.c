@@ -164,8 +164,13 @@ static sgm_status gather(sgm_recording *recording)
 
 sgm_status sgm_recording_load_timeline(sgm_recording *recording)
 {
+    /* A fork may have caught the lists half made, so the child leaves those alone. */
+    if (sgm_lock_take(&recording->timeline_lock) && !recording->has_timeline &&
+        recording->format->annotate)
+        recording->timeline = (sgm_timeline){.start = recording->timeline.start};
     const sgm_status status = recording->has_timeline ? SGM_OK : gather(recording);
     recording->has_timeline = status == SGM_OK;
+    sgm_lock_release(&recording->timeline_lock);
     const char *path = recording->file.path;
     if (status != SGM_OK && strncmp(sgm_last_error(), path, strlen(path)) != 0)
         sgm_set_error("%s: %s", path, sgm_last_error());
@@ -178,10 +183,11 @@ sgm_status sgm_recording_annotations(sgm_recording *recording, const sgm_annotat
     SGM_REQUIRE(recording);
     SGM_REQUIRE(annotations);
     SGM_REQUIRE(count);
-    const sgm_status status = sgm_recording_load_timeline(recording);
+    *count = 0;
+    SGM_TRY(sgm_recording_load_timeline(recording));
     *annotations = recording->timeline.annotations;
     *count = recording->timeline.annotation_count;
-    return status;
+    return SGM_OK;
 }
 
 sgm_status sgm_recording_gaps(sgm_recording *recording, const sgm_gap **gaps, int64_t *count)
@@ -189,10 +195,11 @@ sgm_status sgm_recording_gaps(sgm_recording *recording, const sgm_gap **gaps, in
     SGM_REQUIRE(recording);
     SGM_REQUIRE(gaps);
     SGM_REQUIRE(count);
-    const sgm_status status = sgm_recording_load_timeline(recording);
+    *count = 0;
+    SGM_TRY(sgm_recording_load_timeline(recording));
     *gaps = recording->timeline.gaps;
     *count = recording->timeline.gap_count;
-    return status;
+    return SGM_OK;
 }
 
 const char *sgm_recording_start_time(const sgm_recording *recording)

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 import pytest
+from openephys_files import Stream, write_recording
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from program import absent
@@ -198,3 +199,29 @@ def test_long_stages_of_the_command_line_and_a_large_offset(browser):
         Tab(page).settle()
         page.mouse.move(48 + 0.3 * (page.viewport_size["width"] - 48 - 76), 300)
         expect(page.locator("#readout")).to_have_text("sample 3   ch0   1000000000.75")
+
+
+def test_annotations_are_drawn_read_out_and_visited(browser):
+    """With so many pulses in the first seconds, the page asks for each view's annotations."""
+    edges = [(n, -1 if n % 2 else 1) for n in range(10_000)]
+    messages = [(40_000, MARKUP.encode()), (70_000, b"second")]
+    write_recording("rec", [Stream(length=100_000, edges=edges)], messages=messages)
+    with viewing("rec", "--from", 20, "--to", 24, "--device", "cpu") as viewer:
+        tab = Tab(browser.new_page(viewport={"width": 1000, "height": 500}))
+        errors = []
+        tab.page.on("pageerror", lambda error: errors.append(error))
+        tab.page.goto(viewer.address)
+        tab.settle()
+        for key, start in ("n", 39), ("n", 69), ("p", 39):
+            tab.page.keyboard.press(key)
+            assert tab.times() == pytest.approx((start, start + 4))
+        x, top = 48 + (1000 - 48 - 76) // 4, round(tab.page.locator("#plot").bounding_box()["y"])
+        assert tab.picture()[top + 12 : top + 200, x].max() < 160
+        tab.page.mouse.move(x, top + 200)
+        expect(tab.page.locator("#readout")).to_contain_text(MARKUP)
+        assert tab.page.locator("img").count() == 0
+        tab.page.keyboard.press("t")
+        assert tab.fields()["annotations"] == "0"
+        expect(tab.page.locator("#readout")).not_to_contain_text(MARKUP)
+        tab.page.close()
+    assert not errors

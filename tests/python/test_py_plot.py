@@ -7,8 +7,10 @@ import sys
 import numpy as np
 import pytest
 import sigmill
+from openephys_files import Stream, write_recording
 from program import noise
 from spikeglx_files import probe_keys, write_pair
+from viewer import viewing
 
 pyplot = pytest.importorskip("matplotlib.pyplot")
 pyplot.switch_backend("agg")
@@ -149,3 +151,26 @@ def test_a_signal_without_a_range_is_drawn_with_finite_limits(ax, x, kind):
 def test_matplotlib_is_imported_only_to_plot():
     code = "import sys, sigmill; sigmill.plot, sigmill.open; sys.exit('matplotlib' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_annotations_are_drawn_in_place_and_stay_text(ax):
+    write_recording("rec", [Stream(edges=[(1500, 1), (1900, -1)])], messages=[(500, b"$x^$ \xff")])
+    recording = sigmill.open("rec")
+    with viewing("rec", "--device", "cpu") as viewer:
+        for signal in (
+            sigmill.Pipeline("resample:500")(recording),
+            sigmill.RemoteViewer(viewer.address),
+        ):
+            ax.clear()
+            ax.set_axis_off()
+            sigmill.plot(signal, ax=ax).set_visible(False)
+            ax.set_xlim(0.25, 1.25)
+            (columns,) = np.nonzero(pixels(ax)[50].min(axis=1) < 230)
+            assert set(columns) in ({99}, {100}, {99, 100})
+            assert "$x^$ ?" in svg_of(ax)
+            assert "TTL 1" not in svg_of(ax)
+            ax.set_xlim(1.6, 1.7)
+            assert "TTL 1" in svg_of(ax)
+    ax.clear()
+    sigmill.plot(recording, ax=ax, annotations=False)
+    assert "TTL 1" not in svg_of(ax)

@@ -131,6 +131,7 @@ export class Annotations {
     }
     const [foot, bar] = [canvas.px(FOOT_HEIGHT), canvas.px(3)];
     const taken = Array(this.#rows).fill(0);
+    const given = new Set();  // in a crowd, a text that repeats would take the room of rare ones
     for (const {one, left, width, colour, begins} of placed) {
       canvas.fill({left, top: area.top - bar, width, height: bar}, colour);
       if (begins)
@@ -138,7 +139,8 @@ export class Annotations {
       // Labels step down, so that no label's line runs through an earlier one.
       let row = taken.length;
       while (row > 0 && taken[row - 1] <= left) row--;
-      if (row === taken.length) continue;
+      if (row === taken.length || (across !== placed && given.has(one.text))) continue;
+      given.add(one.text);
       const height = foot + (taken.length - row) * canvas.px(ROW_HEIGHT);
       const room = Math.min(canvas.px(WIDEST_LABEL), canvas.width - left - canvas.px(8));
       const label = canvas.shortened(labelOf(one), room);
@@ -168,7 +170,8 @@ export class Annotations {
    */
   textsAt(time, pixel) {
     const reach = POINTED_PIXELS * pixel;
-    return this.#within(time - reach, time + reach).slice(-MOST_POINTED).reverse().map(labelOf);
+    const texts = this.#within(time - reach, time + reach).reverse().map(labelOf);
+    return [...new Set(texts)].slice(0, MOST_POINTED);
   }
 
   /**

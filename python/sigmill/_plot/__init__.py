@@ -24,6 +24,7 @@ def plot(
     stop: int | None = None,
     kind: str = "auto",
     rate: float | None = None,
+    annotations: bool = True,
     **style: Any,
 ) -> Traces:
     """Plots a signal's envelope with Matplotlib, and draws it anew for each zoom, pan or resize.
@@ -34,11 +35,13 @@ def plot(
     that scale is fitted.
 
     `kind` is "traces", "heat", or "auto" for a heat map while over 72 rows are in view. `style` is
-    for a PolyCollection: color, alpha, linewidth, label and so on.
+    for a PolyCollection: color, alpha, linewidth, label and so on. The recording's annotations
+    and gaps are drawn too, unless `annotations` is false or `ax` shows some already.
 
     It draws in `ax`, over any traces there, or else in a new figure. It gives the artist.
     """
     from .frame import add_traces
+    from .marks import Marks
 
     if kind not in ("auto", "traces", "heat"):
         raise ValueError(f"kind is {kind!r}; it must be one of 'auto', 'traces', 'heat'")
@@ -51,4 +54,8 @@ def plot(
         from matplotlib.pyplot import subplots
 
         ax = subplots(figsize=(10, min(3 + len(chosen) / 4, 8)), layout="constrained")[1]
-    return add_traces(ax, source, chosen, part, kind, style)
+    traces = add_traces(ax, source, chosen, part, kind, style)
+    is_first = not any(isinstance(one, Marks) for one in ax.get_children())
+    if annotations and is_first and source._marks(range(source.shape[1])):
+        ax.add_artist(Marks(source))
+    return traces

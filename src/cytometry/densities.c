@@ -3,6 +3,7 @@
 #include "cytometry/run.h"
 #include "cytometry/stage.h"
 #include "ops/density/density.h"
+#include "sigmill/statistics.h"
 
 #include <float.h>
 #include <string.h>
@@ -15,8 +16,8 @@
 /* Enough for most densities. A batch with more peaks is run again, with room for them. */
 #define FIRST_PEAK_ROOM 8
 
-/* Zeros are counted in sets of this many events, which the CPU reads only once. */
-#define COUNTED_AT_ONCE 8192
+/* The events in a bin, for judging the work before the bins are known. */
+#define USUAL_BIN 4096
 
 /* Tiny bins would otherwise make a batch's results far larger than its events. */
 #define MOST_SETS_A_BATCH 65536
@@ -33,8 +34,8 @@ typedef struct search {
     sgm_qc_run *run;
     sgm_device *device;
     sgm_event_stage stage;
-    pass counts, peaks, medians; /* the first and the last only with remove_zeros */
-    double *least, *most;        /* each channel's extremes */
+    pass peaks, medians;  /* the second only with remove_zeros */
+    double *least, *most; /* each channel's extremes */
 } search;
 
 static void close_pass(pass *own)
@@ -113,38 +114,63 @@ static sgm_status report(const sgm_qc_run *run, double fraction)
     return SGM_OK;
 }
 
-static sgm_status count_nonzero(search *job, double *counts)
+/* The first channel that has the most zeros, and their number. */
+typedef struct sparsest {
+    int64_t channel, zeros;
+} sparsest;
+
+/* `counts` has room for two numbers for each channel: its total, and its share of a batch. */
+static sgm_status count_zeros(search *job, const sgm_plan *plan, int64_t *counts, sparsest *found)
 {
     const sgm_events *events = &job->run->events;
-    SGM_TRY(open_pass(job, &job->counts, options_for(COUNTED_AT_ONCE, COUNTED_AT_ONCE, true)));
-    const int64_t total = sgm_divide_up(events->all.samples, COUNTED_AT_ONCE);
-    for (sgm_range sets = {0, 0}; sets.end < total;) {
-        sets = (sgm_range){sets.end, sgm_min(sets.end + job->counts.room, total)};
-        SGM_TRY(run_pass(job, &job->counts, sets));
-        for (int64_t i = 0; i < events->count * sgm_range_size(sets); i++)
-            counts[i / sgm_range_size(sets)] +=
-                job->counts.summaries[i * SGM_DENSITY_FIELDS + SGM_DENSITY_COUNT];
+    const sgm_array shares = sgm_planar(counts + events->count, SGM_I64, events->count, 1);
+    const int64_t batch = sgm_event_stage_batch(&job->stage);
+    for (sgm_range range = {0, 0}; range.end < events->all.samples;) {
+        range = (sgm_range){range.end, sgm_min(range.end + batch, events->all.samples)};
+        sgm_array input;
+        SGM_TRY(sgm_event_stage_load(&job->stage, range, &input));
+        SGM_TRY(sgm_run(plan, &input, &shares));
+        for (int64_t c = 0; c < events->count; c++)
+            counts[c] += counts[events->count + c];
         SGM_TRY(report(job->run, 0));
     }
+    for (int64_t c = 0; c < events->count; c++)
+        if (counts[c] > found->zeros)
+            *found = (sparsest){c, counts[c]};
     return SGM_OK;
+}
+
+static sgm_status find_sparsest(search *job, sparsest *found)
+{
+    const sgm_events *events = &job->run->events;
+    sgm_histogram_options zeros = SGM_HISTOGRAM_DEFAULTS;
+    zeros.bins = 1;
+    zeros.low = 0;
+    zeros.high = DBL_MIN;
+    const sgm_array shape = sgm_planar(NULL, SGM_F64, events->count, events->all.samples);
+    sgm_plan *plan = NULL;
+    SGM_TRY(sgm_histogram_plan(job->device, &shape, &zeros, &plan));
+    int64_t *counts = sgm_allocate(2 * events->count, sizeof *counts);
+    const sgm_status status = counts ? count_zeros(job, plan, counts, found) : SGM_ERROR_MEMORY;
+    free(counts);
+    sgm_plan_free(plan);
+    return status;
 }
 
 /* Without zeros, the sparsest channel must still fill its bins. */
 static sgm_status limit_bins(search *job, double *bins)
 {
     const sgm_qc_run *run = job->run;
-    double *counts = sgm_allocate(run->events.count, sizeof *counts);
-    sgm_status status = counts ? count_nonzero(job, counts) : SGM_ERROR_MEMORY;
-    for (int64_t c = 0; status == SGM_OK && c < run->events.count; c++) {
-        *bins = fmin(*bins, counts[c] / (double)run->options.min_cells);
-        if (counts[c] == 0)
-            status = sgm_fail(SGM_ERROR_ARGUMENT,
-                              "%s has no values but zeros, so remove_zeros leaves no bins; leave "
-                              "that channel out",
-                              sgm_qc_name_of(run, c).text);
-    }
-    free(counts);
-    return status;
+    sparsest found = {0, 0};
+    SGM_TRY(find_sparsest(job, &found));
+    const int64_t others = run->result.event_count - found.zeros;
+    if (others == 0)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "%s has no values but zeros, so remove_zeros leaves no bins; leave that "
+                        "channel out",
+                        sgm_qc_name_of(run, found.channel).text);
+    *bins = fmin(*bins, (double)others / (double)run->options.min_cells);
+    return SGM_OK;
 }
 
 static sgm_status choose_bins(search *job)
@@ -281,11 +307,10 @@ static sgm_status search_bins(search *job)
 sgm_status sgm_qc_find_peaks(sgm_qc_run *run, sgm_device *device)
 {
     /* Every event is in two bins. A plan with that much work settles where "auto" goes. */
-    pass whole = {.options = options_for(COUNTED_AT_ONCE, COUNTED_AT_ONCE / 2, false)};
+    pass whole = {.options = options_for(USUAL_BIN, USUAL_BIN / 2, false)};
     SGM_TRY(make_plan(&run->events, device, &whole));
     search job = {.run = run, .device = sgm_plan_device(whole.plan)};
     const sgm_status status = search_bins(&job);
-    close_pass(&job.counts);
     close_pass(&job.peaks);
     close_pass(&job.medians);
     free(job.least);

@@ -44,7 +44,7 @@ def mad(values):
 def bins_of(events, p):
     most = p.max_bins
     if p.remove_zeros:
-        most = min(most, (np.isfinite(events) & (events != 0)).sum(axis=0).min() / p.min_cells)
+        most = min(most, np.count_nonzero(events, axis=0).min() / p.min_cells)
     if most == 0:
         raise DegenerateError("no values but zeros")
     count = len(events)

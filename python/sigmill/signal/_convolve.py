@@ -4,6 +4,7 @@ The larger array is the signal, and the smaller the kernel. A kernel runs as the
 unless it is so large, or there are so many, that planning the filters would not pay.
 """
 
+from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -37,11 +38,12 @@ def _result_type(signal: View, kernel: View) -> DType:
     return complex_type(dtype) if kernel.dtype.kind == "c" else dtype
 
 
-def _suits_taps(signal: View, kernel: View, extents: Extents, direct: bool) -> bool:
+@lru_cache(maxsize=256)
+def _suits_taps(kernel: Sizes, extents: Extents, direct: bool) -> bool:
     axes, span = extents.axes, 1
     for i in axes:
-        span = (span - 1) * extents.full[i] + kernel.shape[i]
-    kernels = kernel.size // prod([kernel.shape[i] for i in axes])
+        span = (span - 1) * extents.full[i] + kernel[i]
+    kernels = prod(kernel) // prod([kernel[i] for i in axes])
     if not axes or span > c.SGM_MAX_TAPS // 2:
         return False
     each = prod(extents.full) // kernels
@@ -81,8 +83,9 @@ def _by_taps(
 ) -> View:
     x = work.cast(x, dtype if x.dtype.kind == "c" else real_type(dtype))
     result, axes = work.empty(extents.shape, dtype), extents.axes
-    if x.ndim == 1:
-        _along_one_axis(work, kernels, x, result, extents.first[0], direct)
+    is_one_row = axes == (x.ndim - 1,) and kernels.size == kernels.shape[-1]
+    if is_one_row and result.shape[:-1] == x.shape[:-1]:
+        _along_one_axis(work, kernels.ravel(), x, result, extents.first[-1], direct)
         return result
     others = [i for i in range(x.ndim) if i not in axes]
     order, first = (*others, *axes), tuple(extents.first[i] for i in axes)
@@ -133,7 +136,7 @@ def _of_views(
 ) -> View:
     signal, kernel = (other, one) if other.size > one.size else (one, other)
     dtype = FLOAT64 if exact else _result_type(signal, kernel)
-    if _suits_taps(signal, kernel, extents, direct):
+    if _suits_taps(kernel.shape, extents, direct):
         taps = numbers("the kernel", work.to_host(kernel))
         if np.isfinite(taps).all():
             return _by_taps(work, signal, taps, extents, dtype, direct)

@@ -26,6 +26,8 @@ class Extents(NamedTuple):
 def chosen_axes(axes: Any, count: int) -> Sizes | None:
     if axes is None:
         return None
+    if type(axes) is int and -count <= axes < count:
+        return (axes % count,)
     listed = list(axes) if isinstance(axes, Iterable) else [axes]
     if not listed or not all(isinstance(axis, Integral) for axis in listed):
         raise ValueError(f"axes is {axes!r}; it must be an integer or some integers")

@@ -1,5 +1,6 @@
 #include "files/channels.h"
 #include "files/contents.h"
+#include "files/keywords.h"
 #include "files/statistics.h"
 
 #include <inttypes.h>
@@ -129,6 +130,7 @@ static json_t *describe(const input *source, const contents *found, const sgm_mo
     if (rows)
         json_object_set_new(document, "stats", all_statistics_json(source, rows));
     add_contents(document, found);
+    add_keywords(document, source);
     add_remarks(document, source->recording);
     return document;
 }
@@ -196,6 +198,8 @@ static void print_channels(const input *source, const sgm_moments *rows)
         printf("  %-9s %6s %5s %8s %8s", "kind", "skew", "shank", "x (um)", "y (um)");
     if (rows)
         printf(" %13s %13s %13s", "min", "max", "mean");
+    if (has_stains(source))
+        print_cell("stain", 0);
     for (int64_t i = 0; i < sgm_signal_channels(source->signal); i++) {
         const sgm_channel *channel = sgm_signal_channel(source->signal, i);
         printf("\n%7" PRId64, i);
@@ -210,6 +214,8 @@ static void print_channels(const input *source, const sgm_moments *rows)
             printf("\n%*s", 12 + width + UNIT_WIDTH + GAIN_WIDTH, "imaginary part");
             print_statistics(source, rows++);
         }
+        if (*stain_of(source, i))
+            print_cell(stain_of(source, i), 0);
     }
     putchar('\n');
 }

@@ -13,6 +13,7 @@
 #include "sigmill/design.h"
 #include "sigmill/device.h"
 #include "sigmill/envelope.h"
+#include "sigmill/fcs.h"
 #include "sigmill/fft.h"
 #include "sigmill/fir.h"
 #include "sigmill/iir.h"

@@ -35,6 +35,7 @@ _NAMES = {
         "quantile",
     ),
     # Cytometry
+    "_fcs": ("FCS", "FCSChannel", "read_fcs", "write_fcs"),
     "_ops.cytometry": ("arcsinh", "compensate", "logicle", "remove_doublets", "remove_margins"),
     "_ops.peacoqc": ("PeacoQC", "PeakColumn", "TreeNode", "peacoqc"),
     # Pipelines
@@ -63,6 +64,10 @@ if TYPE_CHECKING:
     from ._devices import devices as devices
     from ._devices import get_threads as get_threads
     from ._devices import set_threads as set_threads
+    from ._fcs import FCS as FCS
+    from ._fcs import FCSChannel as FCSChannel
+    from ._fcs import read_fcs as read_fcs
+    from ._fcs import write_fcs as write_fcs
     from ._files import RecordingWarning as RecordingWarning
     from ._lazy import LazySignal as LazySignal
     from ._ops.arithmetic import conjugate as conjugate

@@ -53,6 +53,9 @@ typedef struct sgm_file_format {
 
 extern const sgm_file_format sgm_audio_format, sgm_npy_format, sgm_raw_format, sgm_spikeglx_format;
 
+/* Written through sigmill/fcs.h alone, since a signal has no keywords. */
+extern const sgm_file_format sgm_fcs_format;
+
 /* The one format that is also given folders, as a `file` that has a path and is not open. */
 extern const sgm_file_format sgm_openephys_format;
 

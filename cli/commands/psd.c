@@ -16,14 +16,16 @@ static bool is_table(const char *path)
     return is_pipe(path) || has_extension(path, ".csv");
 }
 
-static void print_heading(FILE *file, const sgm_signal *signal)
+static bool print_heading(FILE *file, const sgm_signal *signal)
 {
     fputs("frequency", file);
     for (int64_t channel = 0; channel < sgm_signal_channels(signal); channel++) {
         fputc(',', file);
-        print_csv_text(file, sgm_signal_channel(signal, channel)->name);
+        if (!print_csv_text(file, sgm_signal_channel(signal, channel)->name))
+            return false;
     }
     fputc('\n', file);
+    return true;
 }
 
 static void print_row(FILE *file, const spectra *found, int64_t bin)
@@ -45,11 +47,10 @@ static outcome write_rows(const input *source, const spectra *found, int64_t fir
     FILE *file = open_memstream(&text, &size);
     if (!file)
         return fail("out of memory for the table");
-    if (first == 0)
-        print_heading(file, source->signal);
+    const bool lacks_heading = first == 0 && !print_heading(file, source->signal);
     for (int64_t bin = first; bin < first + count && bin < found->bins; bin++)
         print_row(file, found, bin);
-    const bool spoilt = ferror(file);
+    const bool spoilt = ferror(file) || lacks_heading;
     const outcome result = fclose(file) != 0 || spoilt
                                ? fail("out of memory for the table")
                                : check(sgm_output_write(output, text, size));

@@ -34,11 +34,12 @@ static void print_field(FILE *file, const sgm_signal *signal, column_kind kind, 
         fprintf(file, "%" PRId64, (int64_t)value);
 }
 
-static void print_event(FILE *file, const event_table *table, const double *fields)
+static bool print_event(FILE *file, const event_table *table, const double *fields)
 {
     const sgm_signal *signal = table->source->signal;
     const double rate = sgm_signal_rate(signal);
-    print_csv_text(file, sgm_signal_channel(signal, (int64_t)fields[SGM_PEAK_CHANNEL])->name);
+    if (!print_csv_text(file, sgm_signal_channel(signal, (int64_t)fields[SGM_PEAK_CHANNEL])->name))
+        return false;
     print_field(file, signal, COLUMN_WHOLE, fields[SGM_PEAK_SAMPLE]);
     if (rate > 0)
         print_field(file, signal, COLUMN_FRACTION, fields[SGM_PEAK_SAMPLE] / rate);
@@ -48,6 +49,7 @@ static void print_event(FILE *file, const event_table *table, const double *fiel
     for (int i = 0; i < table->column_count; i++)
         print_field(file, signal, table->columns[i].kind, fields[table->columns[i].field]);
     fputc('\n', file);
+    return true;
 }
 
 /* The first events come with the heading, so a job that is refused writes nothing to a pipe. */
@@ -64,10 +66,11 @@ static sgm_status write_rows(event_table *table, const double *rows, int64_t cou
             fprintf(file, ",%s", table->columns[i].name);
         fputc('\n', file);
     }
+    bool is_whole = true;
     for (int64_t i = 0; i < count; i++)
-        print_event(file, table, rows + i * table->fields);
+        is_whole &= print_event(file, table, rows + i * table->fields);
     table->count += count;
-    const bool spoilt = ferror(file);
+    const bool spoilt = ferror(file) || !is_whole;
     const sgm_status status = fclose(file) != 0 || spoilt
                                   ? SGM_ERROR_MEMORY
                                   : sgm_output_write(table->output, text, size);

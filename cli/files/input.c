@@ -24,6 +24,25 @@ const command_option input_options[] = {
      INTO(raw_offset, OPTION_INTEGER), .most = MAX_INTEGER},
     {"time-axis", "0|1", "the time axis of a .npy array (default the longer one)",
      INTO(time_axis, OPTION_CHOICE)},
+    {"separator", "NAME", "a table's: comma, semicolon, tab, space, bar, none, or a character",
+     INTO(separator, OPTION_TEXT)},
+    {"decimal", "MARK", "a table's decimal mark: point or comma", INTO(decimal, OPTION_TEXT)},
+    {"skip-lines", "N", "the lines above a table's values, with its header",
+     INTO(skip_lines, OPTION_INTEGER), .most = MAX_INTEGER},
+    {"header-line", "N", "the line of a table's names, from 1; 0 for none",
+     INTO(header_line, OPTION_INTEGER), .most = MAX_INTEGER},
+    {"columns", "LIST", "a table's columns that are channels, by position from 0 or by name",
+     INTO(columns, OPTION_TEXT)},
+    {"time-column", "COLUMN", "the column that gives a table's rate, or none",
+     INTO(time_column, OPTION_TEXT)},
+    {"time-unit", "UNIT", "of the numbers in that column, such as ms",
+     INTO(time_unit, OPTION_TEXT)},
+    {"date-order", "dmy|mdy", "whether a table's dates have the day or the month first",
+     INTO(date_order, OPTION_CHOICE)},
+    {"missing", "TEXT", "a word or number that stands for NaN in a table",
+     INTO(missing, OPTION_TEXT)},
+    {"empty-rows", "skip|nan", "what a table's empty rows become (default skip)",
+     INTO(empty_rows, OPTION_CHOICE)},
     {"device", "NAME", "auto, cpu, cuda, hip, opencl, webgpu, or a name from 'sigmill devices'",
      INTO(device, OPTION_TEXT), .fallback = "auto"},
     {"threads", "N", "host threads (default one for each processor)", INTO(threads, OPTION_INTEGER),
@@ -81,6 +100,20 @@ static void note_default_stream(const settings *asked, const input *source)
                rate_phrase(stream->rate).text);
 }
 
+static void pass_table_options(const settings *asked, sgm_recording_options *options)
+{
+    options->separator = asked->separator;
+    options->decimal = asked->decimal;
+    options->skip_lines = was_given(asked, "skip-lines") ? asked->skip_lines : -1;
+    options->header_line = was_given(asked, "header-line") ? asked->header_line : -1;
+    options->columns = asked->columns;
+    options->time_column = asked->time_column;
+    options->time_unit = asked->time_unit;
+    options->date_order = asked->date_order;
+    options->missing = asked->missing;
+    options->empty_rows = asked->empty_rows;
+}
+
 static outcome open_recording(const settings *asked, use purpose, input *source)
 {
     TRY(check_usage(asked));
@@ -92,6 +125,7 @@ static outcome open_recording(const settings *asked, use purpose, input *source)
     options.raw_type = asked->raw;
     options.raw_channels = asked->channel_count;
     options.raw_offset = asked->raw_offset;
+    pass_table_options(asked, &options);
     options.header_suffices = purpose == DESCRIBING && !asked->stats;
     if (is_pipe(source->path)) {
         source->path = "the standard input";

@@ -16,7 +16,7 @@ const command_option sample_options[] = {
 };
 
 const command_option pipe_options[] = {
-    {"format", "raw|wav", "what an OUT of - gets (default wav for audio, else raw)",
+    {"format", "raw|wav|csv", "what an OUT of - gets (default wav for audio, else raw)",
      INTO(format, OPTION_CHOICE)},
     {0},
 };

@@ -38,6 +38,9 @@ typedef struct settings {
     int64_t channel_count;
     int64_t raw_offset;
     const char *time_axis;
+    const char *separator, *decimal, *columns, *time_column, *time_unit, *date_order, *missing;
+    const char *empty_rows;
+    int64_t skip_lines, header_line;
 
     sgm_type dtype;
     double scale;

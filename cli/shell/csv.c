@@ -1,26 +1,17 @@
 #include "shell/csv.h"
 
+#include "sigmill/output.h"
+
 #include <math.h>
-#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
-static bool looks_like_formula(const char *text)
+bool print_csv_text(FILE *file, const char *text)
 {
-    const char first = text[strspn(text, " \t\r\n")];
-    return first && strchr("=+-@", first);
-}
-
-void print_csv_text(FILE *file, const char *text)
-{
-    /* Some spreadsheets also cut fields at semicolons and tabs. */
-    const char *quote = strpbrk(text, ",\";\t\r\n") ? "\"" : "";
-    fprintf(file, "%s%s", quote, looks_like_formula(text) ? "'" : "");
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', file);
-        fputc(*text, file);
-    }
-    fputs(quote, file);
+    char *cell = malloc(2 * strlen(text) + 4);
+    const bool is_printed = cell && fputs(sgm_quote_cell(text, cell), file) >= 0;
+    free(cell);
+    return is_printed;
 }
 
 void print_csv_number(FILE *file, double value, int digits)

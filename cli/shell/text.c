@@ -72,6 +72,8 @@ phrase phrase_of(const char *format, ...)
 
 phrase duration_phrase(double seconds)
 {
+    if (seconds > 0 && seconds < 0.9995e-3)
+        return phrase_of("%.3g us", seconds * 1e6);
     if (seconds < 0.9995)
         return phrase_of("%.3g ms", seconds * 1e3);
     if (seconds < 59.95)

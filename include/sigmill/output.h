@@ -26,6 +26,11 @@ SGM_API sgm_status sgm_output_write(sgm_output *output, const void *bytes, size_
 /* Appends a host array of any shape and strides in NumPy's .npy format; int24 becomes int32. */
 SGM_API sgm_status sgm_output_write_npy(sgm_output *output, const sgm_array *array);
 
+/* Makes `text` a cell of a CSV or TSV file that a spreadsheet shows as it is: in quotes if it holds
+ * a separator, and behind an apostrophe if it would be taken for a formula. `cell` needs room for
+ * twice the text's length and 4 bytes, and is returned. */
+SGM_API char *sgm_quote_cell(const char *text, char *cell);
+
 /* Gives the file its name. Without `overwrite`, it fails if the name was taken in the meantime. */
 SGM_API sgm_status sgm_output_finish(sgm_output *output);
 

@@ -19,11 +19,24 @@ typedef struct sgm_recording_options {
     int64_t raw_channels;
     int64_t raw_offset;   /* bytes before the first sample */
     bool header_suffices; /* a header whose file of samples is missing opens with none */
+
+    /* For a table of text: each overrides what is told from the file, unless it is NULL or -1. */
+    const char *separator; /* "comma", "semicolon", "tab", "space", "bar", "none" or a character */
+    const char *decimal;   /* "point" or "comma" */
+    int64_t skip_lines;    /* all lines above the values, with the header */
+    int64_t header_line;   /* of the names, from 1; 0 for none */
+    const char *columns;   /* the channels, by name or by position from 0, as in "1-3,Speed" */
+    const char *time_column; /* one such, or "none" */
+    const char *time_unit;   /* of its numbers, such as "ms" */
+    const char *date_order;  /* "dmy" or "mdy" */
+    const char *missing;     /* one more text, or a number, that stands for NaN */
+    const char *empty_rows;  /* "skip" or "nan" */
 } sgm_recording_options;
 
 /* clang-format off */
 #define SGM_RECORDING_DEFAULTS \
-    {sizeof(sgm_recording_options), 0.0, NULL, -1, SGM_NO_TYPE, 0, 0, false}
+    {sizeof(sgm_recording_options), 0.0, NULL, -1, SGM_NO_TYPE, 0, 0, false, \
+     NULL, NULL, -1, -1, NULL, NULL, NULL, NULL, NULL, NULL}
 /* clang-format on */
 
 /* Tells the format from the file's contents. A truncated file opens, with a warning. An option that
@@ -34,7 +47,8 @@ SGM_API sgm_status sgm_recording_open(const char *path, const sgm_recording_opti
 
 /* Reads WAV, or the raw samples that the options describe, in order from a copy of `descriptor`.
  * It waits for the header. The length is unknown until the recording is spooled, and until then
- * samples are received rather than read. `name` is for messages. */
+ * samples are received rather than read. `name` is for messages. With any of a table's options, it
+ * reads all of a table instead, which is then like one from a file. */
 SGM_API sgm_status sgm_recording_open_pipe(int descriptor, const char *name,
                                            const sgm_recording_options *options,
                                            sgm_recording **recording);
@@ -153,8 +167,9 @@ typedef struct sgm_writer_options {
 SGM_API sgm_status sgm_writer_open(const char *path, const sgm_signal *signal, int64_t length,
                                    const sgm_writer_options *options, sgm_writer **writer);
 
-/* Likewise for "raw" or "wav" samples that go in order, and at once, to a copy of `descriptor`.
- * `name` is for messages. If the reader hangs up, a write raises SIGPIPE as the system's does. */
+/* Likewise for "raw", "wav" or "csv" samples that go in order, and at once, to a copy of
+ * `descriptor`. `name` is for messages. If the reader hangs up, a write raises SIGPIPE as the
+ * system's does. */
 SGM_API sgm_status sgm_writer_open_pipe(int descriptor, const char *name, const char *format,
                                         const sgm_signal *signal, int64_t length,
                                         const sgm_writer_options *options, sgm_writer **writer);

@@ -59,11 +59,15 @@ _last_error = declare("sgm_last_error", ctypes.c_char_p, [])
 def in_python_terms(message: str) -> str:
     """The library's messages name the command line's options, which are arguments here."""
     names = "raw-offset|raw|channel-count|channels|rate|stream|time-axis|dtype|scale|memory-limit"
+    names += "|separator|decimal|skip-lines|header-line|columns|time-column|time-unit|date-order"
+    names += "|missing|empty-rows"
 
     def argument(found: re.Match[str]) -> str:
-        return found[1].replace("-", "_") + (found[2] or "=")
+        word = found[3] and (found[3] if found[3].isdigit() else repr(found[3]))
+        return found[1].replace("-", "_") + (found[2] or "=") + (word or "")
 
-    message = re.sub(rf"(?<=[ (])--({names})\b(?:( is )| (?=TYPE|N\b|int16))?", argument, message)
+    follower = r"( is )| (comma|point|dmy|mdy|none|nan|0)\b| (?=TYPE|TEXT|N\b|int16)"
+    message = re.sub(rf"(?<=[ (])--({names})\b(?:{follower})?", argument, message)
     return message.replace(" with --force", " with overwrite=True")
 
 

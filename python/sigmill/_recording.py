@@ -3,7 +3,7 @@
 import ctypes
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -62,6 +62,8 @@ def _open_file(path: str, options: Mapping[str, Any]) -> Handle:
         raw_channels=options.get("channel_count", 0),
         raw_offset=options.get("raw_offset", 0),
     )
+    for name, value in options.get("table", {}).items():
+        setattr(asked, name, to_bytes(value, name) if isinstance(value, str) else value)
     return create(c.sgm_recording_open, c.sgm_recording_close, path_bytes(path), asked)
 
 
@@ -282,7 +284,8 @@ class Recording(LazySignal):
         chosen, subset = [int(channel) for channel in channels], self._subset
         if subset is None or subset[0] != chosen:
             unwanted = (len(self) - len(chosen)) * len(samples)
-            if unwanted < _VALUES_AN_OPENING or not self._is_in_place():
+            # Opening a table again would parse all of it.
+            if unwanted < _VALUES_AN_OPENING or self.format == "csv" or not self._is_in_place():
                 return self, channels
             subset = self._subset = chosen, self.select(chosen)
         return subset[1], range(len(chosen))
@@ -345,6 +348,16 @@ def open(
     raw: DTypeLike | None = None,
     channel_count: int | None = None,
     raw_offset: int = 0,
+    separator: str | None = None,
+    decimal: str | None = None,
+    skip_lines: int | None = None,
+    header_line: int | None = None,
+    columns: str | Sequence[str | int] | None = None,
+    time_column: str | int | None = None,
+    time_unit: str | None = None,
+    date_order: str | None = None,
+    missing: str | float | None = None,
+    empty_rows: str | None = None,
 ) -> Recording:
     """Opens a recording, whose format is told from its contents. Only its header is read.
 
@@ -353,6 +366,11 @@ def open(
 
     A file without a header needs `raw`, the type of its little-endian, interleaved samples, and
     `channel_count`. `raw_offset` is the number of bytes before them.
+
+    A table of text is parsed once, now. `details` shows what was understood of it, and the
+    arguments from `separator` on override that, as the command line's options do: `skip_lines`
+    counts all lines above the values, `header_line` counts from 1, and `columns` and `time_column`
+    are names or positions from 0. A `time_column` of "none" and a `header_line` of 0 mean none.
 
     What is odd about the file, such as a cut-off end, gives a RecordingWarning. So does a file of
     several streams if none is named; it gives the one with most channels.
@@ -372,6 +390,24 @@ def open(
         options["channel_count"] = whole("channel_count", channel_count, 1, c.SGM_MAX_CHANNELS)
     if raw_offset:
         options["raw_offset"] = whole("raw_offset", raw_offset, 0)
+    if columns is not None and not isinstance(columns, str):
+        columns = ",".join(map(str, columns))
+    words = {
+        "separator": separator,
+        "decimal": decimal,
+        "columns": columns,
+        "time_column": time_column,
+        "time_unit": time_unit,
+        "date_order": date_order,
+        "missing": missing,
+        "empty_rows": empty_rows,
+    }
+    table: dict[str, Any] = {name: str(word) for name, word in words.items() if word is not None}
+    for name, line in ("skip_lines", skip_lines), ("header_line", header_line):
+        if line is not None:
+            table[name] = whole(name, line, 0)
+    if table:
+        options["table"] = table
 
     # Not abspath(), which would resolve ".." without regard to links.
     absolute = os.fsdecode(path)

@@ -114,14 +114,20 @@ sgm_status sgm_file_receive(const sgm_file *file, int milliseconds, int64_t size
     return SGM_OK;
 }
 
+bool sgm_is_among(const char *text, const char *choices)
+{
+    const size_t wanted = strlen(text);
+    while (*choices) {
+        const size_t length = strcspn(choices, "|");
+        if (length == wanted && strncasecmp(choices, text, length) == 0)
+            return true;
+        choices += length + (choices[length] == '|');
+    }
+    return false;
+}
+
 bool sgm_path_has_extension(const char *path, const char *extensions)
 {
     const char *dot = strrchr(path, '.');
-    while (dot && *extensions) {
-        const size_t length = strcspn(extensions, "|");
-        if (strlen(dot + 1) == length && strncasecmp(dot + 1, extensions, length) == 0)
-            return true;
-        extensions += length + (extensions[length] == '|');
-    }
-    return false;
+    return dot && sgm_is_among(dot + 1, extensions);
 }

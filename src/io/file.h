@@ -35,6 +35,12 @@ sgm_status sgm_file_read_text(const sgm_file *file, char **text);
 sgm_status sgm_file_receive(const sgm_file *file, int milliseconds, int64_t size, void *bytes,
                             int64_t *got);
 
+/* Saves the rest of a pipe in a nameless file, which it then stands for. */
+sgm_status sgm_file_spool(sgm_file *file);
+
+/* Whether the text is one of the |-separated choices, in any case. */
+bool sgm_is_among(const char *text, const char *choices);
+
 /* Asks that a pipe hold enough for its two ends to work at the same time. */
 void sgm_widen_pipe(int descriptor);
 

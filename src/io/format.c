@@ -6,7 +6,8 @@
 
 static const sgm_file_format *const formats[] = {
     &sgm_spikeglx_format, /* first, since bare samples may look like any header */
-    &sgm_openephys_format, &sgm_npy_format, &sgm_audio_format, &sgm_fcs_format, &sgm_raw_format,
+    &sgm_openephys_format, &sgm_npy_format, &sgm_audio_format,
+    &sgm_fcs_format,       &sgm_raw_format, &sgm_table_format, /* last, since it goes by names */
 };
 
 sgm_status sgm_recognise_format(const sgm_file *file, const sgm_file_format **format)

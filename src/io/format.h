@@ -59,6 +59,11 @@ extern const sgm_file_format sgm_fcs_format;
 /* The one format that is also given folders, as a `file` that has a path and is not open. */
 extern const sgm_file_format sgm_openephys_format;
 
+extern const sgm_file_format sgm_table_format;
+
+/* The name of an option that is for tables only, if any is given; else NULL. */
+const char *sgm_first_table_option(const sgm_recording_options *options);
+
 /* These are in no table, since no name or content picks them: the reader of pipes, and the writer
  * of WAV that needs no length in advance. */
 extern const sgm_file_format sgm_pipe_format, sgm_wav_stream_format;

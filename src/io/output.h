@@ -2,6 +2,7 @@
 #ifndef SGM_IO_OUTPUT_H
 #define SGM_IO_OUTPUT_H
 
+#include "io/file.h"
 #include "sigmill/output.h"
 
 struct sgm_output {
@@ -19,6 +20,14 @@ struct sgm_output {
 /* sgm_output_open() as it works on a file system that has no files without names. */
 sgm_status sgm_output_open_named(const char *path, const sgm_recording *source, bool overwrite,
                                  sgm_output **output);
+
+/* Opens a zeroed `spool` as a nameless file under $TMPDIR or /tmp; `contents` is for messages. It
+ * is closed even if this fails. */
+sgm_status sgm_output_open_spool(sgm_output *spool, const char *contents);
+void sgm_output_close_spool(sgm_output *spool);
+
+/* Makes a pipe's `file` read the spool, which gets the pipe to close. */
+void sgm_output_hand_over_spool(sgm_output *spool, sgm_file *file);
 
 sgm_status sgm_output_write_at(sgm_output *output, int64_t offset, const void *bytes, int64_t size);
 

@@ -4,10 +4,8 @@
 #include "io/flat.h"
 #include "io/output.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 /* Holds a few instants of the widest signal, and the most that is received at once. */
 #define BUFFER_BYTES (8 * SGM_MIB)
@@ -136,37 +134,19 @@ sgm_status sgm_recording_receive(sgm_recording *recording, const sgm_array *bloc
     return SGM_OK;
 }
 
-static sgm_status open_spool(sgm_output *spool)
-{
-    const char *folder = getenv("TMPDIR");
-    spool->path = sgm_format("%s/sigmill-spool-XXXXXX", folder && *folder ? folder : "/tmp");
-    if (!spool->path)
-        return SGM_ERROR_MEMORY;
-    spool->descriptor = mkostemp(spool->path, O_CLOEXEC);
-    if (spool->descriptor < 0)
-        return sgm_fail_system("%s: cannot keep a pipe's samples there (TMPDIR sets the folder)",
-                               spool->path);
-    unlink(spool->path);
-    return SGM_OK;
-}
-
 static sgm_status fill_spool(sgm_recording *recording, sgm_output *spool)
 {
     pipe_reader *own = recording->state;
-    SGM_TRY(open_spool(spool));
+    SGM_TRY(sgm_output_open_spool(spool, "a pipe's samples"));
     while (!own->ended) {
         SGM_TRY(gather(recording, BUFFER_BYTES));
         const int64_t count = own->held / own->frame;
         SGM_TRY(sgm_output_write_at(spool, spool->size, own->bytes, count * own->frame));
         drop_instants(own, count);
     }
-    /* The file keeps its identity, so an input that was a regular file stays protected. */
-    const int drained = recording->file.descriptor;
-    recording->file.descriptor = spool->descriptor;
-    recording->file.size = spool->size;
+    sgm_output_hand_over_spool(spool, &recording->file);
     recording->whole->length = recording->selected->length = spool->size / own->frame;
     recording->streams[0].length = recording->whole->length;
-    spool->descriptor = drained;
     return SGM_OK;
 }
 
@@ -177,9 +157,7 @@ sgm_status sgm_recording_spool(sgm_recording *recording)
         return SGM_OK;
     sgm_output spool = {.descriptor = -1};
     const sgm_status status = fill_spool(recording, &spool);
-    if (spool.descriptor >= 0)
-        close(spool.descriptor);
-    free(spool.path);
+    sgm_output_close_spool(&spool);
     return status;
 }
 

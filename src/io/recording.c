@@ -99,7 +99,7 @@ static sgm_status choose_format(sgm_recording *recording, const sgm_recording_op
     SGM_TRY(sgm_recognise_format(file, &found));
     if (options->raw_type != SGM_NO_TYPE) {
         recording->format = &sgm_raw_format;
-        if (!found || found->is_pair || options->raw_offset != 0)
+        if (!found || found->is_pair || found == &sgm_table_format || options->raw_offset != 0)
             return SGM_OK;
         return sgm_recording_warn(recording, "starts with a header, which --raw reads as samples; "
                                              "leave out --raw to use the header");
@@ -107,11 +107,13 @@ static sgm_status choose_format(sgm_recording *recording, const sgm_recording_op
     if (file->size == 0 && !(found && sgm_path_has_extension(file->path, "bin")))
         return sgm_fail(SGM_ERROR_FORMAT, "%s: is empty; check what wrote or copied it",
                         file->path);
+    if (!found && sgm_first_table_option(options))
+        found = &sgm_table_format;
     if (!found)
         return sgm_fail(
             SGM_ERROR_FORMAT,
             "%s: has no audio or .npy header%s; if it holds bare samples, describe them "
-            "with --raw TYPE --channel-count N",
+            "with --raw TYPE --channel-count N, or if a table of text, give its --separator",
             file->path,
             sgm_path_has_extension(file->path, "bin") ? ", and no SpikeGLX .meta beside it" : "");
     recording->format = found;
@@ -161,11 +163,17 @@ static sgm_status load(sgm_recording *recording, const char *path, int descripto
         SGM_TRY(choose_format(recording, options));
     } else {
         SGM_TRY(sgm_file_adopt(descriptor, path, &recording->file));
-        recording->format = &sgm_pipe_format;
+        const bool is_table = sgm_first_table_option(options) && options->raw_type == SGM_NO_TYPE;
+        recording->format = is_table ? &sgm_table_format : &sgm_pipe_format;
+        if (is_table)
+            SGM_TRY(sgm_file_spool(&recording->file));
     }
     if (options->time_axis >= 0 && !recording->format->has_time_axis)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%s: is not read as a .npy array; leave out --time-axis", path);
+    if (sgm_first_table_option(options) && recording->format != &sgm_table_format)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "%s: is not read as a table of text; leave out --%s",
+                        path, sgm_first_table_option(options));
     SGM_TRY(recording->format->open(recording, options));
     SGM_TRY(apply_rate(recording, options->rate));
     SGM_TRY(settle_stream(recording, options));

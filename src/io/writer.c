@@ -73,11 +73,12 @@ static sgm_status choose_format(sgm_writer *writer, destination to, int64_t leng
 {
     const char *name = to.path;
     if (to.pipe_format) {
-        const int choice = sgm_choice_index("raw|wav", to.pipe_format);
+        const int choice = sgm_choice_index("raw|wav|csv", to.pipe_format);
         if (choice < 0)
-            return sgm_fail(SGM_ERROR_SYNTAX, "%s: the format is '%.40s'; a pipe takes raw or wav",
-                            to.path, to.pipe_format);
-        name = choice == 0 ? ".raw" : ".wav";
+            return sgm_fail(SGM_ERROR_SYNTAX,
+                            "%s: the format is '%.40s'; a pipe takes raw, wav or csv", to.path,
+                            to.pipe_format);
+        name = choice == 0 ? ".raw" : choice == 1 ? ".wav" : ".csv";
     }
     SGM_TRY(sgm_output_format(name, options, &writer->format));
     writer->storage = writer->format->storage(name, options);

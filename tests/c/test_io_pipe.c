@@ -122,7 +122,7 @@ static void bad_descriptors_and_formats_are_refused(void **state)
     assert_refused(sgm_writer_open_pipe(-1, "out", "raw", signal, 0, NULL, &writer), SGM_ERROR_FILE,
                    "out: ");
     assert_refused(sgm_writer_open_pipe(-1, "out", "flac", signal, 0, NULL, &writer),
-                   SGM_ERROR_SYNTAX, "raw or wav");
+                   SGM_ERROR_SYNTAX, "raw, wav or csv");
     sgm_signal_free(signal);
 }
 

@@ -112,7 +112,7 @@ typedef struct refusal {
 } refusal;
 
 static const refusal refusals[] = {
-    {"a.txt", SGM_F32, SGM_NO_TYPE, 1, 4, 8000, 0, SGM_ERROR_UNSUPPORTED, "one of .npy .wav"},
+    {"a.doc", SGM_F32, SGM_NO_TYPE, 1, 4, 8000, 0, SGM_ERROR_UNSUPPORTED, "one of .npy .wav"},
     {"a.wav", SGM_F32, SGM_NO_TYPE, 1, 4, 0, 0, SGM_ERROR_UNSUPPORTED, "give one with --rate"},
     {"a.wav", SGM_F32, SGM_NO_TYPE, 1, 4, 30000.06, 0, SGM_ERROR_UNSUPPORTED, "not 30000.06"},
     {"a.wav", SGM_F32, SGM_NO_TYPE, 1, 4, 5e9, 0, SGM_ERROR_UNSUPPORTED, "rates up to"},

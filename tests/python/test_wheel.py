@@ -56,6 +56,7 @@ def test_the_wheel_carries_all_that_it_needs():
     of_the_system = {name for name, path in needed if not path.startswith(str(home))}
     assert of_the_system <= {"libc", "libm"}
     assert (program.parents[1] / "licenses" / "libsndfile1.txt").exists()
+    assert (program.parents[1] / "licenses" / "libcsv3.txt").exists()
 
 
 @slow

@@ -21,6 +21,6 @@ np.testing.assert_allclose(sigmill.pca(x).variances, np.linalg.eigvalsh(np.cov(x
 
 if "--self-contained" in sys.argv:
     maps = Path("/proc/self/maps").read_text()
-    loaded = set(re.findall(r"/\S*lib(?:sigmill|sndfile|xxhash|lapack|openblas)\S*", maps))
+    loaded = set(re.findall(r"/\S*lib(?:sigmill|sndfile|csv|xxhash|lapack|openblas)\S*", maps))
     assert any("lapacke" in path for path in loaded)
     assert all(Path(path).is_relative_to(home) for path in loaded), loaded

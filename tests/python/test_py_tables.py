@@ -1,0 +1,77 @@
+"""Tables of text in Python, and in a program that has set a locale."""
+
+import locale
+import pickle
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sigmill
+from program import absent, noise
+
+GERMAN = "Lauf 7\nZeit (ms);a [°C];b;Ort\n0;1,5;;x\n500;1.234,25;-999;y\n1000;3;4e-40;z\n"
+
+
+def save(text, name="é 1.CSV"):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
+
+
+def test_opening_a_table():
+    table = sigmill.open(save(GERMAN))
+    assert (table.format, table.rate, table.dtype) == ("csv", 2, np.float64)
+    assert (table.channel_names, table.units) == (("a", "b"), ("°C", ""))
+    assert (table.details["separator"], table.details["decimal"]) == ("semicolon", "comma")
+    np.testing.assert_array_equal(table, [[1.5, 1234.25, 3], [np.nan, -999, 4e-40]])
+
+
+def test_options_last_through_a_selection_and_a_pickle():
+    table = sigmill.open(save(GERMAN), columns=[1, "b"], time_column=0, time_unit="s", missing=-999)
+    for copy in table.select("b"), pickle.loads(pickle.dumps(table.select("b"))):
+        assert copy.rate == 0.002
+        np.testing.assert_array_equal(copy, [[np.nan, np.nan, 4e-40]])
+
+
+def test_messages_name_arguments():
+    with pytest.raises(ValueError, match="separator='comma' for two, or decimal='comma' for one"):
+        sigmill.open(save("1,5\n7,25\n"))
+    with pytest.raises(ValueError, match="decimal is 'x'"):
+        sigmill.open(save("1,5\n7,25\n"), decimal="x")
+    with pytest.warns(sigmill.RecordingWarning, match="line 3 .* empty_rows='nan'"):
+        sigmill.open(save("a\n1\n\n2\n"))
+
+
+def test_a_long_table_is_written_and_read_anywhere():
+    x = noise(5, 40_000, float)
+    np.save("x.npy", x)
+    sigmill.open("x.npy", rate=30000.06).write("x.tsv")
+    table = sigmill.open("x.tsv")
+    assert table.rate == 30000.06
+    np.testing.assert_array_equal(table[::-2, 39_000:100:-7], x[::-2, 39_000:100:-7])
+
+
+@pytest.fixture
+def turkish(tmp_path, monkeypatch):
+    """It has a decimal comma, and there the lower case of I is not i."""
+    if shutil.which("localedef"):
+        words = "localedef", "-i", "tr_TR", "-f", "ISO-8859-9", tmp_path / "tr_TR"
+        subprocess.run(words, capture_output=True)
+    if not (tmp_path / "tr_TR" / "LC_NUMERIC").exists():
+        absent("locales", "localedef could not make one")
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    before = locale.setlocale(locale.LC_ALL)
+    yield "tr_TR"
+    locale.setlocale(locale.LC_ALL, before)
+
+
+def test_the_locale_makes_no_difference(turkish):
+    name = save("TIME,a\n0.5,1.5e-300\n1,-INF\n1.5,0.12345678901234567890123\n", "IN.TXT")
+    locale.setlocale(locale.LC_ALL, turkish)
+    assert locale.localeconv()["decimal_point"] == ","
+    table = sigmill.open(name)
+    assert (table.rate, table.details["first_time"]) == (2, "0.5 s")
+    table.write("out.csv")
+    assert Path("out.csv").read_text() == "time,a\n0,1.5e-300\n0.5,-inf\n1,0.12345678901234568\n"
+    assert locale.localeconv()["decimal_point"] == ","

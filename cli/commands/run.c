@@ -29,7 +29,7 @@ static outcome write_result(const settings *asked, input *source, sgm_writer *wr
         TRY(check_about("--pyramid", sgm_writer_add_pyramid(writer, NULL)));
     TRY(check(
         sgm_job_write(source->recording, source->pipeline, &source->job, writer, &clipped, &nans)));
-    TRY(check(sgm_writer_finish(writer)));
+    TRY(finish_writer(writer));
     note_length(asked, source, sgm_signal_length(sgm_writer_signal(writer)));
     warn_of_losses(asked->operands[1], clipped, nans);
     report_job(asked, source);

@@ -142,7 +142,7 @@ static outcome write_blocks(synthesis *work, progress *meter)
             return check(SGM_ERROR_CANCELLED);
         TRY(write_block(work, done, block < work->length - done ? block : work->length - done));
     }
-    TRY(check(sgm_writer_finish(work->writer)));
+    TRY(finish_writer(work->writer));
     return work->spikes ? check(sgm_output_finish(work->spikes)) : DONE;
 }
 

@@ -4,29 +4,35 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     /* A pass through this many values takes a few milliseconds. */
     FEW_VALUES = 1 << 21,
+    FEW_BYTES = 2 * FEW_VALUES,
     FEW_MARKS = 10
 };
 
-static bool are_marks_costly(const sgm_recording *recording)
+static bool are_marks_costly(const input *source)
 {
+    const sgm_recording *recording = source->recording;
     const char *format = sgm_recording_format(recording);
+    /* Its annotation signals may be far larger than its samples. */
+    struct stat facts;
+    if (strcmp(format, "edf") == 0 || strcmp(format, "bdf") == 0)
+        return stat(source->path, &facts) != 0 || facts.st_size > FEW_BYTES;
     double values = 0;
     for (int i = 0; sgm_recording_stream(recording, i); i++) {
         const sgm_stream_info *stream = sgm_recording_stream(recording, i);
         values += (double)stream->channels * (double)stream->length;
     }
-    return values > FEW_VALUES &&
-           (strstr(format, "edf") || strstr(format, "bdf") || strcmp(format, "openephys") == 0);
+    return values > FEW_VALUES && strcmp(format, "openephys") == 0;
 }
 
 outcome gather_contents(const settings *asked, input *source, contents *found)
 {
     *found = (contents){.recording = source->recording};
-    if (!asked->annotations && are_marks_costly(source->recording))
+    if (!asked->annotations && are_marks_costly(source))
         return DONE;
     const sgm_annotation *notes = NULL;
     int64_t count = 0;

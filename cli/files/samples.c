@@ -49,6 +49,14 @@ outcome open_writer(const settings *asked, const char *path, const sgm_signal *s
                                       &options, writer));
 }
 
+outcome finish_writer(sgm_writer *writer)
+{
+    TRY(check(sgm_writer_finish(writer)));
+    for (int i = 0; sgm_writer_warning(writer, i); i++)
+        warning("%s", sgm_writer_warning(writer, i));
+    return DONE;
+}
+
 void warn_of_losses(const char *path, int64_t clipped, int64_t nans)
 {
     path = output_name(path);

@@ -23,6 +23,9 @@ outcome check_destination(const settings *asked, const char *path);
 /* Replaces a row-major array's memory with the values that those options ask for, if any. */
 outcome encode_array(const settings *asked, sgm_device *device, sgm_array *array);
 
+/* Finishes the file, and shows its warnings. */
+outcome finish_writer(sgm_writer *writer);
+
 void warn_of_losses(const char *path, int64_t clipped, int64_t nans);
 
 #endif

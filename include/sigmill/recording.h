@@ -175,7 +175,8 @@ SGM_API sgm_status sgm_writer_open_pipe(int descriptor, const char *name, const 
                                         const sgm_writer_options *options, sgm_writer **writer);
 
 /* How the file stores the signal: its type, length, gains and offsets. An unknown length becomes
- * known when the file is finished. */
+ * known when the file is finished. EDF and BDF take physical values, and fit their scale to them.
+ */
 SGM_API const sgm_signal *sgm_writer_signal(const sgm_writer *writer);
 
 /* The layout that it writes fastest. */
@@ -187,6 +188,10 @@ SGM_API sgm_status sgm_writer_write(sgm_writer *writer, const sgm_array *block);
 
 /* Gives the file its name, once all its samples are written. */
 SGM_API sgm_status sgm_writer_finish(sgm_writer *writer);
+
+/* One line, which names the file, for each thing that a finished file could not hold as it was
+ * given, such as a name that is too long for EDF; NULL past the last. */
+SGM_API const char *sgm_writer_warning(const sgm_writer *writer, int index);
 
 /* Frees the writer, and removes the file unless it was finished. */
 SGM_API void sgm_writer_close(sgm_writer *writer);

@@ -28,6 +28,7 @@ from ._files import Path, RecordingWarning, path_bytes
 from ._handle import Handle, create
 from ._indexing import block_length
 from ._jobs import job_options
+from ._library import in_python_terms
 from ._ops.arguments import whole
 from ._timeline import Annotations, set_timeline
 from ._types import TYPES, Array, DType, compute_type, describe
@@ -38,13 +39,24 @@ if TYPE_CHECKING:
 
 
 class Losses(NamedTuple):
-    """What a file of integers could not hold."""
+    """What a file of integers could not hold. EDF and BDF tell of that only in warnings."""
 
     clipped: int  # values past its range
     nans: int  # written as 0
 
 
-def _warn_of(losses: Losses, path: Path, stacklevel: int) -> Losses:
+def _finish_file(writer: Handle) -> list[str]:
+    """Gives the file its name, and says what its format could not hold."""
+    c.sgm_writer_finish(writer)
+    notes: list[str] = []
+    while (text := c.sgm_writer_warning(writer, len(notes))) is not None:
+        notes.append(in_python_terms(text.decode(errors="replace")))
+    return notes
+
+
+def _warn_of(losses: Losses, notes: list[str], path: Path, stacklevel: int) -> Losses:
+    for note in notes:
+        warnings.warn(note, RecordingWarning, stacklevel=stacklevel + 1)
     if any(losses):
         warnings.warn(
             f"{os.fsdecode(path)}: {losses.clipped} values were clipped, and {losses.nans} NaNs "
@@ -119,6 +131,7 @@ def write_job(
     recording, pipeline = self._job()
     options = _options(recording, part.start, dtype, scale, overwrite)
     set_timeline(options, annotations, start_time)
+    notes: list[str] = []
 
     def call(errand: Errand) -> Losses:
         clipped, nans = ctypes.c_int64(), ctypes.c_int64()
@@ -127,12 +140,12 @@ def write_job(
             job = job_options(part, errand.reporter())
             c.sgm_job_write(recording, pipeline, job, writer, *map(ctypes.byref, (clipped, nans)))
             if errand.is_wanted:
-                c.sgm_writer_finish(writer)
+                notes.extend(_finish_file(writer))
         finally:
             _close(writer)
         return Losses(clipped.value, nans.value)
 
-    return _warn_of(run_in_background(call, progress), path, 2)
+    return _warn_of(run_in_background(call, progress), notes, path, 2)
 
 
 def _scales(description: Description) -> list[tuple[float, float]]:
@@ -267,11 +280,11 @@ class Writer:
     def _finish(self) -> Losses:
         with self._lock:
             self._check_open()
-            c.sgm_writer_finish(self._writer)
+            notes = _finish_file(self._writer)
             each = [encoder.losses() for encoder in self._encoders.values()]
             self.discard()
         losses = Losses(sum(one.clipped for one in each), sum(one.nans for one in each))
-        return _warn_of(losses, self._path, 3)
+        return _warn_of(losses, notes, self._path, 3)
 
     def _check_open(self) -> None:
         if not self._writer:

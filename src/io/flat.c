@@ -56,7 +56,22 @@ static void swap_bytes(unsigned char *bytes, int64_t total, int word_size)
 
 void sgm_widen_int24(const unsigned char *packed, int64_t count, int32_t *values)
 {
-    for (int64_t i = 0; i < count; i++) {
+    typedef uint64_t pairs __attribute__((vector_size(16)));
+    typedef int32_t words __attribute__((vector_size(16)));
+    /* Each half of a vector loads two values and two bytes of the next, and moves each value to the
+     * top of a word. That needs no byte shuffle, which the baseline of x86-64 lacks. */
+    int64_t i = 0;
+    for (; i + 4 < count; i += 4) {
+        uint64_t first = 0;
+        uint64_t second = 0;
+        memcpy(&first, packed + 3 * i, sizeof first);
+        memcpy(&second, packed + 3 * i + 6, sizeof second);
+        const pairs both = {first, second};
+        const words four =
+            (words)((both << 8 & 0xffffffff) | (both << 16 & 0xffffffff00000000)) >> 8;
+        memcpy(values + i, &four, sizeof four);
+    }
+    for (; i < count; i++) {
         const unsigned char *bytes = packed + 3 * i;
         values[i] = bytes[0] + 256 * bytes[1] + 65536 * (int8_t)bytes[2];
     }

@@ -6,7 +6,7 @@
 
 static const sgm_file_format *const formats[] = {
     &sgm_spikeglx_format, /* first, since bare samples may look like any header */
-    &sgm_openephys_format, &sgm_npy_format, &sgm_audio_format,
+    &sgm_openephys_format, &sgm_npy_format, &sgm_audio_format, &sgm_edf_format,
     &sgm_fcs_format,       &sgm_raw_format, &sgm_table_format, /* last, since it goes by names */
 };
 

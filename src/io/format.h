@@ -31,6 +31,10 @@ typedef struct sgm_file_format {
      * the start of `timeline`. A format with streams adds them all and then chooses one. */
     sgm_status (*open)(sgm_recording *recording, const sgm_recording_options *options);
     sgm_status (*read)(sgm_recording *recording, sgm_sample_run run, void *samples);
+    /* In place of `read`, for a planar format whose channels' runs are short: fills a planar view
+     * with the channels in `slots`. */
+    sgm_status (*read_rows)(sgm_recording *recording, const int64_t *slots, int64_t first,
+                            const sgm_view *rows);
     /* Adds the annotations and gaps to the recording's timeline, when they are first wanted; may be
      * NULL. The rate is final by then. Other threads may be reading samples. */
     sgm_status (*annotate)(sgm_recording *recording);
@@ -52,6 +56,7 @@ typedef struct sgm_file_format {
 } sgm_file_format;
 
 extern const sgm_file_format sgm_audio_format, sgm_npy_format, sgm_raw_format, sgm_spikeglx_format;
+extern const sgm_file_format sgm_edf_format;
 
 /* Written through sigmill/fcs.h alone, since a signal has no keywords. */
 extern const sgm_file_format sgm_fcs_format;
@@ -129,6 +134,9 @@ sgm_status sgm_recording_warn(sgm_recording *recording, const char *format, ...)
 sgm_status sgm_recording_warn_of(sgm_recording *recording, const char *path, const char *text);
 sgm_status sgm_recording_add_detail(sgm_recording *recording, const char *key, const char *value);
 
+/* Says what a file cannot hold of what it was given, after its name. */
+sgm_status sgm_writer_warn(sgm_writer *writer, const char *format, ...) SGM_PRINTF(2);
+
 /* Checks a block that is to be filled, and fills it, as sgm_recording_read() does. */
 sgm_status sgm_recording_view(const sgm_recording *recording, const sgm_array *block,
                               sgm_view *view);
@@ -152,6 +160,8 @@ struct sgm_writer {
     const sgm_file_format *format;
     void *state;
     sgm_watcher *watcher; /* may be NULL */
+    char **warnings;
+    int warning_count;
     const sgm_storage *storage;
     sgm_signal *signal;
     sgm_layout layout;     /* the storage's, but interleaved if the length is unknown */

@@ -80,6 +80,8 @@ static sgm_status read_interleaved(sgm_recording *recording, int64_t first, cons
 static sgm_status read_rows(sgm_recording *recording, int64_t row, int64_t first,
                             const sgm_view *to)
 {
+    if (recording->format->read_rows)
+        return recording->format->read_rows(recording, recording->selected_slots + row, first, to);
     for (int64_t i = 0; i < to->rows; i++) {
         const sgm_sample_run run = {recording->selected_slots[row + i], first, to->samples};
         SGM_TRY(recording->format->read(recording, run, sgm_view_at(to, i, 0)));

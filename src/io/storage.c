@@ -160,13 +160,13 @@ sgm_status sgm_choose_storage(const char *path, const sgm_storage *storage,
     SGM_TRY(check_request(path, storage, signal, options));
     const sgm_signal *model = choose_model(signal, options->source);
     sgm_type type = options->type;
-    if (type == SGM_NO_TYPE)
+    if (type == SGM_NO_TYPE || storage->scales_itself)
         type =
             storage->physical ? sgm_compute_type(signal->type) : nearest_type(storage, model->type);
     SGM_TRY(sgm_signal_create(type, signal->channel_count, length, signal->rate, stored));
     for (int64_t i = 0; i < signal->channel_count; i++) {
         sgm_channel channel = signal->channels[i];
-        if (options->scale > 0 && channel.kind != SGM_CHANNEL_DIGITAL)
+        if (options->scale > 0 && !storage->scales_itself && channel.kind != SGM_CHANNEL_DIGITAL)
             use_given_scale(storage, type, options->scale, &channel);
         else
             choose_scale(storage, model->type, counterpart(model, signal, i), type, &channel);

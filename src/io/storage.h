@@ -15,10 +15,11 @@ typedef struct sgm_storage {
     const char *name; /* for messages */
     unsigned types;   /* a set of SGM_TYPE_BIT()s */
     sgm_layout layout;
-    bool physical; /* by default it holds computed values, whatever the source's type */
-    bool audio;    /* floats become its integers at full scale */
-    bool bounded;  /* its floats must lie in -1 to 1 */
-    bool is_lossy; /* it gives back other values than it was given */
+    bool physical;      /* by default it holds computed values, whatever the source's type */
+    bool scales_itself; /* it takes computed values, and makes integers of them when it ends */
+    bool audio;         /* floats become its integers at full scale */
+    bool bounded;       /* its floats must lie in -1 to 1 */
+    bool is_lossy;      /* it gives back other values than it was given */
 } sgm_storage;
 
 /* The width of an integer type. */

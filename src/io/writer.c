@@ -4,6 +4,9 @@
 #include "io/format.h"
 #include "io/output.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 /* From this size on, the system call costs less than gathering the run in the buffer would. */
 #define LARGE_RUN (32 * SGM_KIB)
 
@@ -155,6 +158,30 @@ sgm_layout sgm_writer_layout(const sgm_writer *writer)
     return writer->layout;
 }
 
+sgm_status sgm_writer_warn(sgm_writer *writer, const char *format, ...)
+{
+    char text[SGM_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const size_t count = (size_t)writer->warning_count + 1;
+    char **list = (char **)realloc((void *)writer->warnings, count * sizeof *list);
+    if (!list)
+        return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not get room for a warning");
+    writer->warnings = list;
+    list[count - 1] = sgm_format("%s: %s", writer->path, text);
+    if (!list[count - 1])
+        return SGM_ERROR_MEMORY;
+    writer->warning_count++;
+    return SGM_OK;
+}
+
+const char *sgm_writer_warning(const sgm_writer *writer, int index)
+{
+    return index >= 0 && index < writer->warning_count ? writer->warnings[index] : NULL;
+}
+
 static sgm_view samples_of(const sgm_view *view, int64_t first, int64_t count)
 {
     return sgm_view_part(view, (sgm_range){0, view->rows}, (sgm_range){first, first + count});
@@ -279,6 +306,9 @@ void sgm_writer_close(sgm_writer *writer)
     sgm_output_close(writer->companion);
     sgm_signal_free(writer->signal);
     sgm_timeline_release(&writer->timeline);
+    for (int i = 0; i < writer->warning_count; i++)
+        free(writer->warnings[i]);
+    free((void *)writer->warnings);
     free(writer->variant);
     free(writer->path);
     free(writer->buffer.data);

@@ -24,6 +24,23 @@ typedef struct sgm_strip {
     double fractions[SGM_SET_STRIP];
 } sgm_strip;
 
+/* Where loads may not pass stores, as in many virtual machines, each addition to a cell would wait
+ * for the last one's index. Indices are therefore read ahead, which `volatile` makes sure of. */
+typedef struct sgm_four_cells {
+    int64_t a, b, c, d;
+} sgm_four_cells;
+
+static inline sgm_four_cells sgm_read_four(const volatile int32_t *cells)
+{
+    return (sgm_four_cells){cells[0], cells[1], cells[2], cells[3]};
+}
+
+/* The two values around each of three quartiles. */
+#define SGM_SET_RANKS 6
+
+/* Smoothing takes a multiple of this many weights, which divides every grid. */
+#define SGM_WEIGHTS_AT_ONCE 16
+
 /* The float32 table has only `gather`. */
 typedef struct sgm_density_kernels {
     /* Copies the finite values, and returns how many they are. */
@@ -33,9 +50,13 @@ typedef struct sgm_density_kernels {
     /* The sum of the squares of (value - mean) * unit. */
     long double (*squares)(const double *values, int64_t count, double mean, double unit);
     void (*locate)(const double *values, int64_t count, const sgm_ruler *ruler, sgm_strip *strip);
-    /* to[i] is the sum of weights[d] * (from[i - d] + from[i + d]) over d up to `reach`. `count` is
+    /* The same without the fractions, for a whole block. */
+    void (*find_cells)(const double *values, int64_t count, const sgm_ruler *ruler, int32_t *cells);
+    /* Lists the indices of the cells that are any of SGM_SET_RANKS wanted ones, and counts them. */
+    int64_t (*find_hits)(const int32_t *cells, int64_t count, const int32_t *wanted, int32_t *hits);
+    /* to[i] is the sum of weights[d] * (from[i - d] + from[i + d]) over d below `taps`. `count` is
      * a multiple of 64. */
-    void (*smooth)(const double *from, int64_t count, const double *weights, int64_t reach,
+    void (*smooth)(const double *from, int64_t count, const double *weights, int64_t taps,
                    double *to);
 } sgm_density_kernels;
 
@@ -63,18 +84,6 @@ static inline bool sgm_set_read(sgm_set *set, int64_t index)
     return true;
 }
 
-/* Locates the strip of the block that begins at `first`, and returns its size. */
-static inline int64_t sgm_set_locate(const sgm_set *set, int64_t first, const sgm_ruler *ruler,
-                                     sgm_strip *strip)
-{
-    const int64_t count = sgm_min(set->count - first, SGM_SET_STRIP);
-    set->kernels->locate(set->block + first, count, ruler, strip);
-    return count;
-}
-
-/* The two values around each of three quartiles. */
-#define SGM_SET_RANKS 6
-
 /* Selecting counts the values in cells, and then lists those of the cells that hold a rank. These
  * many leave a few in each for a set of thousands, and a list has room for one of millions. */
 #define SGM_SELECT_CELLS 1024
@@ -83,6 +92,7 @@ static inline int64_t sgm_set_locate(const sgm_set *set, int64_t first, const sg
 typedef struct sgm_select_scratch {
     int64_t counts[SGM_SELECT_CELLS];
     double lists[SGM_SET_RANKS][SGM_SELECT_ROOM];
+    int32_t cells[SGM_SET_BLOCK], hits[SGM_SET_BLOCK]; /* of one block */
 } sgm_select_scratch;
 
 /* The values at up to SGM_SET_RANKS ascending ranks, were the set sorted. It is fastest if

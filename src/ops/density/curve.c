@@ -17,6 +17,20 @@ int64_t sgm_curve_scratch(const sgm_density *density)
     return 5 * density->grid + 2 * (density->grid + EXTRA_CELLS);
 }
 
+static void add_strip(const sgm_strip *strip, int64_t count, cell *cells)
+{
+    int64_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        const sgm_four_cells at = sgm_read_four(strip->cells + i);
+        cells[at.a] += (cell){1, strip->fractions[i]};
+        cells[at.b] += (cell){1, strip->fractions[i + 1]};
+        cells[at.c] += (cell){1, strip->fractions[i + 2]};
+        cells[at.d] += (cell){1, strip->fractions[i + 3]};
+    }
+    for (; i < count; i++)
+        cells[strip->cells[i]] += (cell){1, strip->fractions[i]};
+}
+
 /* Adds a block at a time, so that the sums stay short. */
 static void bin(sgm_set *set, const sgm_ruler *ruler, int64_t grid, cell *cells, double *masses)
 {
@@ -24,9 +38,9 @@ static void bin(sgm_set *set, const sgm_ruler *ruler, int64_t grid, cell *cells,
     for (int64_t block = 0; sgm_set_read(set, block); block++) {
         memset(cells, 0, (size_t)(grid + EXTRA_CELLS) * sizeof *cells);
         for (int64_t first = 0; first < set->count; first += SGM_SET_STRIP) {
-            const int64_t count = sgm_set_locate(set, first, ruler, &strip);
-            for (int64_t i = 0; i < count; i++)
-                cells[strip.cells[i]] += (cell){1, strip.fractions[i]};
+            const int64_t count = sgm_min(set->count - first, SGM_SET_STRIP);
+            set->kernels->locate(set->block + first, count, ruler, &strip);
+            add_strip(&strip, count, cells);
         }
         const cell *after = cells + LEAD_CELLS;
         for (int64_t i = 0; i < grid; i++)
@@ -34,7 +48,8 @@ static void bin(sgm_set *set, const sgm_ruler *ruler, int64_t grid, cell *cells,
     }
 }
 
-/* Returns the last distance that has a weight. `width` is the bandwidth in steps of the grid. */
+/* Returns how many there are, with the zeros at their end. `width` is the bandwidth in steps of the
+ * grid. */
 static int64_t fill_weights(const sgm_density *density, double width, double *weights)
 {
     const int64_t reach = (int64_t)fmin(density->reach * width, (double)(density->grid - 1));
@@ -43,7 +58,9 @@ static int64_t fill_weights(const sgm_density *density, double width, double *we
         const double distance = (double)d / width;
         weights[d] = exp(-0.5 * distance * distance);
     }
-    return reach;
+    const int64_t taps = sgm_round_up(reach + 1, SGM_WEIGHTS_AT_ONCE);
+    memset(weights + reach + 1, 0, (size_t)(taps - reach - 1) * sizeof *weights);
+    return taps;
 }
 
 bool sgm_set_curve(sgm_set *set, const sgm_density *density, const double *summary, double largest,
@@ -64,10 +81,10 @@ bool sgm_set_curve(sgm_set *set, const sgm_density *density, const double *summa
     double *masses = scratch + grid;
     double *weights = scratch + 3 * grid;
     double *smoothed = scratch + 4 * grid;
-    const int64_t reach = fill_weights(density, width, weights);
-    memset(masses - reach, 0, (size_t)(grid + 2 * reach) * sizeof *masses);
+    const int64_t taps = fill_weights(density, width, weights);
+    memset(masses - taps, 0, (size_t)(grid + 2 * taps) * sizeof *masses);
     bin(set, &ruler, grid, (cell *)(scratch + 5 * grid), masses);
-    set->kernels->smooth(masses, grid, weights, reach, smoothed);
+    set->kernels->smooth(masses, grid, weights, taps, smoothed);
 
     const double step = length * root * root / (double)(density->options.points - 1);
     const double share = 1 / (sqrt(2 * M_PI) * summary[SGM_DENSITY_COUNT]);

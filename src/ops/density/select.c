@@ -18,6 +18,7 @@ typedef struct selection {
     sgm_ruler ruler;
     bucket buckets[SGM_SET_RANKS];
     uint8_t bucket_of[SGM_SELECT_CELLS]; /* counted from 1; 0 for a cell that holds no rank */
+    int32_t wanted[SGM_SET_RANKS];       /* each rank's cell, and then the last again */
     int used;
 } selection;
 
@@ -28,17 +29,23 @@ static sgm_ruler ruler_between(double low, double high)
     return (sgm_ruler){low, root, 1.5, SGM_SELECT_CELLS - 1};
 }
 
-static void count_cells(sgm_set *set, const sgm_ruler *ruler, int64_t *counts)
+static void count_cells(sgm_set *set, const sgm_ruler *ruler, sgm_select_scratch *scratch)
 {
     for (int i = 0; i < SGM_SELECT_CELLS; i++)
-        counts[i] = 0;
-    sgm_strip strip;
+        scratch->counts[i] = 0;
     for (int64_t block = 0; sgm_set_read(set, block); block++) {
-        for (int64_t first = 0; first < set->count; first += SGM_SET_STRIP) {
-            const int64_t count = sgm_set_locate(set, first, ruler, &strip);
-            for (int64_t i = 0; i < count; i++)
-                counts[strip.cells[i]]++;
+        const int64_t count = set->count;
+        set->kernels->find_cells(set->block, count, ruler, scratch->cells);
+        int64_t i = 0;
+        for (; i + 4 <= count; i += 4) {
+            const sgm_four_cells at = sgm_read_four(scratch->cells + i);
+            scratch->counts[at.a]++;
+            scratch->counts[at.b]++;
+            scratch->counts[at.c]++;
+            scratch->counts[at.d]++;
         }
+        for (; i < count; i++)
+            scratch->counts[scratch->cells[i]]++;
     }
 }
 
@@ -47,9 +54,10 @@ static void choose_buckets(selection *own, const int64_t *ranks, int count,
 {
     int cell = 0;
     int64_t below = 0;
-    for (int i = 0; i < count; i++) {
-        while (below + scratch->counts[cell] <= ranks[i])
+    for (int i = 0; i < SGM_SET_RANKS; i++) {
+        while (i < count && below + scratch->counts[cell] <= ranks[i])
             below += scratch->counts[cell++];
+        own->wanted[i] = cell;
         if (own->bucket_of[cell])
             continue;
         own->buckets[own->used] = (bucket){below, 0, DBL_MAX, -DBL_MAX, scratch->lists[own->used]};
@@ -64,23 +72,17 @@ static void put(bucket *own, double value)
     own->most = value > own->most ? value : own->most;
 }
 
-static void fill_buckets(sgm_set *set, selection *own)
+static void fill_buckets(sgm_set *set, selection *own, sgm_select_scratch *scratch)
 {
-    sgm_strip strip;
-    int hits[SGM_SET_STRIP] = {0};
     for (int64_t block = 0; sgm_set_read(set, block); block++) {
-        for (int64_t first = 0; first < set->count; first += SGM_SET_STRIP) {
-            const int64_t count = sgm_set_locate(set, first, &own->ruler, &strip);
-            /* A branch here would be mispredicted for every hit. */
-            int64_t found = 0;
-            for (int i = 0; i < count; i++) {
-                hits[found] = i;
-                found += own->bucket_of[strip.cells[i]] != 0;
-            }
-            for (int64_t i = 0; i < found; i++)
-                put(&own->buckets[own->bucket_of[strip.cells[hits[i]]] - 1],
-                    set->block[first + hits[i]]);
-        }
+        /* The cells of a set's only block are still there from counting. */
+        if (set->samples.samples > SGM_SET_BLOCK)
+            set->kernels->find_cells(set->block, set->count, &own->ruler, scratch->cells);
+        const int32_t *hits = scratch->hits;
+        const int64_t found =
+            set->kernels->find_hits(scratch->cells, set->count, own->wanted, scratch->hits);
+        for (int64_t i = 0; i < found; i++)
+            put(&own->buckets[own->bucket_of[scratch->cells[hits[i]]] - 1], set->block[hits[i]]);
     }
 }
 
@@ -132,9 +134,9 @@ void sgm_set_select(sgm_set *set, double low, double high, const int64_t *ranks,
                     sgm_select_scratch *scratch, double *values)
 {
     selection own = {.ruler = ruler_between(low, high)};
-    count_cells(set, &own.ruler, scratch->counts);
+    count_cells(set, &own.ruler, scratch);
     choose_buckets(&own, ranks, count, scratch);
-    fill_buckets(set, &own);
+    fill_buckets(set, &own, scratch);
 
     /* The ranks in a bucket that has overflowed are left until no list is needed any more. */
     int firsts[SGM_SET_RANKS + 1] = {0};

@@ -262,9 +262,14 @@ def test_jax_results_are_not_written_again(kind):
 def test_jax_inside_jit(kind):
     jax = need("jax")
     x = kind.make(X)
-    with pytest.raises(TypeError, match="pure_callback"):
-        jax.jit(sm.magnitude)(x)
     assert_close(kind.read(jax.jit(lambda gain: gain * sm.magnitude(x))(2)), 2 * abs(X))
+
+
+@on("jax-gpu", "jax-cpu")
+def test_a_traced_array_needs_a_callback(kind):
+    jax = need("jax")
+    with pytest.raises(TypeError, match="pure_callback"):
+        jax.jit(sm.magnitude)(kind.make(X))
 
 
 @on("torch-gpu", "torch-cpu", "torch-adopted")

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -101,28 +102,33 @@ def test_threads_share_plans_while_they_are_evicted(threads, monkeypatch):
         list(pool.map(check, range(100)))
 
 
-def long_call():
-    """Minutes of work in 8 MB: each of the rows is the same memory."""
-    rows = np.broadcast_to(noise(1, 2_000_000), (60_000, 2_000_000))
-    sm.median(rows, device="cpu")
-
-
 @pytest.mark.parametrize("error", [KeyboardInterrupt, TimeoutError])
 def test_another_thread_runs_during_a_call_and_its_signal_stops_it(error):
+    # Minutes of work in 8 MB: each of the rows is the same memory.
+    rows = np.broadcast_to(noise(1, 2_000_000), (60_000, 2_000_000))
+    median, expected = sm.median, np.median(rows[0])
+
     def handle(*_):
         raise error
 
+    def interrupt():
+        """By the processor's time, so that the call has begun however busy the machine is."""
+        start = time.process_time()
+        while time.process_time() < start + 0.2:
+            time.sleep(0.01)
+        os.kill(os.getpid(), signal.SIGUSR1)
+
     before = signal.signal(signal.SIGUSR1, handle)
-    timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGUSR1))
+    thread = threading.Thread(target=interrupt)
     try:
-        timer.start()
+        thread.start()
         with pytest.raises(error) as raised:
-            long_call()
+            median(rows, device="cpu")
     finally:
-        timer.join()
+        thread.join()
         signal.signal(signal.SIGUSR1, before)
     assert isinstance(raised.value.__context__, CancelledError)
-    assert sm.median([1.0, 5, 2]) == 2
+    assert median(rows[0]) == pytest.approx(expected)
 
 
 def test_children_compute_whatever_other_threads_were_doing():

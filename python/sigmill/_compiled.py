@@ -101,7 +101,7 @@ class Compiled:
         return found
 
     def fit_view(self, work: Work, x: View) -> None:
-        wait_for(work)
+        work.wait()  # a stream has a queue of its own
         c.sgm_pipeline_fit_array(self.handle, work.describe(x))
         self.is_fitted = True
 
@@ -137,9 +137,3 @@ class Compiled:
         runner.run(work, x, y, start, first)
         if x.size + y.size < _SHORT_RUN:
             self.idle_runners.append(runner)
-
-
-def wait_for(work: Work) -> None:
-    """A stream has a queue of its own, so the caller's must be done with the arrays first."""
-    if work.queue is not None:
-        c.sgm_queue_wait(work.queue)

@@ -11,8 +11,9 @@ import numpy as np
 from . import _c as c
 from ._device_view import DeviceView, Memory, Sizes, dense_strides
 from ._handle import Handle, create
+from ._ops.samples import convert_plan
 from ._types import TYPES, Array, DType, View, describe, layout_of
-from ._work import Work, new_plan
+from ._work import Work
 
 # Each queue holds scratch memory, so a thread keeps only those of the streams that it used last.
 _KEPT_QUEUES = 8
@@ -97,12 +98,6 @@ class _Queues(threading.local):
 
 
 _queues = _Queues()
-
-
-def _convert_plan(device: Handle, x: c.sgm_array, code: int) -> Handle:
-    y = c.sgm_array.from_buffer_copy(x)
-    y.type = code
-    return new_plan(c.sgm_convert_plan, device, x, y, None)
 
 
 def _fewest_steps(source: View, target: View) -> tuple[View, View]:
@@ -193,7 +188,8 @@ class DeviceWork(Work):
             self.copy(source.real, target.real)
             self.copy(source.imag, target.imag)
         else:
-            self.run(self.plan(_convert_plan, source, TYPES[target.dtype]), [source], [target])
+            plan = self.plan(convert_plan, source, TYPES[target.dtype], None, None)
+            self.run(plan, [source], [target])
 
     def constant(self, value: complex, dtype: DType) -> DeviceView:
         """A view without axes."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from . import _c as c
 from ._background import Progress
 from ._jobs import MOST_COLUMNS, run_job
-from ._ops.arguments import whole
+from ._ops.arguments import choice, whole
 from ._types import describe, real_type
 from ._work import begin
 
@@ -49,9 +49,9 @@ def _spectrum(
         segments.read_fft_length(nfft, length),
         signal.rate or 1.0,
         not return_onesided or signal.dtype.kind == "c",
-        segments.choose("scaling", scaling, segments.SCALINGS),
+        choice("scaling", scaling, segments.SCALINGS),
         segments.read_detrend(detrend),
-        segments.choose("average", average, segments.AVERAGES),
+        choice("average", average, segments.AVERAGES),
     )
 
 

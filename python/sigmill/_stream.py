@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _c as c
 from ._apply import from_rows, to_rows
-from ._compiled import Compiled, wait_for
+from ._compiled import Compiled
 from ._handle import Handle
 from ._library import TooSmallError
 from ._ops.arguments import whole
@@ -92,7 +92,7 @@ class Stream:
     def _fill(self, work: Work, started: _Started, rows: View | None) -> View:
         compiled, stream = started
         y = work.empty((compiled.channels, self._produced.value), compiled.dtype)
-        wait_for(work)
+        work.wait()  # a stream has a queue of its own
         if rows is None:
             c.sgm_stream_flush(stream, work.describe(y), ctypes.byref(self._produced))
         else:

@@ -92,6 +92,11 @@ def to_numpy(x: Array) -> np.ndarray[Any, Any]:
     """Any array on the host. Only one that is on a GPU is copied."""
     if isinstance(x, DeviceView):
         return x.memory.work.to_host(x)
+    if isinstance(x, np.ndarray) and np.ma.is_masked(x):
+        raise NotImplementedError(
+            "an array has masked values, and masks are not supported; pass its filled(), with "
+            "NaN for statistics and envelopes to skip them"
+        )
     kind, name = _place(x)
     if kind and name:
         return _begin_on_gpu(None, x, kind, name).to_host(x)

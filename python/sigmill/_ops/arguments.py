@@ -2,7 +2,8 @@
 
 import operator
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from math import prod
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from .._types import Array, DType, View, compute_type
 from .._work import Work
 
 Host: TypeAlias = np.ndarray[Any, Any]
+
+_T = TypeVar("_T")
 
 INT64 = np.dtype(np.int64)
 
@@ -26,10 +29,12 @@ EDGES = {
 _MOST_AXES = c.SGM_MAX_AXES - 2
 
 
-def choice(name: str, value: str, choices: Mapping[str, int]) -> int:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} is {value!r}; it must be one of {', '.join(map(repr, choices))}")
-    return choices[value]
+def choice(name: str, value: Any, choices: Mapping[Any, _T]) -> _T:
+    try:
+        return choices[value]
+    except (KeyError, TypeError):
+        allowed = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} is {value!r}; it must be one of {allowed}") from None
 
 
 def whole(name: str, value: Any, least: int = -(2**62), most: int = 2**62) -> int:
@@ -139,15 +144,21 @@ def dense(work: Work, x: View, shape: tuple[int, ...], dtype: DType) -> View:
     return result
 
 
+def merged_channels(work: Work, x: View) -> View:
+    """`x` itself, or a copy with one axis of channels if it has more than a plan may take."""
+    if x.ndim <= _MOST_AXES:
+        return x
+    return dense(work, x, x.shape, x.dtype).reshape((prod(x.shape[:-1]), x.shape[-1]))
+
+
 def reduce(
     work: Work, x: View, make: Any, options: tuple[Any, ...], dtype: DType, *tails: tuple[int, ...]
 ) -> list[View]:
     """Runs a plan whose outputs have the channels of `x`, and each of `tails` in place of time."""
     outputs = results = [work.empty(x.shape[:-1] + tail, dtype) for tail in tails]
     if x.ndim > _MOST_AXES:
-        channels = int(np.prod(x.shape[:-1]))
-        x = dense(work, x, x.shape, x.dtype).reshape((channels, x.shape[-1]))
-        outputs = [y.reshape((channels, *tail)) for y, tail in zip(results, tails, strict=True)]
+        x = merged_channels(work, x)
+        outputs = [y.reshape((x.shape[0], *tail)) for y, tail in zip(results, tails, strict=True)]
     work.run(work.plan(make, x, *options), [x], outputs)
     return results
 

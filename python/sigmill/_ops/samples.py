@@ -27,12 +27,13 @@ def pointwise(
     return result
 
 
+def parts(x: View, y: View) -> list[tuple[View, View]]:
+    return [(x.real, y.real), (x.imag, y.imag)] if x.dtype.kind == "c" else [(x, y)]
+
+
 def run_on_parts(work: Work, make: Any, options: tuple[Any, ...], x: View, result: View) -> None:
     """Runs a real operation, on each part if the signal is complex."""
-    is_complex = x.dtype.kind == "c"
-    for source, target in (
-        [(x.real, result.real), (x.imag, result.imag)] if is_complex else [(x, result)]
-    ):
+    for source, target in parts(x, result):
         work.run(work.plan(make, source, *options), [source], [target])
 
 
@@ -126,7 +127,7 @@ def delay(
     return work.give(result.swapaxes(axis, -1))
 
 
-def _median_plan(device: Handle, x: c.sgm_array, width: int, edge: int) -> Handle:
+def median_plan(device: Handle, x: c.sgm_array, width: int, edge: int) -> Handle:
     return new_plan(c.sgm_median_plan, device, x, c.SGM_MEDIAN_DEFAULTS(width=width, edge=edge))
 
 
@@ -141,11 +142,11 @@ def running_median(
     view = work.signal(x, axis)
     result = work.empty_like(view)
     options = (whole("width", width), choice("edge", edge, EDGES))
-    run_on_parts(work, _median_plan, options, view, result)
+    run_on_parts(work, median_plan, options, view, result)
     return work.give(result.swapaxes(axis, -1))
 
 
-def _convert_plan(
+def convert_plan(
     device: Handle, x: c.sgm_array, code: int, gains: bytes | None, offsets: bytes | None
 ) -> Handle:
     result = c.sgm_array.from_buffer_copy(x)
@@ -180,7 +181,7 @@ def convert(
     offsets = None if offset is None else _by_channel(work, "offset", offset, view, axis)
     result = work.empty_like(view, dtype=wanted)
     counts = (ctypes.c_int64 * c.SGM_CONVERT_COUNTS)()
-    plan = work.plan(_convert_plan, view, TYPES[wanted], gains, offsets)
+    plan = work.plan(convert_plan, view, TYPES[wanted], gains, offsets)
     work.run(
         plan, [view], [result], **({"counts": ctypes.addressof(counts)} if return_clipped else {})
     )

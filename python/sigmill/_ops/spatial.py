@@ -184,9 +184,7 @@ def judge_channels(
     view = real_only(channels_and_samples(work, x, axis))
     limits = c.SGM_HEALTH_DEFAULTS(dead=float(dead_below), noisy=float(noisy_above))
     health = (c.sgm_channel_health * view.shape[0])()
-    # That function uses a queue of its own, so the samples must be ready.
-    if work.queue is not None:
-        c.sgm_queue_wait(work.queue)
+    work.wait()  # that function has a queue of its own
     c.sgm_judge_channels(work.device, work.describe(view), None, limits, health)
     table = np.frombuffer(health, np.dtype(c.sgm_channel_health))
     return ChannelHealth(_STATES[table["state"]], table["level"].copy(), table["ratio"].copy())

@@ -18,6 +18,7 @@ from .arguments import (
     for_each_channel,
     give_from_host,
     give_numbers,
+    merged_channels,
     pair,
     real_only,
     reals,
@@ -49,7 +50,7 @@ def _moments_plan(device: Handle, x: c.sgm_array) -> Handle:
     return new_plan(c.sgm_moments_plan, device, x, None)
 
 
-def _moment_table(work: Work, x: View) -> View:
+def moment_table(work: Work, x: View) -> View:
     return reduce(work, x, _moments_plan, (), x.dtype, (c.SGM_MOMENT_FIELDS,))[0]
 
 
@@ -60,7 +61,7 @@ def moments(x: Array, *, axis: int = -1, device: str | None = None) -> Moments:
     """
     work = begin(device, x)
     view = _channels(work, x, axis)
-    table = _moment_table(work, view)
+    table = moment_table(work, view)
     count = work.cast(table[..., c.SGM_MOMENT_COUNT], INT64)
     if view.dtype == FLOAT32 and view.shape[-1] > _EXACT_COUNT:
         rest = work.to_host(table)[..., c.SGM_MOMENT_COUNT_REST].astype(INT64)
@@ -83,10 +84,11 @@ class RunningMoments:
     def add(self, block: Array) -> None:
         """Takes the next block, of any length. The first one fixes the channels."""
         work = begin(self._device, block)
-        view = work.along(_channels(work, block, self._axis), -1)
+        given = _channels(work, block, self._axis)
+        view = merged_channels(work, given)
         plan = work.plan(_moments_plan, view)
         with self._lock:
-            sums = self._sums_for(view.shape[:-1])
+            sums = self._sums_for(given.shape[:-1])
             c.sgm_moments_add(plan, work.queue, work.describe(view), sums)
 
     def merge(self, other: "RunningMoments") -> None:
@@ -117,7 +119,7 @@ class RunningMoments:
         return self._sums
 
 
-def _quantile_plan(device: Handle, x: c.sgm_array, kind: int, shares: bytes | None) -> Handle:
+def quantile_plan(device: Handle, x: c.sgm_array, kind: int, shares: bytes | None) -> Handle:
     count = len(shares or b"") // 8
     options = c.SGM_QUANTILE_DEFAULTS(kind=kind, shares=address(shares), share_count=count)
     return new_plan(c.sgm_quantile_plan, device, x, options)
@@ -126,7 +128,7 @@ def _quantile_plan(device: Handle, x: c.sgm_array, kind: int, shares: bytes | No
 def _level(x: Array, kind: int, axis: int, device: str | None) -> Array:
     work = begin(device, x)
     view = _channels(work, x, axis)
-    (levels,) = reduce(work, view, _quantile_plan, (kind, None), view.dtype, (1,))
+    (levels,) = reduce(work, view, quantile_plan, (kind, None), view.dtype, (1,))
     return give_numbers(work, levels[..., 0])
 
 
@@ -158,7 +160,7 @@ def quantile(x: Array, q: Array, *, axis: int = -1, device: str | None = None) -
     if shares.size == 0:
         return work.give(work.empty((0, *view.shape[:-1]), view.dtype))
     options = (c.SGM_QUANTILES, shares.tobytes())
-    (table,) = reduce(work, view, _quantile_plan, options, view.dtype, (shares.size,))
+    (table,) = reduce(work, view, quantile_plan, options, view.dtype, (shares.size,))
     for i in range(table.ndim - 1, 0, -1):
         table = table.swapaxes(i, i - 1)
     return give_numbers(work, table if shares.ndim else table[0, ...])
@@ -173,7 +175,7 @@ def _ranges(work: Work, x: View, limits: Any) -> Host:
     """[channels..., 2]"""
     ranges = np.empty((*x.shape[:-1], 2))
     if limits is None:
-        ranges[...] = work.to_host(_moment_table(work, x))[..., c.SGM_MOMENT_MIN :][..., :2]
+        ranges[...] = work.to_host(moment_table(work, x))[..., c.SGM_MOMENT_MIN :][..., :2]
         ranges[np.isnan(ranges[..., 0])] = 0, 1
     else:
         for i, end in enumerate(pair("range", limits)):

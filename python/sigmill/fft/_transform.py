@@ -138,11 +138,12 @@ def _run_axis_by_axis(work: Work, job: Job, x: View) -> View:
         values = job.values if is_last else c.SGM_FFT_COMPLEX
         shape = (x.shape[0], length, x.shape[2])
         step = Job(values, job.inverse, job.norm, (1,), x.shape, x.dtype, shape, dtype)
-        x = _run(work, step, x, True).reshape((*before, length, *after))
+        x = transformed(work, step, x, True).reshape((*before, length, *after))
     return x
 
 
-def _run(work: Work, job: Job, x: View, is_spare: bool) -> View:
+def transformed(work: Work, job: Job, x: View, is_spare: bool) -> View:
+    """The result, which may take the memory of an `x` that is spare."""
     if x.ndim > c.SGM_MAX_AXES:
         return _run_axis_by_axis(work, job, x)
     in_place = is_spare and job.values == c.SGM_FFT_COMPLEX
@@ -187,10 +188,12 @@ def _transform(
     if x.shape != job.input_shape:
         x = x[tuple(map(slice, job.input_shape))]
     if x.shape != job.input_shape or x.dtype != job.input_type:
-        return work.give(_run(work, job, resized(work, x, job.input_shape, job.input_type), True))
+        return work.give(
+            transformed(work, job, resized(work, x, job.input_shape, job.input_type), True)
+        )
     # Other kinds of array may be immutable, or watched for gradients.
     is_spare = overwrite_x and type(given) is np.ndarray and x.flags.carray
-    return work.give(_run(work, job, x, is_spare))
+    return work.give(transformed(work, job, x, is_spare))
 
 
 def along_axis(kind: Kind, x: Array, n: int | None, axis: int, *options: Any) -> Array:

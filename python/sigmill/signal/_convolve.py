@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from .. import _c as c
-from .._handle import Handle
 from .._ops.arguments import Host, choice, dense
-from .._ops.samples import _convert_plan
+from .._ops.arithmetic import complex_plan
+from .._ops.samples import convert_plan
 from .._resize import resized
 from .._types import FLOAT64, TYPES, Array, DType, View, complex_type, compute_type, real_type
-from .._work import Work, begin, new_plan
+from .._work import Work, begin
 from ._by_spectra import by_spectra
 from ._coefficients import numbers
 from ._extents import MODES, Extents, Sizes, chosen_axes, extents_of
@@ -108,24 +108,19 @@ def _by_taps(
     return result
 
 
-def _conjugate_plan(device: Handle, x: c.sgm_array) -> Handle:
-    options = c.SGM_COMPLEX_DEFAULTS(function=c.SGM_COMPLEX_CONJUGATE)
-    return new_plan(c.sgm_complex_plan, device, x, options)
-
-
 def _mirrored(work: Work, x: View) -> View:
     """Reversed along every axis, and conjugated."""
     x = x[(slice(None, None, -1),) * x.ndim]
     if x.dtype.kind == "c":
         x = dense(work, x, x.shape, x.dtype)
-        work.run(work.plan(_conjugate_plan, x), [x], [x])
+        work.run(work.plan(complex_plan, x, c.SGM_COMPLEX_CONJUGATE), [x], [x])
     return x
 
 
 def _rounded(work: Work, y: View, dtype: DType) -> View:
     stored = np.dtype(np.uint8) if dtype.kind == "b" else dtype
     result = work.empty(y.shape, stored)
-    work.run(work.plan(_convert_plan, y, TYPES[stored], None, None), [y], [result])
+    work.run(work.plan(convert_plan, y, TYPES[stored], None, None), [y], [result])
     if dtype.kind != "b":
         return result
     return dense(work, work.to_host(result) > 0, y.shape, dtype)

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from .. import _c as c
+from .._ops.arguments import choice
 from .._resize import resized
 from .._types import Array, View, complex_type, compute_type, real_type
 from .._work import Work, begin
+from ._coefficients import rate_of
 from ._segments import (
     STFT_SCALINGS,
     Spectrum,
-    choose,
     make_plan,
     read_fft_length,
     read_overlap,
-    read_rate,
     read_segment,
     read_window,
     times,
@@ -141,9 +141,9 @@ def istft(
         segment,
         segment - _read_hop(noverlap, segment),
         read_fft_length(nfft, segment),
-        read_rate(fs),
+        rate_of(fs),
         not input_onesided,
-        choose("scaling", scaling, STFT_SCALINGS),
+        choice("scaling", scaling, STFT_SCALINGS),
         centred=bool(boundary),
     )
     channels = [axis for axis in range(spectra.ndim) if axis not in (time, freq)]

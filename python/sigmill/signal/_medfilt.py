@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _c as c
 from .._ops.arguments import computed, whole
-from .._ops.samples import _median_plan
+from .._ops.samples import median_plan
 from .._types import TYPES, Array, View
 from .._work import Work, begin, to_host
 
@@ -18,7 +18,7 @@ _GATHERED = 1 << 22
 
 def _running(work: Work, x: View, width: int) -> View:
     y = work.empty_like(x)
-    work.run(work.plan(_median_plan, x, width, c.SGM_EDGE_ZEROS), [x], [y])
+    work.run(work.plan(median_plan, x, width, c.SGM_EDGE_ZEROS), [x], [y])
     return y
 
 

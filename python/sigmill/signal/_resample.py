@@ -8,9 +8,9 @@ import numpy as np
 
 from .. import _c as c
 from .._handle import Handle
-from .._ops.arguments import Host, address, choice, whole
-from .._ops.samples import _convert_plan, run_on_parts
-from .._ops.statistics import _moments_plan, _quantile_plan
+from .._ops.arguments import Host, address, choice, reduce, whole
+from .._ops.samples import convert_plan, parts, run_on_parts
+from .._ops.statistics import moment_table, quantile_plan
 from .._types import TYPES, Array, View, complex_type
 from .._work import Work, begin, new_plan
 from ._causal import signal_for
@@ -69,13 +69,9 @@ def _polyphase(
     # Whole periods of the ratio go in front, so that the results keep their phase.
     periods = -(-(20 * max(up, down) + 1 if taps is None else len(taps)) // (up * down)) + 1
     x = extended(work, x, periods * down, mode, cval)
-    for source, target in _parts(x, y):
+    for source, target in parts(x, y):
         work.run(work.plan(_plan, source, *key), [source], [target], output_position=periods * up)
     return y
-
-
-def _parts(x: View, y: View) -> list[tuple[View, View]]:
-    return [(x.real, y.real), (x.imag, y.imag)] if x.dtype.kind == "c" else [(x, y)]
 
 
 def _factor(name: str, value: Any) -> int:
@@ -126,16 +122,14 @@ def upfirdn(
 def _level(work: Work, x: View, padtype: str) -> Host:
     """Of each channel's finite values, or 0 if it has none."""
     if padtype == "median":
-        plan, size, field = work.plan(_quantile_plan, x, c.SGM_QUANTILES, None), 1, 0
-    else:
-        plan, size, field = work.plan(_moments_plan, x), c.SGM_MOMENT_FIELDS, _LEVELS[padtype]
-    table = work.empty((*x.shape[:-1], size), x.dtype)
-    work.run(plan, [x], [table])
-    return np.asarray(np.nan_to_num(work.to_host(table)[..., field]), float)
+        (table,) = reduce(work, x, quantile_plan, (c.SGM_QUANTILES, None), x.dtype, (1,))
+        return np.asarray(np.nan_to_num(work.to_host(table)[..., 0]), float)
+    table = work.to_host(moment_table(work, x))
+    return np.asarray(np.nan_to_num(table[..., _LEVELS[padtype]]), float)
 
 
 def _shift(work: Work, x: View, offsets: Host, y: View) -> None:
-    work.run(work.plan(_convert_plan, x, TYPES[y.dtype], None, offsets.tobytes()), [x], [y])
+    work.run(work.plan(convert_plan, x, TYPES[y.dtype], None, offsets.tobytes()), [x], [y])
 
 
 def _around_level(
@@ -145,11 +139,11 @@ def _around_level(
     if x.dtype.kind == "c" and padtype != "mean":
         raise NotImplementedError(f"padtype is {padtype!r}, but complex numbers have no order")
     rest, levels = work.empty_like(x), []
-    for source, target in _parts(x, rest):
+    for source, target in parts(x, rest):
         levels.append(_level(work, source, padtype))
         _shift(work, source, -levels[-1], target)
     y = _polyphase(work, taps, rest, count, setup, "constant", 0)
-    for (part, _), level in zip(_parts(y, y), levels, strict=True):
+    for (part, _), level in zip(parts(y, y), levels, strict=True):
         _shift(work, part, level, part)
     return y
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from .. import _c as c
 from .._handle import Handle
-from .._ops.arguments import Host, address
+from .._ops.arguments import Host, address, merged_channels
 from .._ops.samples import run_on_parts
 from .._types import View
 from .._work import Work, new_plan
@@ -54,6 +54,9 @@ def _resume(work: Work, rows: Host, x: View, y: View, state: Host) -> None:
 
 def resumed(work: Work, rows: Host, x: View, state: Host) -> tuple[View, Host]:
     """The outputs and the last state. States are [sections, channels..., 2]."""
+    if (flat := merged_channels(work, x)) is not x:
+        y, last = resumed(work, rows, flat, state.reshape(len(rows), flat.shape[0], 2))
+        return y.reshape(x.shape), last.reshape(state.shape)
     y = work.empty_like(x)
     state = np.array(state, complex if x.dtype.kind == "c" else float, order="C")
     _resume(work, rows, x, y, state)

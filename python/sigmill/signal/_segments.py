@@ -1,25 +1,25 @@
 """How the spectral functions cut a signal into segments, and what they make of their options."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _c as c
 from .._handle import Handle
+from .._ops.arguments import choice
 from .._types import FLOAT64, Array, View
 from .._work import Work, new_plan
+from ._coefficients import rate_of
 from ._windows import Values, get_window
 
 Detrend: TypeAlias = str | bool | Callable[[Any], Any] | None
 
 # What get_window takes, or else the bytes of the float64 values. Either can key a cache.
 WindowKey: TypeAlias = str | tuple[Any, ...] | bytes
-
-_T = TypeVar("_T")
 
 DEFAULT_SEGMENT = 256
 
@@ -81,17 +81,9 @@ class Spectrum(NamedTuple):
         return 1 + (rest + (-rest % self.hop % self.segment if self.padded else 0)) // self.hop
 
 
-def choose(name: str, value: Any, choices: Mapping[Any, _T]) -> _T:
-    try:
-        return choices[value]
-    except (KeyError, TypeError):
-        allowed = ", ".join(map(repr, choices))
-        raise ValueError(f"{name} is {value!r}; it must be one of {allowed}") from None
-
-
 def read_detrend(detrend: Detrend) -> int:
     """A function is not the library's to apply: see `cut_on_host`."""
-    return c.SGM_DETREND_NONE if callable(detrend) else choose("detrend", detrend, _DETRENDS)
+    return c.SGM_DETREND_NONE if callable(detrend) else choice("detrend", detrend, _DETRENDS)
 
 
 def read_segment(nperseg: float) -> int:
@@ -152,12 +144,6 @@ def read_fft_length(nfft: float | None, segment: int) -> int:
     return length
 
 
-def read_rate(fs: float) -> float:
-    if not 0 < (rate := float(fs)) < np.inf:
-        raise ValueError(f"fs is {fs}; it must be positive and finite")
-    return rate
-
-
 @lru_cache(maxsize=128)
 def _spectrum(
     window: WindowKey,
@@ -170,7 +156,7 @@ def _spectrum(
 ) -> Spectrum:
     overlap = read_overlap(noverlap, segment, segment // 2)
     length = read_fft_length(nfft, segment)
-    return Spectrum(window, segment, overlap, length, read_rate(fs), two_sided, *codes)
+    return Spectrum(window, segment, overlap, length, rate_of(fs), two_sided, *codes)
 
 
 def read_spectrum(*fields: Any) -> Spectrum:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _c as c
+from .._ops.arguments import choice
 from .._ops.arithmetic import complex_plan
 from .._types import FLOAT64, Array, View, complex_type, real_type
 from .._work import Work, begin
@@ -16,7 +17,6 @@ from ._segments import (
     STFT_SCALINGS,
     Detrend,
     Spectrum,
-    choose,
     cut_on_host,
     fit_window,
     frequencies,
@@ -139,12 +139,12 @@ def stft(
         nfft,
         fs,
         _is_two_sided(signal, return_onesided),
-        choose("scaling", scaling, STFT_SCALINGS),
+        choice("scaling", scaling, STFT_SCALINGS),
         read_detrend(detrend),
         c.SGM_AVERAGE_MEAN,
         boundary is not None,
         bool(padded),
-        choose("boundary", boundary, _BOUNDARIES),
+        choice("boundary", boundary, _BOUNDARIES),
     )
     f, t, result = _segments(work, signal, spectrum, detrend, axis, False)
     return f, t, _arranged(work, result, axis)
@@ -173,7 +173,7 @@ def spectrogram(
     """
     work = begin(device, x)
     signal = work.signal(x, axis)
-    function = choose("mode", mode, _MODES)
+    function = choice("mode", mode, _MODES)
     if mode == "phase":
         require_host(signal, "mode='phase'")
     if not signal.size:
@@ -186,7 +186,7 @@ def spectrogram(
         nfft,
         fs,
         _is_two_sided(signal, return_onesided),
-        choose("scaling", scaling, SCALINGS),
+        choice("scaling", scaling, SCALINGS),
         read_detrend(detrend),
     )
     f, t, result = _segments(work, signal, spectrum, detrend, axis, mode == "psd")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._ops.arguments import choice
 from .._resize import with_length
 from .._types import FLOAT64, Array, DType, View, complex_type, real_type
 from .._work import Work, begin
@@ -13,7 +14,6 @@ from ._segments import (
     AVERAGES,
     SCALINGS,
     Detrend,
-    choose,
     cut_on_host,
     fit_window,
     frequencies,
@@ -54,9 +54,9 @@ def _average(
         nfft,
         fs,
         not return_onesided or x.dtype.kind == "c",
-        choose("scaling", scaling, SCALINGS),
+        choice("scaling", scaling, SCALINGS),
         read_detrend(detrend),
-        choose("average", average, AVERAGES),
+        choice("average", average, AVERAGES),
     )
     if callable(detrend) or spectrum.overlap < 0:
         change = _one_at_a_time(detrend) if callable(detrend) else None

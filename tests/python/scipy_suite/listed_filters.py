@@ -30,7 +30,6 @@ DIFFERENCES = {
         "test_signaltools.py::TestSOSFilt::test_sosfilt_zi[*-complex64]",
         "test_signaltools.py::TestDecimate::test_float16_upcast",
         "test_signaltools.py::TestOAConvolve::test_single_element*",
-        "test_signaltools.py::Test*Convolve::test_zero_rank*",
     ],
     "integers are filtered, and xp goes with any window, where SciPy refuses": [
         "test_signaltools.py::TestLinearFilter*::test_invalid_params*",

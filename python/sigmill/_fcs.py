@@ -139,7 +139,7 @@ def write_fcs(
             raise ValueError(f"names is {names!r}; it must be {table.shape[1]} different names")
         pairs[:0] = [(f"$P{number}N", name) for number, name in enumerate(names, 1)]
     listed = (c.sgm_fcs_keyword * len(pairs))(
-        *((to_bytes(key, "a keyword"), to_bytes(value, key)) for key, value in pairs)
+        *(c.sgm_fcs_keyword(to_bytes(key, "a keyword"), to_bytes(text, key)) for key, text in pairs)
     )
     output = create(c.sgm_output_open, c.sgm_output_close, path_bytes(path), None, overwrite)
     c.sgm_fcs_write(output, describe(table.T), listed, len(listed))

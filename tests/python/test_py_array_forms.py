@@ -69,6 +69,7 @@ WITH_MANY_AXES = {
     "median": lambda s, x: s.resample_poly(x, 2, 3, axis=-1, padtype="median"),
     "two signals": lambda s, x: s.fftconvolve(x, x[::-1], axes=(0, -1)),
     "complex signals": lambda s, x: s.fftconvolve(x, 1j * x[::-1], "same", axes=-1),
+    "box": lambda s, x: s.fftconvolve(x, x[:2, ..., :1, :3], "same", axes=(0, -1)),
     "taps": lambda s, x: s.oaconvolve(x, TAPS.reshape(*[1] * (x.ndim - 1), -1), axes=-1),
 }
 

@@ -133,7 +133,7 @@ def test_workers_choose_the_threads(threads_asked):
         (lambda: fft.fft([1], plan=object()), NotImplementedError, "plan"),
         (lambda: fft.fft([1], device="abacus"), ValueError, "abacus"),
         (lambda: fft.fft(np.ones(2, np.longdouble)), TypeError, "not supported"),
-        (lambda: fft.rfft([1j]), TypeError, "must be real"),
+        (lambda: fft.rfft([1j]), TypeError, "must be a real"),
         (lambda: fft.irfft([1j]), ValueError, "length of 0"),
         (lambda: fft.fft2([1, 2]), ValueError, "only 1 axes"),
         (lambda: fft.fftn([[1]], axes=(0, -2)), ValueError, "twice"),

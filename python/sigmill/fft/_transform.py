@@ -90,7 +90,7 @@ def _find_job(
     if values != c.SGM_FFT_COMPLEX and not axes:
         raise ValueError("a real transform needs at least one axis")
     if values == c.SGM_FFT_FROM_REAL and dtype.kind == "c":
-        raise TypeError(f"x is {dtype}; it must be real")
+        raise TypeError(f"x must be a real sequence, and is {dtype}; fft and fftn take any")
 
     lengths = list(shape)
     for axis, length in zip(axes, s or (), strict=False):
@@ -188,9 +188,8 @@ def _transform(
     if x.shape != job.input_shape:
         x = x[tuple(map(slice, job.input_shape))]
     if x.shape != job.input_shape or x.dtype != job.input_type:
-        return work.give(
-            transformed(work, job, resized(work, x, job.input_shape, job.input_type), True)
-        )
+        spare = resized(work, x, job.input_shape, job.input_type)
+        return work.give(transformed(work, job, spare, True))
     # Other kinds of array may be immutable, or watched for gradients.
     is_spare = overwrite_x and type(given) is np.ndarray and x.flags.carray
     return work.give(transformed(work, job, x, is_spare))

@@ -2,7 +2,7 @@
 
 from .. import _c as c
 from .._handle import Handle
-from .._ops.arguments import Host, address
+from .._ops.arguments import Host, address, merged_channels
 from .._types import View, complex_type
 from .._work import Work, new_plan
 
@@ -36,6 +36,12 @@ def run_taps(
     direct: bool = False,
 ) -> None:
     """Fills `y` with the mode's results from `first` on. `direct` rules out transforms."""
+    if x.ndim > c.SGM_MAX_AXES:
+        x = merged_channels(work, x)
+        rows = work.empty((x.shape[0], y.shape[-1]), y.dtype)
+        run_taps(work, taps, x, rows, first, mode, direct)
+        work.copy(rows.reshape(y.shape), y)
+        return
     plan = work.plan(_plan, x, taps.tobytes(), taps.dtype.kind == "c", mode, direct)
     if first:
         work.run(plan, [x], [y], output_position=first)

@@ -38,6 +38,7 @@ DIFFERENCES = {
         "test_windows.py::TestGetWindow::test_general_cosine*",
     ],
     "the test asks for SciPy's own rounding of a filter or its window": [
+        "test_signaltools.py::TestConvolve::test_convolve_method*",
         "test_signaltools.py::TestDecimate::test_complex_fir_dlti*",
         "test_windows.py::TestGetWindow::test_dpss*",
         "test_windows.py::TestGetWindow::test_kaiser_float*",

@@ -8,6 +8,7 @@
 typedef struct selection {
     const sgm_signal *signal;
     const char *path;
+    const char *option;
     int64_t *positions; /* has room for SGM_MAX_CHANNELS */
     int64_t count;
 } selection;
@@ -37,8 +38,8 @@ static outcome find_name(const selection *chosen, const char *item, int length, 
         if (strncmp(name, item, (size_t)length) == 0 && name[length] == '\0')
             return DONE;
     }
-    return fail("--channels: %s has no channel named '%.*s'; 'sigmill info' lists the names",
-                chosen->path, length, item);
+    return fail("%s: %s has no channel named '%.*s'; 'sigmill info' lists the names",
+                chosen->option, chosen->path, length, item);
 }
 
 static outcome add_item(selection *chosen, const char *item, int length)
@@ -47,19 +48,19 @@ static outcome add_item(selection *chosen, const char *item, int length)
     int64_t first = 0;
     int64_t last = 0;
     if (length == 0)
-        return misuse("--channels has an empty entry; write it like 0-15,20");
+        return misuse("%s has an empty entry; write it like 0-15,20", chosen->option);
     if (!read_range(item, length, &first, &last)) {
         TRY(find_name(chosen, item, length, &first));
         last = first;
     }
     if (last < first)
-        return misuse("--channels: the range %.*s runs backwards; put the lower position first",
-                      length, item);
+        return misuse("%s: the range %.*s runs backwards; put the lower position first",
+                      chosen->option, length, item);
     if (last >= channels)
-        return fail("--channels: %.*s is not in %s, whose channels are 0 to %" PRId64, length, item,
-                    chosen->path, channels - 1);
+        return fail("%s: %.*s is not in %s, whose channels are 0 to %" PRId64, chosen->option,
+                    length, item, chosen->path, channels - 1);
     if (chosen->count + last - first >= SGM_MAX_CHANNELS)
-        return fail("--channels lists too many; the limit is %d", SGM_MAX_CHANNELS);
+        return fail("%s lists too many; the limit is %d", chosen->option, SGM_MAX_CHANNELS);
     while (first <= last)
         chosen->positions[chosen->count++] = first++;
     return DONE;
@@ -76,16 +77,21 @@ static outcome add_items(selection *chosen, const char *list)
     }
 }
 
+outcome find_channels(const sgm_signal *signal, const char *path, const char *option,
+                      const char *list, int64_t **positions, int64_t *count)
+{
+    selection chosen = {signal, path, option, allocate(SGM_MAX_CHANNELS, sizeof(int64_t)), 0};
+    const outcome result = chosen.positions ? add_items(&chosen, list) : FAILED;
+    *positions = chosen.positions;
+    *count = chosen.count;
+    return result;
+}
+
 outcome select_channels(sgm_recording *recording, const char *path, const char *list,
                         int64_t **positions)
 {
-    selection chosen = {.signal = sgm_recording_signal(recording),
-                        .path = path,
-                        .positions = allocate(SGM_MAX_CHANNELS, sizeof(int64_t))};
-    outcome result = chosen.positions ? add_items(&chosen, list) : FAILED;
-    if (result == DONE)
-        result = check_about("--channels",
-                             sgm_recording_select(recording, chosen.positions, chosen.count));
-    *positions = chosen.positions;
-    return result;
+    int64_t count = 0;
+    TRY(find_channels(sgm_recording_signal(recording), path, "--channels", list, positions,
+                      &count));
+    return check_about("--channels", sgm_recording_select(recording, *positions, count));
 }

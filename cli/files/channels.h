@@ -5,6 +5,11 @@
 #include "shell/report.h"
 #include "sigmill/recording.h"
 
+/* The positions of the channels in `list`, which is the value of `option`, in its order. Free them,
+ * also after a failure. */
+outcome find_channels(const sgm_signal *signal, const char *path, const char *option,
+                      const char *list, int64_t **positions, int64_t *count);
+
 /* Narrows the recording to the channels in `list`, in its order, and gives their positions in the
  * file. Free those, also after a failure. */
 outcome select_channels(sgm_recording *recording, const char *path, const char *list,

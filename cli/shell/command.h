@@ -4,6 +4,7 @@
 
 #include "commands/channels.h"
 #include "commands/fit.h"
+#include "commands/peacoqc.h"
 #include "commands/peaks.h"
 #include "commands/stats.h"
 #include "shell/report.h"
@@ -94,6 +95,7 @@ typedef struct settings {
     peaks_settings for_peaks;
     fit_settings for_fit;
     channels_settings for_channels;
+    peacoqc_settings for_peacoqc;
 } settings;
 
 typedef enum option_kind {

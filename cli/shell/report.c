@@ -13,9 +13,15 @@ enum {
     MESSAGE_SIZE = 9000
 };
 
+static _Thread_local char message[MESSAGE_SIZE];
+
+const char *last_report(void)
+{
+    return message;
+}
+
 void report(const char *label, const char *format, ...)
 {
-    char message[MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);

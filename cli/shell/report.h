@@ -24,6 +24,9 @@ typedef enum outcome {
 /* Prints the program's name, the label and the message as one line that is safe for a terminal. */
 void report(const char *label, const char *format, ...) FORMATS(2, 3);
 
+/* The message of this thread's last report. */
+const char *last_report(void);
+
 /* Macros, so that the compiler and the analyser see what they return. */
 #define fail(...) (report("error: ", __VA_ARGS__), FAILED)
 #define misuse(...) (report("error: ", __VA_ARGS__), MISUSED)

@@ -22,6 +22,7 @@ COMMANDS = [
     "psd",
     "view",
     "pyramid",
+    "peacoqc",
     "synth",
     "devices",
     "tune",

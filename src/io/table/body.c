@@ -117,6 +117,15 @@ static int find_first_row(const sgm_table *table, int top, int first)
     return first;
 }
 
+/* Just below the names, such a row is a rule, or says that there are no units. */
+static bool is_dashes(const sgm_sampled_row *row)
+{
+    for (int i = 0; i < row->row.count; i++)
+        if (*sgm_text_at(row, i) && !sgm_is_dashes(sgm_text_at(row, i)))
+            return false;
+    return true;
+}
+
 /* Old Tektronix scopes put labelled settings to the left of the first rows. */
 static bool holds_side_notes(const sgm_table *table, int column)
 {
@@ -151,6 +160,8 @@ sgm_status sgm_find_body(sgm_table *table)
     for (int i = 0; i < table->width; i++)
         table->columns[i].kind = usual_kind(table, late, i);
     table->first_row = options->skip_lines >= 0 ? top : find_first_row(table, top, (int)run.begin);
+    if (options->skip_lines < 0 && table->first_row > 0 && is_dashes(&sample->rows[table->first_row]))
+        table->first_row++;
 
     const sgm_range body = {table->first_row, sample->count};
     bool in_notes = true;

@@ -88,7 +88,7 @@ static census take_census(const sgm_table *table, const headings *row)
         const bool is_value = sgm_is_value(sgm_classify(table, text, &value));
         found.numbers += is_value;
         found.words += !is_value;
-        found.units += sgm_is_unit(unit_of_cell(text).text) || strchr("([", *text);
+        found.units += sgm_is_unit(unit_of_cell(text).text) || strchr("([", *text) || sgm_is_dashes(text);
         found.has_time |= name == SGM_NAME_TIME || name == SGM_NAME_DATE;
         found.starts_with_time |= i == 0 && name != SGM_NAME_OTHER;
     }
@@ -178,9 +178,10 @@ typedef struct candidates {
 static bool holds_units(const sgm_table *table, const candidates *above, int index, int names)
 {
     const census own = take_census(table, &above->cells[index]);
-    const bool lacks_the_time = take_census(table, &above->cells[names]).has_time && !own.has_time;
-    return own.numbers == 0 && own.words > 0 &&
-           (2 * own.units >= own.words || (lacks_the_time && index == names - 1));
+    const bool names_time = take_census(table, &above->cells[names]).has_time;
+    if (own.numbers > 0 || own.words == 0 || (own.has_time && !names_time))
+        return false;
+    return 2 * own.units >= own.words || (names_time && !own.has_time && index == names - 1);
 }
 
 /* The nearest row of names, unless it and those below it only describe one further up. */

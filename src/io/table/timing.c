@@ -73,8 +73,9 @@ bool sgm_timing_is_even(const sgm_timing *timing)
 double sgm_tidy_rate(double rate)
 {
     char text[32];
-    snprintf(text, sizeof text, "%.14g", rate);
-    return strtod(text, NULL);
+    snprintf(text, sizeof text, "%.12g", rate);
+    const double tidy = strtod(text, NULL);
+    return fabs(tidy - rate) <= 16 * DBL_EPSILON * rate ? tidy : rate;
 }
 
 double sgm_timing_rate(const sgm_timing *timing, double unit)

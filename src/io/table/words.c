@@ -9,12 +9,17 @@
 #include <string.h>
 #include <strings.h>
 
+bool sgm_is_dashes(const char *text)
+{
+    return *text && !text[strspn(text, "-")];
+}
+
 bool sgm_means_missing(const char *text)
 {
     if (*text == '#')
         return sgm_is_among(text + 1, "N/A|NV|DIV/0!|NAME?|NULL!|NUM!|REF!|VALUE!|SPILL!");
     /* "nA" is a unit. */
-    return sgm_is_among(text, "nan|-nan|+nan|n/a|null|none|nat|<na>|-|--|---") ||
+    return sgm_is_among(text, "nan|-nan|+nan|n/a|null|none|nat|<na>") || sgm_is_dashes(text) ||
            strcmp(text, "NA") == 0;
 }
 
@@ -44,7 +49,7 @@ static bool is_simple_unit(const char *text)
             sgm_choice_index(symbols, text + length) >= 0)
             return true;
     }
-    return sgm_seconds_in(text) > 0 || strstr(text, "\u00b0") || *text == '%' ||
+    return sgm_seconds_in(text) > 0 || strncmp(text, "\u00b0", 2) == 0 || *text == '%' ||
            strncmp(text, "dB", 2) == 0 || strncasecmp(text, "deg", 3) == 0 ||
            sgm_is_among(text,
                         "volt|volts|millivolts|microvolts|amp|amps|ampere|amperes|watt|watts|"

@@ -15,6 +15,8 @@ typedef struct sgm_word {
 /* As "NaN", "n/a" and "#DIV/0!" do. */
 bool sgm_means_missing(const char *text);
 
+bool sgm_is_dashes(const char *text);
+
 /* The length of the marks and spaces that open a comment; 0 if the text is none. */
 size_t sgm_comment_length(const char *text);
 

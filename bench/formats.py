@@ -64,14 +64,29 @@ def open_ephys(folder: Path, size: int) -> tuple[Path, Path]:
     return folder, data
 
 
-def table(folder: Path, size: int) -> tuple[Path, Path]:
-    """A time column, and values with four decimals."""
-    values = counts(TABLE_CHANNELS, size // 9) / 77
-    rows = np.column_stack([np.arange(len(values)) / 1000, values])
-    header = ",".join(["time", *(f"ch{i}" for i in range(TABLE_CHANNELS))])
-    np.savetxt(folder / "a.csv", rows, "%.4f", ",", header=header, comments="")
-    return folder / "a.csv", folder / "a.csv"
+def numbers(form: str, scale: float) -> Callable[[Path, int], None]:
+    def write(path: Path, size: int) -> None:
+        values = counts(TABLE_CHANNELS, size // len(form % (-2999 * scale))) * scale
+        rows = np.column_stack([np.arange(len(values)) / 1000, values])
+        header = ",".join(["time", *(f"ch{i}" for i in range(TABLE_CHANNELS))])
+        np.savetxt(path, rows, ["%.3f", *[form] * TABLE_CHANNELS], ",", header=header, comments="")
 
+    return write
+
+
+def dated(path: Path, size: int) -> None:
+    frame = pandas.DataFrame(counts(2, size // 22) / 77, columns=["a", "b"]).assign(state="ok")
+    frame.index = pandas.date_range("2024-01-01", periods=len(frame), freq="10ms", name="date")
+    frame.to_csv(path, float_format="%.3f")
+
+
+# Each writes about that many bytes, with a time in each row.
+TABLES = {
+    "4 decimals": numbers("%.4f", 1 / 77),
+    "19 digits": numbers("%.18e", 1 / 77),
+    "short integers": numbers("%d", 0.1),
+    "dates and text": dated,
+}
 
 BINARY: dict[str, Maker] = {
     "wav": written("a.wav", 2),
@@ -157,14 +172,13 @@ def binary_row(name: str, asked: argparse.Namespace) -> list[str]:
     return [name, milliseconds(info), f"{ours:.0f}", f"{plain:.0f}", f"{ours / plain:.2f}", peaks]
 
 
-def table_rows(asked: argparse.Namespace) -> list[list[str]]:
+def table_row(name: str, asked: argparse.Namespace) -> list[str]:
     with tempfile.TemporaryDirectory(dir=asked.folder) as folder:
-        path, _ = table(Path(folder), asked.megabytes * 10**6 // 8)
-        readers = {
-            "Sigmill": library_reader(path),
-            "pandas.read_csv": lambda: pandas.read_csv(path),
-        }
-        return [[name, f"{speed(read, path, asked.repeats):.0f}"] for name, read in readers.items()]
+        path = Path(folder) / "a.csv"
+        TABLES[name](path, asked.megabytes * 10**6 // 8)
+        dates = ["date"] if TABLES[name] is dated else None
+        readers = library_reader(path), lambda: pandas.read_csv(path, parse_dates=dates)
+        return [name, *(f"{speed(read, path, asked.repeats):.0f}" for read in readers)]
 
 
 def main() -> None:
@@ -184,7 +198,8 @@ def main() -> None:
         print_rows([heading, *rows])
     if "csv" in names:
         print()
-        print_rows([["table reader", "MB/s"], *table_rows(asked)])
+        heading = ["table", "read (MB/s)", "pandas.read_csv (MB/s)"]
+        print_rows([heading, *(table_row(name, asked) for name in TABLES)])
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ sgm_status sgm_recognise_format(const sgm_file *file, const sgm_file_format **fo
 {
     unsigned char head[SGM_HEAD_SIZE] = {0};
     SGM_TRY(sgm_file_read(file, 0, sgm_min(file->size, SGM_HEAD_SIZE), head));
-    *format = NULL;
+    *format = sgm_is_surely_a_table(file->path, head) ? &sgm_table_format : NULL;
     for (int i = 0; i < SGM_COUNT_OF(formats) && !*format; i++)
         if (formats[i]->recognises && formats[i]->recognises(file->path, head))
             *format = formats[i];

@@ -66,6 +66,9 @@ extern const sgm_file_format sgm_openephys_format;
 
 extern const sgm_file_format sgm_table_format;
 
+/* Whether a file is one even if its first heading, such as FORMAT, starts as a header does. */
+bool sgm_is_surely_a_table(const char *path, const unsigned char *head);
+
 /* The name of an option that is for tables only, if any is given; else NULL. */
 const char *sgm_first_table_option(const sgm_recording_options *options);
 

@@ -87,6 +87,11 @@ SAME = {
     "comments": "# by logger 2\n" + PLAIN.replace("\n1,", '\n% pause, 5" on\n// again\n1,'),
     "commented header": "# Run 7\n# " + PLAIN.replace(",", " "),
     "groups": ",left,right\n" + PLAIN,
+    "filled groups": "Details,Values,\n" + PLAIN.replace("time", "Time (s)"),
+    "dashes for units": PLAIN.replace("b\n", "b\n,-,-\n"),
+    "a rule": PLAIN.replace("b\n", "b\n----,----,----\n"),
+    "single quotes": "'time','a','b'\n'0:00.0',1.5,-2\n'0:00.5',2.25,1234.5\n'0:01.0',3,4\n",
+    "a title like AIFF's header": "FORMAT,2\n" + PLAIN,
     "time last": "a,b,Time\n1.5,-2,0\n2.25,1234.5,0.5\n3,4,1\n",
     "milliseconds": "time_ms,a,b\n0,1.5,-2\n500,2.25,1234.5\n1000,3,4\n",
     "unit of time": "t (µs),a,b\n0,1.5,-2\n5e5,2.25,1234.5\n1e6,3,4\n",
@@ -124,6 +129,8 @@ def test_an_option_makes_any_file_a_table():
         ("time,a (left),b[0]", ["a (left)", "b[0]"], ["", ""]),
         ("time,a,b\ns,°C,m/s^2", ["a", "b"], ["°C", "m/s^2"]),
         ("time,a,b\n(s),-,[nA]\n,Avg,Smp", ["a", "b"], ["", "nA"]),
+        ("TIMESTAMP,a,b\nsec,Volts,RN\n,Min,Avg", ["a", "b"], ["Volts", "RN"]),
+        ("Place,Values,\ntime,Temp (°C),Count", ["Temp (°C)", "Count"], ["°C", ""]),
         ("time,1,2", ["1", "2"], ["", ""]),
         ("Title\ntime,A,V", ["A", "V"], ["", ""]),
         ("x-axis,1,2\nsecond,Volt,Volt", ["1", "2"], ["Volt", "Volt"]),
@@ -140,6 +147,7 @@ def test_missing_values():
     facts = read("a,b,c\n,1,\n2.5,NaN,\n#N/A,-inf,\n-999,OVER,\n", "--missing", "OVER")
     assert_read(facts, [[NAN, 1, NAN], [2.5, NAN, NAN], [NAN, -np.inf, NAN], [-999, NAN, NAN]])
     assert_read(read("a\n1\n-999.0\n", "--missing=-999"), [[1], [NAN]])
+    assert_read(read("a\n1\n∞\n-∞\n"), [[1], [np.inf], [-np.inf]])
     assert_read(read('a\n1\n""\n3\n'), [[1], [NAN], [3]])
 
 
@@ -170,6 +178,8 @@ def test_a_file_cut_anywhere_in_its_last_line():
         (PLAIN.replace("0.5", ""), ROWS, "line 3 has no time"),
         (PLAIN.replace("0.5", "0.25"), ROWS, "from 0.25 s at line 3 to 0.75 s at line 4"),
         ("time,a\n0,7\n1,8\n" + PLAIN, ROWS, "line 2 has values, but all above line 5"),
+        ("a\n1.5x\n2\n3\n", [[2], [3]], "line 2 ('1.5x') is taken for a heading"),
+        ("1.5\non;2\non;3\non;4\n", [[2], [3], [4]], "line 1 ('1.5') is taken for a heading"),
         ("x,on,1.5\nERROR\ny,on,2\nz,off,3\n", [[2], [3]], "line 1 has values"),
         ("time,a\n1,5.5\n0.5,6\n0,7\n", [[5.5], [6], [7]], "run backwards"),
         ("time,a\n1,5.5\n1,6\n", [[5.5], [6]], "do not advance"),
@@ -178,6 +188,7 @@ def test_a_file_cut_anywhere_in_its_last_line():
         ("a,b\n1.5 V,2\n2.5 V,3\n", [[2], [3]], "column 0 ('a') is left out"),
         ("who,a\nx,1.5\ny,2\nTotal,3.5\n", [[1.5], [2], [3.5]], "line 4 is read as samples"),
         ("a;b\n1,250;2,500\n3,125;4,000\n", [[1.25, 2.5], [3.125, 4]], "read as a fraction"),
+        ("1,2,3\n.5,1.5,2.5\n.1,.2,.3\n", [[0.5, 1.5, 2.5], [0.1, 0.2, 0.3]], "for a heading"),
         ("0,1,2\n.5,1.5,2.5\n.1,.2,.3\n", [[0.5, 1.5, 2.5], [0.1, 0.2, 0.3]], "for a heading"),
         (
             "index,a\n" + "".join(f"{i},.5\n" for i in range(30) if i != 7),
@@ -305,7 +316,7 @@ def test_dates(times, words, step, start, monkeypatch):
     text = head + "".join(f"{time};7\n" for time in times.split("|"))
     facts = sigmill_json("info", save(text), *words.split())
     assert (facts["channel_names"], facts["warnings"]) == (["a"], [])
-    assert facts["sample_rate"] == pytest.approx(1 / step, rel=1e-13)
+    assert facts["sample_rate"] == pytest.approx(1 / step, rel=1e-15, abs=0)
     assert facts.get("start_time") == start
 
 

@@ -4,6 +4,8 @@ import locale
 import pickle
 import shutil
 import subprocess
+import warnings
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -75,3 +77,49 @@ def test_the_locale_makes_no_difference(turkish):
     table.write("out.csv")
     assert Path("out.csv").read_text() == "time,a\n0,1.5e-300\n0.5,-inf\n1,0.12345678901234568\n"
     assert locale.localeconv()["decimal_point"] == ","
+
+
+def damaged_table(random):
+    """Its text, and the value that each of its rows had in its last column."""
+    separator = random.choice([*",;\t "])
+    leads = [[], ["{time}"], ["on"], ["2024-01-31T10:00:{row:02}", "ok", "on"], ["{row}", "7.5"]]
+    lead = leads[random.integers(len(leads))]
+    values = random.permutation(900)[: random.integers(6, 40)] + 0.25
+    rows = [
+        [*(cell.format(time=row / 8, row=row) for cell in lead), str(value)]
+        for row, value in enumerate(values)
+    ]
+    names = [f"c{i}" for i in range(len(lead) + 1)]
+    at = random.integers(len(rows))
+    row = rows[at]
+    damages = [
+        [["Restart"], row],
+        [names, row],
+        [[], names, row],
+        [[*row, "3"]],
+        [row[1:] or row],
+        [["?", *row[1:]]],
+        [[*row[:-1], row[-1] + "x"]],
+        [[*row[:-1], '"' + row[-1]]],
+        [['"' + row[0], *row[1:]]],
+    ]
+    rows[at : at + 1] = damages[random.integers(len(damages))]
+    head = [["Bench"], [], names][random.integers(4) :]
+    return "".join(separator.join(cells) + "\n" for cells in head + rows), values
+
+
+def test_damage_never_loses_a_row_in_silence():
+    random = np.random.default_rng(4)
+    outcomes = Counter()
+    for _ in range(500):
+        text, values = damaged_table(random)
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", sigmill.RecordingWarning)
+            try:
+                last = sigmill.open(save(text))[-1]
+            except (ValueError, sigmill.RecordingWarning) as message:
+                outcomes[type(message)] += 1
+                continue
+        assert last.tolist() == values.tolist(), text
+        outcomes["read"] += 1
+    assert len(outcomes) == 3

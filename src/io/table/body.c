@@ -49,7 +49,7 @@ static sgm_range find_run(const sgm_sample *sample, int top)
         }
         last = i;
         const bool has_label = row->kinds[first_filled(row)] == SGM_CELL_TEXT;
-        const bool is_lesser = has_label || (row->row.is_unended && begin == i);
+        const bool is_lesser = has_label || begin == i; /* a lone row may be a damaged one */
         weight += (row->values > 1 ? 2 : 1) * (is_lesser ? 1 : UNLABELLED_WEIGHT);
         if (weight >= best_weight) {
             best = (sgm_range){begin, i + 1};
@@ -160,7 +160,8 @@ sgm_status sgm_find_body(sgm_table *table)
     for (int i = 0; i < table->width; i++)
         table->columns[i].kind = usual_kind(table, late, i);
     table->first_row = options->skip_lines >= 0 ? top : find_first_row(table, top, (int)run.begin);
-    if (options->skip_lines < 0 && table->first_row > 0 && is_dashes(&sample->rows[table->first_row]))
+    if (options->skip_lines < 0 && table->first_row > 0 &&
+        is_dashes(&sample->rows[table->first_row]))
         table->first_row++;
 
     const sgm_range body = {table->first_row, sample->count};
@@ -187,7 +188,7 @@ sgm_status sgm_check_titles(const sgm_table *table)
         if (row->is_comment || !(is_alike || sgm_is_value(sgm_kind_at(row, first_filled(row)))))
             continue;
         first = first ? first : row;
-        values += row->values + (is_alike && !table->header_line) * MOST_BARE_VALUES;
+        values += row->values + is_alike * MOST_BARE_VALUES;
     }
     if (values <= MOST_BARE_VALUES)
         return SGM_OK;

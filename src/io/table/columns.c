@@ -120,8 +120,8 @@ static sgm_status guess_role(sgm_table *table, int index, bool has_time)
     sgm_word unit;
     const sgm_name_kind name = kind_of_heading(column, &unit);
     const course own = course_of(table, index);
-    const bool is_x =
-        index == 0 && column->name && sgm_is_among(column->name, "x") && sgm_seconds_in(unit.text) == 0;
+    const bool is_x = index == 0 && column->name && sgm_is_among(column->name, "x") &&
+                      sgm_seconds_in(unit.text) == 0;
     if ((name == SGM_NAME_INDEX || is_x) && counts_rows(own))
         column->role = SGM_COLUMN_INDEX;
     else if (name == SGM_NAME_TIME || name == SGM_NAME_DATE ||

@@ -63,6 +63,7 @@ static int count_value_columns(const sgm_table *table, int *end)
 /* Over the columns of values. */
 typedef struct census {
     int words, numbers, units;
+    int names; /* words that do not start as a damaged number might */
     bool has_time, starts_with_time;
 } census;
 
@@ -88,7 +89,9 @@ static census take_census(const sgm_table *table, const headings *row)
         const bool is_value = sgm_is_value(sgm_classify(table, text, &value));
         found.numbers += is_value;
         found.words += !is_value;
-        found.units += sgm_is_unit(unit_of_cell(text).text) || strchr("([", *text) || sgm_is_dashes(text);
+        found.names += !is_value && !strchr("+-.?0123456789", *text);
+        found.units +=
+            sgm_is_unit(unit_of_cell(text).text) || strchr("([", *text) || sgm_is_dashes(text);
         found.has_time |= name == SGM_NAME_TIME || name == SGM_NAME_DATE;
         found.starts_with_time |= i == 0 && name != SGM_NAME_OTHER;
     }
@@ -191,7 +194,7 @@ static int choose_names(const sgm_table *table, const candidates *above)
     for (int i = above->count - 1; i >= 0; i--)
         if (above->aptness[i] == NAMES)
             nearest = i;
-    for (int i = nearest + 1; nearest >= 0 && i < above->count && i <= nearest + 2; i++) {
+    for (int i = (int)sgm_min(nearest + 2, above->count - 1); nearest >= 0 && i > nearest; i--) {
         const census own = take_census(table, &above->cells[i]);
         if (above->aptness[i] == NAMES && own.units < own.words &&
             holds_units(table, above, i - 1, i))
@@ -222,8 +225,7 @@ static sgm_status go_without_names(sgm_table *table, const candidates *above)
                                "has %d names for rows of %d cells; name every column, put numbers "
                                "that have commas in quotes, or give --header-line 0 for no names",
                                above->cells[0].count, table->fields);
-    return row->values > 0 && row->row.count == table->fields ? warn_of_heading(table, row)
-                                                              : SGM_OK;
+    return row->values > 0 ? warn_of_heading(table, row) : SGM_OK;
 }
 
 static sgm_status use_candidates(sgm_table *table, const candidates *above)
@@ -238,7 +240,8 @@ static sgm_status use_candidates(sgm_table *table, const candidates *above)
     if (names < 0 || (asked < 0 && above->aptness[0] == TOO_SHORT))
         return go_without_names(table, above);
     SGM_TRY(use_names(table, above->rows[names], &above->cells[names], 0));
-    if (asked < 0 && above->aptness[names] == LABELLED_NUMBERS)
+    if (asked < 0 && (above->aptness[names] == LABELLED_NUMBERS ||
+                      take_census(table, &above->cells[names]).names == 0))
         SGM_TRY(warn_of_heading(table, above->rows[names]));
     bool has_units = false;
     for (int i = names - 1; i >= 0; i--) {
@@ -252,13 +255,15 @@ static sgm_status use_candidates(sgm_table *table, const candidates *above)
     return SGM_OK;
 }
 
-/* pandas heads columns that have no names 0, 1, 2 and so on, after an empty cell for its index. */
+/* pandas heads columns that have no names 0, 1, 2 and so on, after an empty cell for its index.
+ * People count from 1. */
 static bool is_numbering(const sgm_table *table, const sgm_sampled_row *row)
 {
     const int first = sgm_kind_at(row, 0) == SGM_CELL_EMPTY;
+    const int base = strcmp(sgm_text_at(row, 0), "1") == 0;
     for (int i = first; i < row->row.count; i++) {
         char number[12];
-        snprintf(number, sizeof number, "%d", i - first);
+        snprintf(number, sizeof number, "%d", base + i - first);
         if (strcmp(sgm_text_at(row, i), number) != 0)
             return false;
     }

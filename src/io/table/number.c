@@ -1,13 +1,13 @@
 #include "io/table/number.h"
 
 #include "base/error.h"
+#include "io/file.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     MOST_DIGITS = 19,     /* that 64 bits hold */
@@ -156,7 +156,7 @@ sgm_number_form sgm_read_number(const char *text, char mark, double *value)
     const size_t minus = starts_with(text, minuses);
     *to++ = minus ? '-' : '+';
     const char *first = text + (minus ? minus : *text == '+');
-    if (strcasecmp(first, "inf") == 0 || strcasecmp(first, "infinity") == 0) {
+    if (sgm_is_among(first, "inf|infinity|\u221e")) {
         *value = minus ? -INFINITY : INFINITY;
         return SGM_UNGROUPED;
     }

@@ -55,6 +55,10 @@ static const char *keep_text(splitter *own, const char *field, int64_t size)
         field++;
     while (size > 0 && (field[size - 1] == ' ' || field[size - 1] == '\t'))
         size--;
+    if (size >= 2 && *field == '\'' && field[size - 1] == '\'') { /* as PhysioNet quotes */
+        field++;
+        size -= 2;
+    }
     if (size >= SGM_MAX_METADATA - own->used) {
         refuse_row(own);
         return "";

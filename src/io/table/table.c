@@ -6,17 +6,28 @@
 
 #include <string.h>
 
-/* Under a name that binary files have too, a table must start with plain words and a gap. */
-static bool is_table(const char *path, const unsigned char *head)
+#define OWN_EXTENSIONS "csv|tsv|txt|tab|lvm"
+
+/* ASCII with a gap in it. Only zeros follow the end of a short file. */
+static bool starts_as_text(const unsigned char *head)
 {
     char start[SGM_HEAD_SIZE + 1] = "";
     memcpy(start, head, SGM_HEAD_SIZE);
-    bool is_plain = strpbrk(start, ",; \t\r\n");
-    for (int i = sgm_byte_order_mark(start); i < SGM_HEAD_SIZE; i++)
-        is_plain &= (start[i] >= ' ' && start[i] <= '~') ||
-                    (start[i] && strchr("\t\r\n", start[i])) || (!start[i] && !start[i + 1]);
-    return sgm_path_has_extension(path, "csv|tsv|txt|tab|lvm") ||
-           (is_plain && sgm_path_has_extension(path, "dat|data|asc|log|out|prn|xy"));
+    bool is_text = strpbrk(start, ",; \t\r\n");
+    for (const char *at = start + sgm_byte_order_mark(start); at < start + SGM_HEAD_SIZE; at++)
+        is_text &= *at ? (*at >= ' ' && *at <= '~') || strchr("\t\r\n", *at) : !at[1];
+    return is_text;
+}
+
+bool sgm_is_surely_a_table(const char *path, const unsigned char *head)
+{
+    return sgm_path_has_extension(path, OWN_EXTENSIONS) && starts_as_text(head);
+}
+
+static bool is_table(const char *path, const unsigned char *head)
+{
+    return sgm_path_has_extension(path, OWN_EXTENSIONS) ||
+           (sgm_path_has_extension(path, "dat|data|asc|log|out|prn|xy") && starts_as_text(head));
 }
 
 static sgm_status understand(sgm_table *table)

@@ -195,7 +195,11 @@ static void show_doubts(const sample *own)
     const double much_percent = 25;
     for (int64_t i = 0; i < own->result->warning_count; i++)
         warning("%s: %s", own->path, own->result->warnings[i]);
-    if (own->result->percent_removed > much_percent && !own->steps->asked->for_peacoqc.transform)
+    if (own->result->good_count == 0)
+        warning("%s: no event is left; a short run needs a lower --step or --consecutive-bins",
+                own->path);
+    else if (own->result->percent_removed > much_percent &&
+             !own->steps->asked->for_peacoqc.transform)
         warning(
             "%s: much was removed; if its stains are on a linear scale, add --transform logicle",
             own->path);

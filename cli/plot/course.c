@@ -45,6 +45,10 @@ static bool make_rising(double *times, int64_t count)
             return false;
         times[i] = fmax(times[i], times[i - 1]);
     }
+    /* The labels of a clock that began long before the run would not fit. */
+    const double origin = fabs(times[0]) > 1000 * span ? times[0] : 0;
+    for (int64_t i = 0; i < count; i++)
+        times[i] -= origin;
     return true;
 }
 

@@ -161,6 +161,13 @@ def test_a_bad_file_is_reported_and_the_others_go_on():
     assert (last["error"], int(last["kept"])) == ("", mask().sum())
 
 
+def test_a_file_that_loses_every_event_gets_a_warning():
+    done = sigmill("peacoqc", save_run("a.fcs"), "--out", "qc", "--consecutive-bins", 999)
+    assert "no event is left" in done.stderr
+    assert not mask().any()
+    assert read_by_flowio("qc/a.clean.fcs")[1].shape == (0, len(NAMES))
+
+
 def test_names_stay_apart_and_stay_text():
     paths = ["x/a.fcs", "y/a.fcs", "a-2.fcs", "A.FCS", '=1+1,"b".fcs']
     for count, path in enumerate(paths, 2000):

@@ -115,6 +115,20 @@ static void add_remarks(json_t *document, const sgm_recording *recording)
     json_object_set_new(document, "warnings", warnings);
 }
 
+static void add_tunings(json_t *document, const input *source)
+{
+    const double centre = sgm_signal_centre(source->signal);
+    json_object_set_new(document, "centre", json_number(centre != 0 ? centre : NAN));
+    if (!sgm_recording_tuning(source->recording, 0))
+        return;
+    json_t *list = json_array();
+    const sgm_tuning *own = NULL;
+    for (int64_t i = 0; (own = sgm_recording_tuning(source->recording, i)); i++)
+        json_array_append_new(
+            list, json_pack("{s:I, s:f}", "first", (json_int_t)own->first, "centre", own->centre));
+    json_object_set_new(document, "tunings", list);
+}
+
 static json_t *describe(const input *source, const contents *found, const sgm_moments *rows)
 {
     const double rate = sgm_signal_rate(source->signal) > 0 ? sgm_signal_rate(source->signal) : NAN;
@@ -124,6 +138,7 @@ static json_t *describe(const input *source, const contents *found, const sgm_mo
         (json_int_t)sgm_signal_channels(source->signal), "samples", (json_int_t)source->job.count,
         "sample_rate", json_number(rate), "seconds", json_number((double)source->job.count / rate),
         "dtype", sgm_type_name(sgm_signal_type(source->signal)));
+    add_tunings(document, source);
     add_channels(document, source->signal);
     if (has_sites(source->signal))
         add_sites(document, source->signal);
@@ -140,6 +155,21 @@ static void print_fact(const char *key, const char *value)
     puts(phrase_of("%-12s %s", key, value).text);
 }
 
+static void print_tunings(const input *source)
+{
+    enum {
+        MOST_SHOWN = 8
+    };
+    if (sgm_signal_centre(source->signal) != 0)
+        print_fact("centre", rate_phrase(sgm_signal_centre(source->signal)).text);
+    const sgm_tuning *own = NULL;
+    for (int i = 1; i <= MOST_SHOWN && (own = sgm_recording_tuning(source->recording, i)); i++)
+        print_fact("retuned", i == MOST_SHOWN ? "and more, which --json lists"
+                                              : phrase_of("to %s at sample %" PRId64,
+                                                          rate_phrase(own->centre).text, own->first)
+                                                    .text);
+}
+
 static void print_facts(const input *source, const contents *found)
 {
     const double rate = sgm_signal_rate(source->signal);
@@ -150,6 +180,7 @@ static void print_facts(const input *source, const contents *found)
     print_fact("sample rate", rate > 0 ? rate_phrase(rate).text : "unknown (--rate gives one)");
     if (rate > 0)
         print_fact("duration", duration_phrase((double)source->job.count / rate).text);
+    print_tunings(source);
     print_fact("sample type", sgm_type_name(sgm_signal_type(source->signal)));
     print_contents(found, print_fact);
     const char *key = NULL;

@@ -19,7 +19,7 @@ static const command_option options[] = {
     {"candidate", "NAME", "which of the operation's candidates", INTO(candidate, OPTION_TEXT)},
     {"type", "TYPE", "the input's element type", INTO(type, OPTION_TYPE)},
     {"layout", LAYOUTS, "the input's layout (default planar)", INTO(layout, OPTION_CHOICE)},
-    {"output-type", "TYPE", "for a conversion", INTO(dtype, OPTION_TYPE)},
+    {"output-type", "TYPE", "for a conversion", INTO(dtype.type, OPTION_TYPE)},
     {"output-layout", LAYOUTS, "for a conversion", INTO(output_layout, OPTION_CHOICE)},
     {"size", "N[xN[xN]]", "the operation's sizes, such as a filter's taps",
      INTO(sizes, OPTION_TEXT)},
@@ -216,7 +216,7 @@ static outcome export_kernel(const settings *asked)
     problem.operation = asked->operation;
     problem.candidate = asked->candidate;
     problem.type = asked->type;
-    problem.output_type = asked->dtype;
+    problem.output_type = asked->dtype.type;
     problem.layout = layout_named(asked->layout);
     problem.output_layout = layout_named(asked->output_layout);
     problem.channels = asked->channel_count;
@@ -233,9 +233,9 @@ static outcome export_kernel(const settings *asked)
 
 static bool specialises(const settings *asked)
 {
-    return asked->operation || asked->candidate || asked->type || asked->dtype || asked->layout ||
-           asked->output_layout || asked->sizes || asked->channel_count || asked->samples ||
-           asked->shared_limit;
+    return asked->operation || asked->candidate || asked->type || asked->dtype.type ||
+           asked->layout || asked->output_layout || asked->sizes || asked->channel_count ||
+           asked->samples || asked->shared_limit;
 }
 
 static outcome run(const settings *asked)

@@ -32,6 +32,7 @@ static outcome write_result(const settings *asked, input *source, sgm_writer *wr
     TRY(finish_writer(writer));
     note_length(asked, source, sgm_signal_length(sgm_writer_signal(writer)));
     warn_of_losses(asked->operands[1], clipped, nans);
+    warn_of_rounded_iq(asked->operands[1], writer);
     report_job(asked, source);
     return DONE;
 }

@@ -16,8 +16,11 @@ const command_option input_options[] = {
     {"to", "SECONDS", "where to stop", INTO(to, OPTION_POSITIVE)},
     {"stream", "NAME", "which of a file's streams, by name or index", INTO(stream, OPTION_TEXT)},
     {"rate", "HZ", "the sample rate, for a file that states none", INTO(rate, OPTION_POSITIVE)},
-    {"raw", "TYPE", "the file has no header, and holds interleaved samples such as int16",
-     INTO(raw, OPTION_TYPE)},
+    {"centre", "HZ", "the frequency that a radio capture was tuned to, in place of the file's",
+     INTO(centre, OPTION_NUMBER)},
+    {"raw", "TYPE",
+     "the file has no header, and holds interleaved samples such as int16, or IQ such as cu8",
+     INTO(raw, OPTION_STORED)},
     {"channel-count", "N", "the channels in a --raw file", INTO(channel_count, OPTION_INTEGER),
      .least = 1, .most = SGM_MAX_CHANNELS},
     {"raw-offset", "BYTES", "bytes to skip at the start of a --raw file",
@@ -67,9 +70,9 @@ typedef enum use {
 
 static outcome check_usage(const settings *asked)
 {
-    if (asked->raw && !asked->channel_count)
+    if (asked->raw.type && !asked->channel_count)
         return misuse("--raw needs the number of channels; add --channel-count N");
-    if (!asked->raw && (asked->channel_count || asked->raw_offset))
+    if (!asked->raw.type && !asked->raw.datatype && (asked->channel_count || asked->raw_offset))
         return misuse("--%s describes a file without a header; add --raw TYPE, as in --raw int16",
                       asked->channel_count ? "channel-count" : "raw-offset");
     if (asked->to > 0 && asked->from > asked->to)
@@ -122,7 +125,8 @@ static outcome open_recording(const settings *asked, use purpose, input *source)
     options.rate = asked->rate;
     options.stream = asked->stream;
     options.time_axis = asked->time_axis ? *asked->time_axis - '0' : -1;
-    options.raw_type = asked->raw;
+    options.raw_type = asked->raw.type;
+    options.raw_datatype = asked->raw.datatype;
     options.raw_channels = asked->channel_count;
     options.raw_offset = asked->raw_offset;
     pass_table_options(asked, &options);
@@ -136,6 +140,8 @@ static outcome open_recording(const settings *asked, use purpose, input *source)
     }
     note_default_stream(asked, source);
     show_warnings(source);
+    if (was_given(asked, "centre"))
+        TRY(check(sgm_recording_set_centre(source->recording, asked->centre)));
     if (asked->channels)
         TRY(select_channels(source->recording, source->path, asked->channels, &source->positions));
     if (purpose != STREAMING)

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 const command_option sample_options[] = {
-    {"dtype", "TYPE", "the output's sample type, such as int16, int24 or float32",
-     INTO(dtype, OPTION_TYPE)},
+    {"dtype", "TYPE", "the output's sample type, such as int16, int24, float32, or for IQ cs16",
+     INTO(dtype, OPTION_STORED)},
     {"scale", "VALUE", "the physical value of one stored unit in the output",
      INTO(scale, OPTION_POSITIVE)},
     {0},
@@ -36,7 +36,8 @@ outcome check_destination(const settings *asked, const char *path)
 outcome open_writer(const settings *asked, const char *path, const sgm_signal *signal,
                     int64_t length, sgm_writer_options options, sgm_writer **writer)
 {
-    options.type = asked->dtype;
+    options.type = asked->dtype.type;
+    options.datatype = asked->dtype.datatype;
     options.scale = asked->scale;
     options.overwrite = asked->force;
     if (!is_pipe(path))
@@ -68,6 +69,19 @@ void warn_of_losses(const char *path, int64_t clipped, int64_t nans)
                 count_phrase(nans, "NaN").text);
 }
 
+void warn_of_rounded_iq(const char *path, const sgm_writer *writer)
+{
+    int64_t clipped = 0;
+    int64_t nans = 0;
+    sgm_writer_losses(writer, &clipped, &nans);
+    path = output_name(path);
+    if (clipped > 0)
+        warning("%s: %s clipped; a larger --scale, or cf32, avoids that", path,
+                count_phrase(clipped, "value").text);
+    if (nans > 0)
+        warning("%s: %s written as 0; cf32 keeps NaN", path, count_phrase(nans, "NaN").text);
+}
+
 static outcome convert(const settings *asked, sgm_device *device, const sgm_array *from,
                        const sgm_array *to)
 {
@@ -95,8 +109,11 @@ outcome encode_array(const settings *asked, sgm_device *device, sgm_array *array
 {
     if (!first_given(asked, sample_options))
         return DONE;
+    if (asked->dtype.datatype)
+        return misuse("--dtype %s is for recordings; give this array a type such as float32",
+                      asked->dtype.datatype);
     const sgm_array physical = *array;
-    array->type = asked->dtype ? asked->dtype : physical.type;
+    array->type = asked->dtype.type ? asked->dtype.type : physical.type;
     array->data = allocate(physical.size[0] * physical.stride[0], sgm_type_size(array->type));
     const outcome result = array->data ? convert(asked, device, &physical, array) : FAILED;
     free(physical.data);

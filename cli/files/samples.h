@@ -28,4 +28,7 @@ outcome finish_writer(sgm_writer *writer);
 
 void warn_of_losses(const char *path, int64_t clipped, int64_t nans);
 
+/* Likewise for a finished writer of complex integers, which rounds them itself. */
+void warn_of_rounded_iq(const char *path, const sgm_writer *writer);
+
 #endif

@@ -4,6 +4,7 @@
 #include "sigmill/design.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,8 +26,6 @@ const command_option spectrum_options[] = {
      INTO(scaling, OPTION_CHOICE), .fallback = "density"},
     {"average", "mean|median", "of the segments; a median resists artefacts, but holds them all",
      INTO(average, OPTION_CHOICE), .fallback = "mean"},
-    {"centre", "HZ", "the frequency that a complex signal was tuned to",
-     INTO(centre, OPTION_NUMBER)},
     {0},
 };
 
@@ -61,18 +60,42 @@ static sgm_detrend detrend_of(const char *name)
     return strcmp(name, "linear") == 0 ? SGM_DETREND_LINEAR : SGM_DETREND_CONSTANT;
 }
 
+/* A receiver that was retuned gives the part the centre that it begins with. */
+static double centre_of_part(const input *source)
+{
+    const sgm_signal *stored = sgm_recording_signal(source->recording);
+    const double centre = sgm_signal_centre(source->signal);
+    const double ratio = sgm_signal_rate(source->signal) / sgm_signal_rate(stored);
+    double shift = 0;
+    const sgm_tuning *tuning = NULL;
+    for (int64_t i = 1; centre != 0 && (tuning = sgm_recording_tuning(source->recording, i)); i++) {
+        const double inside = round((double)tuning->first * ratio) - (double)source->job.first;
+        if (inside > 0 && inside < (double)source->job.count)
+            warning("%s is retuned at %.9g s, after which these frequencies are wrong; choose a "
+                    "part with --from and --to, or give --centre 0",
+                    source->path, (double)tuning->first / sgm_signal_rate(stored));
+        if (inside > 0)
+            break;
+        shift = tuning->centre - sgm_signal_centre(stored);
+    }
+    return centre + shift;
+}
+
 outcome start_spectra(const settings *asked, const input *source, spectra *found)
 {
     const double rate = sgm_signal_rate(source->signal);
     *found = (spectra){.two_sided = sgm_type_is_complex(sgm_signal_type(source->signal)),
                        .detrend = detrend_of(asked->detrend),
-                       .rate = rate > 0 ? rate : 1,
-                       .centre = asked->centre};
+                       .rate = rate > 0 ? rate : 1};
     if (asked->centre > 0 && !found->two_sided)
-        return fail("--centre is for complex signals, and %s is real; leave it out", source->path);
+        return fail("--centre is for the spectra of complex signals, and this one of %s is real; "
+                    "leave it out",
+                    source->path);
     if (asked->centre > 0 && rate == 0)
         return fail("--centre is in Hz, and %s states no sample rate; give --rate HZ",
                     source->path);
+    if (found->two_sided && rate > 0)
+        found->centre = centre_of_part(source);
     return DONE;
 }
 

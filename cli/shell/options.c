@@ -1,6 +1,7 @@
 #include "shell/options.h"
 
 #include "shell/text.h"
+#include "sigmill/recording.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -53,6 +54,15 @@ static outcome set_range(const command_option *option, const char *text, double 
     return DONE;
 }
 
+static outcome set_stored_type(const command_option *option, const char *text, stored_type *field)
+{
+    *field = (stored_type){.datatype = sgm_is_datatype(text) ? text : NULL};
+    if (!field->datatype && sgm_type_parse(text, &field->type) != SGM_OK)
+        return misuse("--%s: %s; or for IQ cu8, cs8, cs16, cf32 or another of SigMF's datatypes",
+                      option->name, sgm_last_error());
+    return DONE;
+}
+
 outcome set_option(const command_option *option, const char *text, settings *asked)
 {
     void *field = (char *)asked + option->field;
@@ -72,6 +82,8 @@ outcome set_option(const command_option *option, const char *text, settings *ask
         return set_number(option, text, field);
     case OPTION_RANGE:
         return set_range(option, text, field);
+    case OPTION_STORED:
+        return set_stored_type(option, text, field);
     case OPTION_TYPE:
         return check_about(phrase_of("--%s", option->name).text, sgm_type_parse(text, field));
     }

@@ -23,11 +23,13 @@ void answer_info(exchange *own)
     const settings *asked = own->shown->asked;
     const sgm_signal *signal = sgm_pipeline_output(own->scene->pipeline);
     const double rate = sgm_signal_rate(signal);
-    reply_json(own, json_pack("{s:s, s:o, s:o, s:I, s:o, s:s, s:o, s:o, s:o}", "version",
+    const double centre = sgm_signal_centre(signal);
+    reply_json(own, json_pack("{s:s, s:o, s:o, s:I, s:o, s:o, s:s, s:o, s:o, s:o}", "version",
                               sgm_version(), "name", json_text(input_name(own->shown->source).text),
                               "stages", json_text(own->scene->stages), "samples",
                               (json_int_t)sgm_signal_length(signal), "sample_rate",
-                              json_number(rate > 0 ? rate : NAN), "dtype",
+                              json_number(rate > 0 ? rate : NAN), "centre",
+                              json_number(centre != 0 ? centre : NAN), "dtype",
                               sgm_type_name(sgm_signal_type(signal)), "from",
                               json_number(was_given(asked, "from") ? asked->from : NAN), "to",
                               json_number(was_given(asked, "to") ? asked->to : NAN), "channels",

@@ -10,6 +10,11 @@ SGM_BEGIN_DECLS
  * it is for one thread at a time. */
 typedef struct sgm_recording sgm_recording;
 
+/* Whether this is a sample type as radio software names it: c or r for complex or real; u8, i8,
+ * u16, i16, u32, i32, f32 or f64, where s may stand for i; and _be if it is big-endian, else _le or
+ * nothing. In memory, complex integers are SGM_C64, or SGM_C128 for 32 bits a part. */
+SGM_API bool sgm_is_datatype(const char *name);
+
 typedef struct sgm_recording_options {
     size_t size;
     double rate;        /* in Hz, for a file that states none (or the same); 0 if unknown */
@@ -17,8 +22,9 @@ typedef struct sgm_recording_options {
     int time_axis;      /* of a .npy array: 0 or 1, or -1 for the longer axis */
     sgm_type raw_type;  /* if set, the file has no header: little-endian, interleaved samples */
     int64_t raw_channels;
-    int64_t raw_offset;   /* bytes before the first sample */
-    bool header_suffices; /* a header whose file of samples is missing opens with none */
+    int64_t raw_offset;       /* bytes before the first sample */
+    bool header_suffices;     /* a header whose file of samples is missing opens with none */
+    const char *raw_datatype; /* in place of raw_type; then raw_channels may be 0 for one */
 
     /* For a table of text: each overrides what is told from the file, unless it is NULL or -1. */
     const char *separator; /* "comma", "semicolon", "tab", "space", "bar", "none" or a character */
@@ -35,7 +41,7 @@ typedef struct sgm_recording_options {
 
 /* clang-format off */
 #define SGM_RECORDING_DEFAULTS \
-    {sizeof(sgm_recording_options), 0.0, NULL, -1, SGM_NO_TYPE, 0, 0, false, \
+    {sizeof(sgm_recording_options), 0.0, NULL, -1, SGM_NO_TYPE, 0, 0, false, NULL, \
      NULL, NULL, -1, -1, NULL, NULL, NULL, NULL, NULL, NULL}
 /* clang-format on */
 
@@ -57,7 +63,8 @@ SGM_API void sgm_recording_close(sgm_recording *recording);
 /* The stored type, the length, the rate and the channels. Valid until a selection or the close. */
 SGM_API const sgm_signal *sgm_recording_signal(const sgm_recording *recording);
 
-/* "wav", "flac", "npy", "raw", "spikeglx", or the usual extension of another audio format. */
+/* "wav", "flac", "npy", "raw", "sigmf", "spikeglx", or the usual extension of another audio format.
+ */
 SGM_API const char *sgm_recording_format(const sgm_recording *recording);
 
 /* The layout that it reads fastest. */
@@ -111,6 +118,19 @@ SGM_API sgm_status sgm_recording_annotations(sgm_recording *recording,
 SGM_API sgm_status sgm_recording_gaps(sgm_recording *recording, const sgm_gap **gaps,
                                       int64_t *count);
 
+/* The centre frequency from sample `first` on, in Hz; 0 if the file states none there. */
+typedef struct sgm_tuning {
+    int64_t first;
+    double centre;
+} sgm_tuning;
+
+/* For a receiver that was retuned, each of its tunings in turn; NULL past the last, and at once for
+ * any other recording. The signal's centre is that of the first. */
+SGM_API const sgm_tuning *sgm_recording_tuning(const sgm_recording *recording, int64_t index);
+
+/* Gives the signal this centre in place of the file's, and of its tunings. */
+SGM_API sgm_status sgm_recording_set_centre(sgm_recording *recording, double frequency);
+
 /* From now on the recording is just these channels, given by their positions in the file; all of
  * them if `channels` is NULL. A failure leaves the selection as it was. */
 SGM_API sgm_status sgm_recording_select(sgm_recording *recording, const int64_t *channels,
@@ -151,11 +171,12 @@ typedef struct sgm_writer_options {
     const char *start_time; /* as sgm_recording_start_time() gives it; "" for none */
     const sgm_annotation *annotations;
     int64_t annotation_count;
+    const char *datatype; /* in place of `type`; see sgm_is_datatype() */
 } sgm_writer_options;
 
 /* clang-format off */
 #define SGM_WRITER_DEFAULTS \
-    {sizeof(sgm_writer_options), SGM_NO_TYPE, 0.0, NULL, false, 0, NULL, NULL, NULL, 0}
+    {sizeof(sgm_writer_options), SGM_NO_TYPE, 0.0, NULL, false, 0, NULL, NULL, NULL, 0, NULL}
 /* clang-format on */
 
 /* Starts a file for `length` samples of `signal`, in the format that the path's extension names.
@@ -192,6 +213,10 @@ SGM_API sgm_status sgm_writer_finish(sgm_writer *writer);
 /* One line, which names the file, for each thing that a finished file could not hold as it was
  * given, such as a name that is too long for EDF; NULL past the last. */
 SGM_API const char *sgm_writer_warning(const sgm_writer *writer, int index);
+
+/* A writer of complex integers rounds the floats that it is given. Once it is finished, these are
+ * the parts that it clipped and the NaNs that became 0; either pointer may be NULL. */
+SGM_API void sgm_writer_losses(const sgm_writer *writer, int64_t *clipped, int64_t *nans);
 
 /* Frees the writer, and removes the file unless it was finished. */
 SGM_API void sgm_writer_close(sgm_writer *writer);

@@ -51,6 +51,11 @@ SGM_API int64_t sgm_signal_channels(const sgm_signal *signal);
 SGM_API int64_t sgm_signal_length(const sgm_signal *signal);
 SGM_API double sgm_signal_rate(const sgm_signal *signal);
 
+/* The radio frequency that 0 Hz stands for, or 0 if there is none. A pipeline's mix moves it, and a
+ * stage that makes a complex signal real drops it. */
+SGM_API double sgm_signal_centre(const sgm_signal *signal);
+SGM_API sgm_status sgm_signal_set_centre(sgm_signal *signal, double frequency);
+
 /* NULL past the last channel. Valid until that channel is set. */
 SGM_API const sgm_channel *sgm_signal_channel(const sgm_signal *signal, int64_t index);
 

@@ -50,6 +50,13 @@ def type_code(dtype: DTypeLike) -> int:
     return c.SGM_I24 if name == "int24" else TYPES[np.dtype(name)]
 
 
+def file_type(dtype: DTypeLike | None) -> tuple[int, bytes | None]:
+    """A file's sample type: the library's code, or else a datatype such as "cu8"."""
+    if isinstance(dtype, str) and c.sgm_is_datatype(name := to_bytes(dtype, "the type")):
+        return c.SGM_NO_TYPE, name
+    return c.SGM_NO_TYPE if dtype is None else type_code(dtype), None
+
+
 @dataclass(frozen=True)
 class Channel:
     """One channel. Its physical values, in `unit`, are the stored ones * `gain` + `offset`.
@@ -111,8 +118,9 @@ class Description:
     """A signal's channels, rate in Hz, length and stored type. What is unknown is None.
 
     `channels` is a count, or a name or a Channel for each. `stored_type` is a NumPy type or
-    "int24". `history` has the stages that the signal has been through. Descriptions never change:
-    dataclasses.replace() gives one that differs.
+    "int24". `history` has the stages that the signal has been through. `centre` is the radio
+    frequency that 0 Hz stands for. Descriptions never change: dataclasses.replace() gives one that
+    differs.
     """
 
     channels: tuple[Channel, ...]
@@ -120,6 +128,7 @@ class Description:
     samples: int | None
     stored_type: str
     history: str
+    centre: float | None
 
     def __init__(
         self,
@@ -129,6 +138,7 @@ class Description:
         samples: int | None = None,
         stored_type: DTypeLike = "float32",
         history: str = "",
+        centre: float | None = None,
     ) -> None:
         if isinstance(channels, str):
             raise TypeError(f"channels is {channels!r}; it must be a count or a list")
@@ -140,12 +150,15 @@ class Description:
             raise ValueError(f"rate is {rate}; it must be above 0 Hz, or None if unknown")
         if samples is not None and not 0 <= samples < 1 << 63:
             raise ValueError(f"samples is {samples}; it must be 0 or more, or None if unknown")
+        if centre is not None and not np.isfinite(centre):
+            raise ValueError(f"centre is {centre}; it must be finite, or None if there is none")
         vars(self).update(
             channels=tuple(one if isinstance(one, Channel) else Channel(one) for one in channels),
             rate=None if rate is None else float(rate),
             samples=None if samples is None else operator.index(samples),
             stored_type=type_name(stored_type),
             history=history,
+            centre=float(centre) if centre else None,
         )
 
     @property
@@ -202,6 +215,11 @@ class Described(ABC):
     def rate(self) -> float | None:
         """In Hz; None if unknown."""
         return self.description.rate
+
+    @property
+    def centre(self) -> float | None:
+        """The radio frequency that 0 Hz stands for; add it to a spectrum's. None if unknown."""
+        return self.description.centre
 
     @property
     def duration(self) -> float | None:
@@ -273,6 +291,7 @@ def from_signal(signal: Any) -> Description:
         samples=None if length == c.SGM_UNKNOWN_LENGTH else length,
         stored_type=c.sgm_type_name(c.sgm_signal_type(signal)).decode(),
         history=to_text(c.sgm_signal_history(signal)),
+        centre=c.sgm_signal_centre(signal),
     )
 
 
@@ -289,6 +308,7 @@ def to_signal(description: Description) -> Handle:
     for index, channel in enumerate(description.channels):
         c.sgm_signal_set_channel(signal, index, _channel_to_c(channel))
     c.sgm_signal_set_history(signal, to_bytes(description.history, "history"))
+    c.sgm_signal_set_centre(signal, description.centre or 0.0)
     return signal
 
 

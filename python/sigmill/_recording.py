@@ -16,6 +16,7 @@ from ._description import (
     Channels,
     Description,
     check_version,
+    file_type,
     from_signal,
     from_state,
     plain_pipeline,
@@ -54,11 +55,13 @@ class StreamInfo(NamedTuple):
 
 def _open_file(path: str, options: Mapping[str, Any]) -> Handle:
     stream, time_axis, raw = (options.get(name) for name in ("stream", "time_axis", "raw"))
+    raw_type, raw_datatype = file_type(raw)
     asked = c.SGM_RECORDING_DEFAULTS(
         rate=options.get("rate", 0.0),
         stream=None if stream is None else to_bytes(stream, "stream"),
         time_axis=-1 if time_axis is None else time_axis,
-        raw_type=c.SGM_NO_TYPE if raw is None else type_code(raw),
+        raw_type=raw_type,
+        raw_datatype=raw_datatype,
         raw_channels=options.get("channel_count", 0),
         raw_offset=options.get("raw_offset", 0),
     )
@@ -79,6 +82,8 @@ class _File:
         self.process = os.getpid()
         self.identity = _identity(path)
         self.handle = _open_file(path, options)
+        if "centre" in options:
+            c.sgm_recording_set_centre(self.handle, options["centre"])
         self.channel_count = c.sgm_signal_channels(c.sgm_recording_signal(self.handle))
         self._idle: list[tuple[Handle, Handle]] = []  # streams, each after its device
         self._timeline: tuple[tuple[Annotation, ...], tuple[Gap, ...]] | None = None
@@ -205,6 +210,15 @@ class Recording(LazySignal):
     @property
     def start_time(self) -> datetime | None:
         return read_start_time(self._opened().handle)
+
+    @property
+    def tunings(self) -> tuple[tuple[int, float], ...]:
+        """For a receiver that was retuned, the first sample and the centre of each tuning."""
+        handle = self._opened().handle
+        found: list[tuple[int, float]] = []
+        while tuning := c.sgm_recording_tuning(handle, len(found)):
+            found.append((tuning[0].first, tuning[0].centre))
+        return tuple(found)
 
     @property
     def stored(self) -> LazyArray:
@@ -344,6 +358,7 @@ def open(
     channels: Channels | None = None,
     stream: str | int | None = None,
     rate: float | None = None,
+    centre: float | None = None,
     time_axis: int | None = None,
     raw: DTypeLike | None = None,
     channel_count: int | None = None,
@@ -365,7 +380,9 @@ def open(
     Hz, for a file that states none. `time_axis` is that of a .npy array, by default the longer.
 
     A file without a header needs `raw`, the type of its little-endian, interleaved samples, and
-    `channel_count`. `raw_offset` is the number of bytes before them.
+    `channel_count`. `raw_offset` is the number of bytes before them. `raw` may also be a datatype
+    such as "cu8" or "ri16_be", and there is then one channel by default. `centre` is the frequency
+    that a radio capture was tuned to, in place of the file's.
 
     A table of text is parsed once, now. `details` shows what was understood of it, and the
     arguments from `separator` on override that, as the command line's options do: `skip_lines`
@@ -382,9 +399,15 @@ def open(
         options["rate"] = Description(0, rate=rate).rate
     if time_axis is not None:
         options["time_axis"] = whole("time_axis", time_axis, 0, 1)
-    if raw is not None:
+    if centre is not None:
+        options["centre"] = Description(0, centre=centre).centre or 0.0
+    if isinstance(raw, str) and file_type(raw)[1]:
+        options["raw"] = raw
+    elif raw is not None:
         if raw != "int24" and np.dtype(raw).byteorder == ">":
-            raise NotImplementedError(f"raw is {raw!r}; raw samples must be little-endian")
+            raise NotImplementedError(
+                f"raw is {raw!r}; for big-endian samples, give 'ri16_be' or its like"
+            )
         options["raw"] = type_name(raw)
     if channel_count is not None:
         options["channel_count"] = whole("channel_count", channel_count, 1, c.SGM_MAX_CHANNELS)

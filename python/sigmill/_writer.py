@@ -18,6 +18,7 @@ from ._background import Errand, Progress, run_in_background
 from ._description import (
     Described,
     Description,
+    file_type,
     from_signal,
     plain_pipeline,
     to_signal,
@@ -54,6 +55,14 @@ def _finish_file(writer: Handle) -> list[str]:
     return notes
 
 
+def _all_losses(writer: Handle, encoded: list[Losses]) -> Losses:
+    """A writer of complex integers rounds them itself, so its losses join the encoders'."""
+    clipped, nans = ctypes.c_int64(), ctypes.c_int64()
+    c.sgm_writer_losses(writer, ctypes.byref(clipped), ctypes.byref(nans))
+    each = [*encoded, Losses(clipped.value, nans.value)]
+    return Losses(sum(one.clipped for one in each), sum(one.nans for one in each))
+
+
 def _warn_of(losses: Losses, notes: list[str], path: Path, stacklevel: int) -> Losses:
     for note in notes:
         warnings.warn(note, RecordingWarning, stacklevel=stacklevel + 1)
@@ -72,8 +81,10 @@ def _options(
 ) -> c.sgm_writer_options:
     if scale is not None and not scale > 0:
         raise ValueError(f"scale is {scale}; it must be above 0")
+    stored_type, datatype = file_type(dtype)
     return c.SGM_WRITER_DEFAULTS(
-        type=c.SGM_NO_TYPE if dtype is None else type_code(dtype),
+        type=stored_type,
+        datatype=datatype,
         scale=scale or 0.0,
         source=source,
         overwrite=overwrite,
@@ -141,9 +152,9 @@ def write_job(
             c.sgm_job_write(recording, pipeline, job, writer, *map(ctypes.byref, (clipped, nans)))
             if errand.is_wanted:
                 notes.extend(_finish_file(writer))
+            return _all_losses(writer, [Losses(clipped.value, nans.value)])
         finally:
             _close(writer)
-        return Losses(clipped.value, nans.value)
 
     return _warn_of(run_in_background(call, progress), notes, path, 2)
 
@@ -282,8 +293,8 @@ class Writer:
             self._check_open()
             notes = _finish_file(self._writer)
             each = [encoder.losses() for encoder in self._encoders.values()]
+            losses = _all_losses(self._writer, each)
             self.discard()
-        losses = Losses(sum(one.clipped for one in each), sum(one.nans for one in each))
         return _warn_of(losses, notes, self._path, 3)
 
     def _check_open(self) -> None:

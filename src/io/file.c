@@ -131,3 +131,29 @@ bool sgm_path_has_extension(const char *path, const char *extensions)
     const char *dot = strrchr(path, '.');
     return dot && sgm_is_among(dot + 1, extensions);
 }
+
+bool sgm_path_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+/* An extension's last four letters may each have either case, and those before them share one. */
+#define CASES 32
+
+char *sgm_path_beside(const char *path, const char *extension)
+{
+    if (sgm_path_has_extension(path, extension))
+        return sgm_format("%s", path);
+    const int stem = (int)(strrchr(path, '.') + 1 - path);
+    char *other = sgm_format("%.*s%s", stem, path, extension);
+    /* Each bit of `capitals` is a letter's case. The last turn is back at none. */
+    const int letters = (int)strlen(extension);
+    for (int capitals = 1; other && !sgm_path_exists(other) && capitals <= CASES; capitals++) {
+        for (int i = 0; i < letters; i++) {
+            const bool is_capital = capitals >> sgm_min(letters - 1 - i, 4) & 1;
+            const bool is_letter = extension[i] >= 'a' && extension[i] <= 'z';
+            other[stem + i] = (char)(extension[i] + (is_capital && is_letter ? 'A' - 'a' : 0));
+        }
+    }
+    return other;
+}

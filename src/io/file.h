@@ -47,4 +47,10 @@ void sgm_widen_pipe(int descriptor);
 /* Whether the path ends in a dot and one of the |-separated `extensions`, in either case. */
 bool sgm_path_has_extension(const char *path, const char *extensions);
 
+bool sgm_path_exists(const char *path);
+
+/* A new string: the path, which has an extension, with this one instead. It is in lower case unless
+ * a file exists that has it in another. */
+char *sgm_path_beside(const char *path, const char *extension);
+
 #endif

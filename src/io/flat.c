@@ -7,8 +7,8 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are written from memory as it is");
 
-/* int24 values packed for each write: 48 KiB, which any thread's stack has room for. */
-#define PACKED_AT_ONCE 16384
+/* What is converted for each read or write, which any thread's stack has room for. */
+#define PIECE_BYTES (48 * SGM_KIB)
 
 int sgm_packed_size(sgm_type type)
 {
@@ -21,6 +21,14 @@ uint64_t sgm_unpack_integer(const unsigned char *bytes, int size, bool big_endia
     for (int i = 0; i < size; i++)
         value = value << 8 | bytes[big_endian ? i : size - 1 - i];
     return value;
+}
+
+sgm_flat sgm_flat_of(sgm_datatype datatype, int64_t offset)
+{
+    return (sgm_flat){.offset = offset,
+                      .size = sgm_packed_size(datatype.part) * (datatype.is_complex ? 2 : 1),
+                      .big_endian = datatype.big_endian,
+                      .part = sgm_is_integer_iq(datatype) ? datatype.part : SGM_NO_TYPE};
 }
 
 sgm_status sgm_flat_state(sgm_flat flat, void **state)
@@ -100,37 +108,73 @@ static sgm_range locate(const sgm_flat *flat, const sgm_signal *signal, sgm_layo
     return (sgm_range){begin, begin + run.count * step};
 }
 
-sgm_status sgm_flat_read(sgm_recording *recording, sgm_sample_run run, void *samples)
+static int word_size(const sgm_flat *flat, sgm_type type)
 {
-    const sgm_flat *flat = recording->state;
-    const sgm_type type = recording->whole->type;
-    const sgm_range range = locate(flat, recording->whole, recording->layout, run);
-    const int64_t count = sgm_range_size(range);
-    /* Narrow samples land at the end of their room, so that widening never overtakes them. */
-    const int64_t growth = count * ((int64_t)sgm_type_size(type) - flat->size);
-    unsigned char *packed = (unsigned char *)samples + growth;
-    SGM_TRY(sgm_file_read(&recording->file, flat->offset + range.begin * flat->size,
-                          count * flat->size, packed));
+    return flat->size / (int)sgm_part_count(type);
+}
+
+void sgm_flat_decode(const sgm_flat *flat, sgm_type type, unsigned char *bytes, int64_t count,
+                     void *samples)
+{
     if (flat->big_endian)
-        swap_bytes(packed, count * flat->size, flat->size / (sgm_type_is_complex(type) ? 2 : 1));
-    if (growth > 0 && type == SGM_I24)
-        sgm_widen_int24(packed, count, samples);
-    else if (growth > 0)
-        widen_float16(packed, count, samples);
+        swap_bytes(bytes, count * flat->size, word_size(flat, type));
+    if (flat->part)
+        sgm_widen_parts(flat->part, bytes, 2 * count, samples);
+    else if (type == SGM_I24 && flat->size == 3)
+        sgm_widen_int24(bytes, count, samples);
+    else if (flat->size < (int)sgm_type_size(type))
+        widen_float16(bytes, count, samples);
+    else if (bytes != samples)
+        memcpy(samples, bytes, (size_t)(count * flat->size));
+}
+
+static sgm_status read_in_pieces(const sgm_flat *flat, const sgm_file *file, int64_t offset,
+                                 sgm_type type, int64_t count, char *samples)
+{
+    _Alignas(SGM_ALIGNMENT) unsigned char bytes[PIECE_BYTES];
+    const int64_t step = PIECE_BYTES / flat->size;
+    for (int64_t done = 0; done < count; done += step) {
+        const int64_t piece = sgm_min(count - done, step);
+        SGM_TRY(sgm_file_read(file, offset + done * flat->size, piece * flat->size, bytes));
+        sgm_flat_decode(flat, type, bytes, piece, samples + done * (int64_t)sgm_type_size(type));
+    }
     return SGM_OK;
 }
 
-static sgm_status write_int24(sgm_output *output, int64_t offset, const int32_t *values,
-                              int64_t count)
+sgm_status sgm_flat_read_at(const sgm_flat *flat, const sgm_file *file, int64_t offset,
+                            sgm_type type, int64_t count, void *samples)
 {
-    unsigned char packed[3 * PACKED_AT_ONCE];
-    for (int64_t done = 0; done < count; done += PACKED_AT_ONCE) {
-        const int64_t part = sgm_min(count - done, PACKED_AT_ONCE);
-        for (int64_t i = 0; i < part; i++)
-            memcpy(packed + 3 * i, &values[done + i], 3);
-        SGM_TRY(sgm_output_write_at(output, offset + 3 * done, packed, 3 * part));
-    }
+    if (flat->part)
+        return read_in_pieces(flat, file, offset, type, count, samples);
+    /* Narrow samples land at the end of their room, so that widening never overtakes them. */
+    const int64_t growth = count * ((int64_t)sgm_type_size(type) - flat->size);
+    unsigned char *packed = (unsigned char *)samples + growth;
+    SGM_TRY(sgm_file_read(file, offset, count * flat->size, packed));
+    sgm_flat_decode(flat, type, packed, count, samples);
     return SGM_OK;
+}
+
+sgm_status sgm_flat_read(sgm_recording *recording, sgm_sample_run run, void *samples)
+{
+    const sgm_flat *flat = recording->state;
+    const sgm_range range = locate(flat, recording->whole, recording->layout, run);
+    return sgm_flat_read_at(flat, &recording->file, flat->offset + range.begin * flat->size,
+                            recording->whole->type, sgm_range_size(range), samples);
+}
+
+static void encode(sgm_writer *writer, const char *samples, int64_t count, unsigned char *bytes)
+{
+    const sgm_flat *flat = writer->state;
+    const sgm_type type = writer->signal->type;
+    if (flat->part)
+        sgm_narrow_parts(flat->part, samples, 2 * count, bytes, &writer->rounding);
+    else if (type == SGM_I24)
+        for (int64_t i = 0; i < count; i++)
+            memcpy(bytes + 3 * i, samples + 4 * i, 3);
+    else
+        memcpy(bytes, samples, (size_t)(count * flat->size));
+    if (flat->big_endian)
+        swap_bytes(bytes, count * flat->size, word_size(flat, type));
 }
 
 sgm_status sgm_flat_write(sgm_writer *writer, sgm_sample_run run, const void *samples)
@@ -138,7 +182,17 @@ sgm_status sgm_flat_write(sgm_writer *writer, sgm_sample_run run, const void *sa
     const sgm_flat *flat = writer->state;
     const sgm_range range = locate(flat, writer->signal, writer->layout, run);
     const int64_t offset = flat->offset + range.begin * flat->size;
-    if (writer->signal->type == SGM_I24)
-        return write_int24(writer->output, offset, samples, sgm_range_size(range));
-    return sgm_output_write_at(writer->output, offset, samples, sgm_range_size(range) * flat->size);
+    const int64_t count = sgm_range_size(range);
+    const int64_t held_size = (int64_t)sgm_type_size(writer->signal->type);
+    if (flat->size == held_size && !flat->big_endian)
+        return sgm_output_write_at(writer->output, offset, samples, count * flat->size);
+    _Alignas(SGM_ALIGNMENT) unsigned char bytes[PIECE_BYTES];
+    const int64_t step = PIECE_BYTES / flat->size;
+    for (int64_t done = 0; done < count; done += step) {
+        const int64_t piece = sgm_min(count - done, step);
+        encode(writer, (const char *)samples + done * held_size, piece, bytes);
+        SGM_TRY(sgm_output_write_at(writer->output, offset + done * flat->size, bytes,
+                                    piece * flat->size));
+    }
+    return SGM_OK;
 }

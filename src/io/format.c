@@ -5,9 +5,19 @@
 #include <string.h>
 
 static const sgm_file_format *const formats[] = {
-    &sgm_spikeglx_format, /* first, since bare samples may look like any header */
-    &sgm_openephys_format, &sgm_npy_format, &sgm_audio_format, &sgm_edf_format,
-    &sgm_fcs_format,       &sgm_raw_format, &sgm_table_format, /* last, since it goes by names */
+    /* Told by their names, and first, since bare samples may look like any header. */
+    &sgm_spikeglx_format,
+    &sgm_openephys_format,
+    &sgm_sigmf_format,
+    &sgm_iq_format,
+    /* The others. */
+    &sgm_npy_format,
+    &sgm_audio_format,
+    &sgm_edf_format,
+    &sgm_fcs_format,
+    &sgm_raw_format,
+    /* Last, since any header goes before its names. */
+    &sgm_table_format,
 };
 
 sgm_status sgm_recognise_format(const sgm_file *file, const sgm_file_format **format)

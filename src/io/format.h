@@ -35,6 +35,7 @@ typedef struct sgm_file_format {
      * with the channels in `slots`. */
     sgm_status (*read_rows)(sgm_recording *recording, const int64_t *slots, int64_t first,
                             const sgm_view *rows);
+    bool reads_in_parallel; /* `read` changes nothing, as sgm_flat_read() does not */
     /* Adds the annotations and gaps to the recording's timeline, when they are first wanted; may be
      * NULL. The rate is final by then. Other threads may be reading samples. */
     sgm_status (*annotate)(sgm_recording *recording);
@@ -56,7 +57,7 @@ typedef struct sgm_file_format {
 } sgm_file_format;
 
 extern const sgm_file_format sgm_audio_format, sgm_npy_format, sgm_raw_format, sgm_spikeglx_format;
-extern const sgm_file_format sgm_edf_format;
+extern const sgm_file_format sgm_edf_format, sgm_iq_format, sgm_sigmf_format;
 
 /* Written through sigmill/fcs.h alone, since a signal has no keywords. */
 extern const sgm_file_format sgm_fcs_format;
@@ -104,6 +105,9 @@ struct sgm_recording {
     sgm_stream_info *streams;
     int stream_count, stream;
     sgm_timeline timeline;
+    sgm_datatype datatype; /* of raw samples and SigMF; else it has no part */
+    sgm_tuning *tunings;   /* none, or at least two */
+    int64_t tuning_count;
     /* One line that tells this reading of the file from others with the same stream, type and
      * shape, such as the options that changed it; or NULL. It names pyramids, and is freed. */
     char *variant;
@@ -145,8 +149,14 @@ sgm_status sgm_recording_view(const sgm_recording *recording, const sgm_array *b
                               sgm_view *view);
 sgm_status sgm_recording_fill(sgm_recording *recording, int64_t first, const sgm_view *block);
 
-/* Checks the options that describe raw samples. */
-sgm_status sgm_raw_check(const char *path, const sgm_recording_options *options);
+static inline bool sgm_asks_for_raw(const sgm_recording_options *options)
+{
+    return options->raw_type != SGM_NO_TYPE || options->raw_datatype;
+}
+
+/* Sets the name, `datatype`, and `whole` with an unknown length, from the options for raw samples.
+ */
+sgm_status sgm_raw_describe(sgm_recording *recording, const sgm_recording_options *options);
 
 /* Is shown what a writer is given, and cannot fail it. The first member of its own struct. */
 typedef struct sgm_watcher sgm_watcher;
@@ -171,10 +181,20 @@ struct sgm_writer {
     sgm_timeline timeline; /* counts from the file's first sample, and is cut to its length */
     char *variant;         /* what the finished file will have as a recording; `start` may set it */
 
+    sgm_datatype datatype; /* how the signal's type lies in the file */
+    sgm_rounding rounding; /* of complex integers */
+
     int64_t written; /* samples that the format has been given */
     int64_t pending; /* samples after those, waiting in the buffer */
     sgm_view buffer; /* its memory is made when a write first needs it */
     bool ended;      /* by finishing or by a failure */
 };
+
+/* Sets the writer's `signal` and `datatype`, once it has its path and storage. */
+sgm_status sgm_writer_choose_storage(sgm_writer *writer, const sgm_signal *signal, int64_t length,
+                                     const sgm_writer_options *options);
+
+/* Warns if complex integers were too coarse for all that was written. */
+sgm_status sgm_writer_check_rounding(sgm_writer *writer);
 
 #endif

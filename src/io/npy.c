@@ -168,8 +168,9 @@ static sgm_status start_npy(sgm_writer *writer, const sgm_writer_options *option
     (void)options;
     const sgm_signal *signal = writer->signal;
     SGM_TRY(write_header(writer));
-    const sgm_flat flat = {writer->output->size, signal->length, sgm_packed_size(signal->type),
-                           false};
+    const sgm_flat flat = {.offset = writer->output->size,
+                           .row_length = signal->length,
+                           .size = sgm_packed_size(signal->type)};
     return sgm_flat_state(flat, &writer->state);
 }
 

@@ -100,17 +100,14 @@ static void drop_instants(pipe_reader *own, int64_t count)
     memmove(own->bytes, own->bytes + count * own->frame, (size_t)own->held);
 }
 
-/* Until it is spooled, a run counts from the first instant that is held. */
+/* Until it is spooled, a run counts from the first instant that is held, and is read once. */
 static sgm_status read_pipe(sgm_recording *recording, sgm_sample_run run, void *samples)
 {
     const pipe_reader *own = recording->state;
     if (recording->whole->length != SGM_UNKNOWN_LENGTH)
         return sgm_flat_read(recording, run, samples);
-    const unsigned char *bytes = own->bytes + run.first * own->frame;
-    if (recording->whole->type == SGM_I24)
-        sgm_widen_int24(bytes, run.count * recording->whole->channel_count, samples);
-    else
-        memcpy(samples, bytes, (size_t)(run.count * own->frame));
+    sgm_flat_decode(&own->flat, recording->whole->type, own->bytes + run.first * own->frame,
+                    run.count * recording->whole->channel_count, samples);
     return SGM_OK;
 }
 
@@ -164,10 +161,7 @@ sgm_status sgm_recording_spool(sgm_recording *recording)
 static sgm_status start_raw(sgm_recording *recording, const sgm_recording_options *options)
 {
     const sgm_file *file = &recording->file;
-    recording->name = "raw";
-    SGM_TRY(sgm_raw_check(file->path, options));
-    SGM_TRY(sgm_recording_describe(recording, options->raw_type, options->raw_channels,
-                                   SGM_UNKNOWN_LENGTH, 0));
+    SGM_TRY(sgm_raw_describe(recording, options));
     int64_t dropped = 0;
     SGM_TRY(discard(file, options->raw_offset, &dropped));
     if (dropped != options->raw_offset)
@@ -184,9 +178,11 @@ static sgm_status open_pipe(sgm_recording *recording, const sgm_recording_option
         return SGM_ERROR_MEMORY;
     own->stated = -1;
     recording->layout = SGM_INTERLEAVED;
-    SGM_TRY(options->raw_type != SGM_NO_TYPE ? start_raw(recording, options)
-                                             : sgm_wav_receive_header(recording, &own->stated));
-    own->flat.size = sgm_packed_size(recording->whole->type);
+    SGM_TRY(sgm_asks_for_raw(options) ? start_raw(recording, options)
+                                      : sgm_wav_receive_header(recording, &own->stated));
+    own->flat = sgm_flat_of(sgm_asks_for_raw(options) ? recording->datatype
+                                                      : sgm_datatype_of(recording->whole->type),
+                            0);
     own->frame = own->flat.size * recording->whole->channel_count;
     own->bytes = sgm_allocate_samples(BUFFER_BYTES, 1);
     return own->bytes ? SGM_OK : SGM_ERROR_MEMORY;

@@ -37,7 +37,7 @@ static bool has_all_in_order(const sgm_recording *recording)
 
 bool sgm_recording_reads_in_parallel(const sgm_recording *recording)
 {
-    return recording->format->read == sgm_flat_read &&
+    return (recording->format->read == sgm_flat_read || recording->format->reads_in_parallel) &&
            (recording->layout == SGM_PLANAR || has_all_in_order(recording));
 }
 

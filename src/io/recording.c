@@ -85,7 +85,7 @@ static sgm_status check_options(const char *path, const sgm_recording_options *o
     if (options->time_axis < -1 || options->time_axis > 1)
         return sgm_fail(SGM_ERROR_ARGUMENT, "%s: --time-axis is %d; it must be 0 or 1", path,
                         options->time_axis);
-    if (options->raw_type == SGM_NO_TYPE && (options->raw_channels || options->raw_offset))
+    if (!sgm_asks_for_raw(options) && (options->raw_channels || options->raw_offset))
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%s: %s is for a file without a header; add --raw TYPE, or leave it out",
                         path, options->raw_channels ? "--channel-count" : "--raw-offset");
@@ -97,9 +97,11 @@ static sgm_status choose_format(sgm_recording *recording, const sgm_recording_op
     const sgm_file *file = &recording->file;
     const sgm_file_format *found = NULL;
     SGM_TRY(sgm_recognise_format(file, &found));
-    if (options->raw_type != SGM_NO_TYPE) {
+    if (sgm_asks_for_raw(options)) {
         recording->format = &sgm_raw_format;
-        if (!found || found->is_pair || found == &sgm_table_format || options->raw_offset != 0)
+        const bool has_header =
+            found && !found->is_pair && found != &sgm_table_format && found != &sgm_iq_format;
+        if (!has_header || options->raw_offset != 0)
             return SGM_OK;
         return sgm_recording_warn(recording, "starts with a header, which --raw reads as samples; "
                                              "leave out --raw to use the header");
@@ -113,7 +115,8 @@ static sgm_status choose_format(sgm_recording *recording, const sgm_recording_op
         return sgm_fail(
             SGM_ERROR_FORMAT,
             "%s: has no audio or .npy header%s; if it holds bare samples, describe them "
-            "with --raw TYPE --channel-count N, or if a table of text, give its --separator",
+            "with --raw TYPE --channel-count N, or IQ with --raw cu8 or its like; if it is a table "
+            "of text, give its --separator",
             file->path,
             sgm_path_has_extension(file->path, "bin") ? ", and no SpikeGLX .meta beside it" : "");
     recording->format = found;
@@ -152,7 +155,7 @@ static sgm_status load(sgm_recording *recording, const char *path, int descripto
 {
     SGM_TRY(check_options(path, options));
     struct stat facts;
-    if (descriptor < 0 && options->raw_type == SGM_NO_TYPE && stat(path, &facts) == 0 &&
+    if (descriptor < 0 && !sgm_asks_for_raw(options) && stat(path, &facts) == 0 &&
         S_ISDIR(facts.st_mode)) {
         recording->file = (sgm_file){.path = sgm_format("%s", path), .descriptor = -1};
         recording->format = &sgm_openephys_format;
@@ -163,7 +166,7 @@ static sgm_status load(sgm_recording *recording, const char *path, int descripto
         SGM_TRY(choose_format(recording, options));
     } else {
         SGM_TRY(sgm_file_adopt(descriptor, path, &recording->file));
-        const bool is_table = sgm_first_table_option(options) && options->raw_type == SGM_NO_TYPE;
+        const bool is_table = sgm_first_table_option(options) && !sgm_asks_for_raw(options);
         recording->format = is_table ? &sgm_table_format : &sgm_pipe_format;
         if (is_table)
             SGM_TRY(sgm_file_spool(&recording->file));
@@ -229,6 +232,7 @@ void sgm_recording_close(sgm_recording *recording)
         free((char *)recording->streams[i].name);
     free(recording->streams);
     sgm_timeline_release(&recording->timeline);
+    free(recording->tunings);
     free(recording->variant);
     sgm_signal_free(recording->whole);
     sgm_signal_free(recording->selected);
@@ -262,6 +266,20 @@ sgm_status sgm_recording_select(sgm_recording *recording, const int64_t *channel
 const sgm_signal *sgm_recording_signal(const sgm_recording *recording)
 {
     return recording->selected;
+}
+
+const sgm_tuning *sgm_recording_tuning(const sgm_recording *recording, int64_t index)
+{
+    return index >= 0 && index < recording->tuning_count ? &recording->tunings[index] : NULL;
+}
+
+sgm_status sgm_recording_set_centre(sgm_recording *recording, double frequency)
+{
+    SGM_REQUIRE(recording);
+    SGM_TRY(name_file(recording, sgm_signal_set_centre(recording->whole, frequency)));
+    recording->selected->centre = frequency;
+    recording->tuning_count = 0;
+    return SGM_OK;
 }
 
 const char *sgm_recording_format(const sgm_recording *recording)

@@ -3,43 +3,22 @@
 
 #include "base/memory.h"
 
-#include <ctype.h>
 #include <string.h>
-#include <unistd.h>
-
-static bool exists(const char *path)
-{
-    return access(path, F_OK) == 0;
-}
-
-char *sgm_glx_path(const char *path, const char *extension)
-{
-    if (sgm_path_has_extension(path, extension))
-        return sgm_format("%s", path);
-    const int stem = (int)(strrchr(path, '.') + 1 - path);
-    char *other = sgm_format("%.*s%s", stem, path, extension);
-    /* Each bit of `capitals` is a letter's case. The last turn is back at none. */
-    const int letters = (int)strlen(extension);
-    for (int capitals = 1; other && !exists(other) && capitals <= 1 << letters; capitals++)
-        for (int i = 0; i < letters; i++)
-            other[stem + i] = (char)(capitals >> i & 1 ? toupper(extension[i]) : extension[i]);
-    return other;
-}
 
 static bool recognises(const char *path, const unsigned char *head)
 {
     (void)head;
     if (!sgm_path_has_extension(path, "bin"))
         return sgm_path_has_extension(path, "meta");
-    char *meta = sgm_glx_path(path, "meta");
-    const bool found = meta && exists(meta);
+    char *meta = sgm_path_beside(path, "meta");
+    const bool found = meta && sgm_path_exists(meta);
     free(meta);
     return found;
 }
 
 static sgm_status open_part(const char *path, const char *extension, sgm_file *file)
 {
-    char *name = sgm_glx_path(path, extension);
+    char *name = sgm_path_beside(path, extension);
     const sgm_status status = name ? sgm_file_open(name, file) : SGM_ERROR_MEMORY;
     free(name);
     return status;
@@ -53,7 +32,7 @@ static sgm_status open_pair(sgm_recording *recording, const sgm_recording_option
     recording->companion = recording->file;
     recording->file = (sgm_file){0};
     const sgm_status status = open_part(recording->companion.path, "bin", &recording->file);
-    if (status != SGM_ERROR_FILE || exists(recording->file.path))
+    if (status != SGM_ERROR_FILE || sgm_path_exists(recording->file.path))
         return status;
     if (options->header_suffices)
         return sgm_recording_warn(recording, "is missing, so there are no samples");

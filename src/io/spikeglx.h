@@ -68,10 +68,6 @@ sgm_status sgm_glx_describe_probe(sgm_glx_header *header);
 /* What has undone the probe's skew, or NULL. */
 const char *sgm_glx_deskewed_by(const sgm_glx_header *header);
 
-/* The name of the pair's file with this extension: `path` itself, one that exists in any case of
- * the extension, or else a new one. NULL if memory ran out. */
-char *sgm_glx_path(const char *path, const char *extension);
-
 sgm_status sgm_glx_start(sgm_writer *writer, const sgm_writer_options *options);
 sgm_status sgm_glx_write(sgm_writer *writer, sgm_sample_run run, const void *samples);
 sgm_status sgm_glx_finish(sgm_writer *writer);

@@ -150,7 +150,7 @@ static sgm_status match_channels(pair_writer *own, const char *path, const sgm_s
 static sgm_status open_part(const char *path, const char *extension,
                             const sgm_writer_options *options, sgm_output **output)
 {
-    char *name = sgm_glx_path(path, extension);
+    char *name = sgm_path_beside(path, extension);
     const sgm_status status =
         name ? sgm_output_open(name, options->source, options->overwrite, output)
              : SGM_ERROR_MEMORY;

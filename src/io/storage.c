@@ -12,7 +12,7 @@
 #define WHITE_UNIT "sd"
 #define WHITE_RANGE 128
 
-static bool is_unsigned(sgm_type type)
+bool sgm_type_is_unsigned(sgm_type type)
 {
     return type == SGM_U8 || type == SGM_U16 || type == SGM_U32 || type == SGM_U64;
 }
@@ -25,7 +25,7 @@ int sgm_type_bits(sgm_type type)
 void sgm_use_full_scale(sgm_type type, sgm_channel *channel)
 {
     channel->gain = sgm_type_is_integer(type) ? ldexp(1, 1 - sgm_type_bits(type)) : 1;
-    channel->offset = is_unsigned(type) ? -1 : 0;
+    channel->offset = sgm_type_is_unsigned(type) ? -1 : 0;
 }
 
 static bool holds(const sgm_storage *storage, sgm_type type)
@@ -107,9 +107,11 @@ static sgm_status check_request(const char *path, const sgm_storage *storage,
         return sgm_fail(SGM_ERROR_ARGUMENT, "%s: --scale is %g; it must be finite and positive",
                         path, options->scale);
     if (is_complex && !holds(storage, SGM_C64))
-        return sgm_fail(SGM_ERROR_UNSUPPORTED,
-                        "%s: %s cannot hold a complex signal; write .npy or .dat", path,
-                        storage->name);
+        return sgm_fail(
+            SGM_ERROR_UNSUPPORTED,
+            "%s: %s cannot hold a complex signal; write .sigmf-meta, .cf32, .npy or .dat, "
+            "or end the stages with fm, abs, real or imag",
+            path, storage->name);
     if (options->type == SGM_NO_TYPE)
         return SGM_OK;
     if (sgm_type_size(options->type) == 0)
@@ -117,9 +119,10 @@ static sgm_status check_request(const char *path, const sgm_storage *storage,
                         (int)options->type);
     if (sgm_type_is_complex(options->type) != is_complex)
         return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "%s: a %s signal cannot be stored as %s; choose a %s --dtype", path,
+                        "%s: a %s signal cannot be stored as %s; choose a %s --dtype%s", path,
                         is_complex ? "complex" : "real", sgm_type_name(options->type),
-                        is_complex ? "complex" : "real");
+                        is_complex ? "complex" : "real",
+                        is_complex && storage->has_datatypes ? ", such as cs16 or complex64" : "");
     return holds(storage, options->type) ? SGM_OK : fail_type(path, storage, options->type);
 }
 
@@ -136,9 +139,9 @@ static void choose_scale(const sgm_storage *storage, sgm_type old_type, const sg
         channel->gain = old->gain;
         channel->offset = old->offset;
     } else if (is_counts && storage->bounded) {
-        channel->gain = ldexp(old->gain, sgm_type_bits(old_type) - !is_unsigned(old_type));
+        channel->gain = ldexp(old->gain, sgm_type_bits(old_type) - !sgm_type_is_unsigned(old_type));
         channel->offset = old->offset;
-    } else if (to_integer && !is_unsigned(type) && strcmp(old->unit, WHITE_UNIT) == 0) {
+    } else if (to_integer && !sgm_type_is_unsigned(type) && strcmp(old->unit, WHITE_UNIT) == 0) {
         channel->gain = ldexp(WHITE_RANGE, 1 - sgm_type_bits(type));
     } else if (is_audio || storage->audio) {
         sgm_use_full_scale(type, channel);
@@ -172,5 +175,6 @@ sgm_status sgm_choose_storage(const char *path, const sgm_storage *storage,
             choose_scale(storage, model->type, counterpart(model, signal, i), type, &channel);
         SGM_TRY(sgm_signal_set_channel(*stored, i, &channel));
     }
+    (*stored)->centre = signal->centre;
     return sgm_signal_set_history(*stored, sgm_signal_history(signal));
 }

@@ -2,7 +2,7 @@
 #ifndef SGM_IO_STORAGE_H
 #define SGM_IO_STORAGE_H
 
-#include "sigmill/recording.h"
+#include "io/datatype.h"
 
 /* The unit of audio, whose integers span -1 to 1. */
 #define SGM_FULL_SCALE "FS"
@@ -20,10 +20,14 @@ typedef struct sgm_storage {
     bool audio;         /* floats become its integers at full scale */
     bool bounded;       /* its floats must lie in -1 to 1 */
     bool is_lossy;      /* it gives back other values than it was given */
+    bool physical_after_stages; /* only a copy keeps the source's type */
+    bool has_datatypes;         /* also complex integers, and big-endian samples */
+    sgm_datatype only;          /* what its extension stands for, if this has a part */
 } sgm_storage;
 
 /* The width of an integer type. */
 int sgm_type_bits(sgm_type type);
+bool sgm_type_is_unsigned(sgm_type type);
 
 /* Sets the gain and offset with which `type` spans -1 to 1. */
 void sgm_use_full_scale(sgm_type type, sgm_channel *channel);

@@ -100,7 +100,7 @@ static sgm_status start(sgm_writer *writer, destination to, const sgm_signal *si
         return SGM_ERROR_MEMORY;
     SGM_TRY(check_extent(to.path, signal, options->first, length));
     SGM_TRY(choose_format(writer, to, length, options));
-    SGM_TRY(sgm_choose_storage(to.path, writer->storage, signal, length, options, &writer->signal));
+    SGM_TRY(sgm_writer_choose_storage(writer, signal, length, options));
     shape_buffer(writer);
     if (writer->format->keeps_timeline)
         SGM_TRY(sgm_timeline_of_output(writer->signal, options, &writer->timeline));
@@ -285,6 +285,7 @@ sgm_status sgm_writer_finish(sgm_writer *writer)
     SGM_TRY(flush(writer));
     writer->signal->length = given;
     sgm_timeline_end_with(&writer->timeline, writer->signal);
+    SGM_TRY(sgm_writer_check_rounding(writer));
     if (writer->format->finish)
         SGM_TRY(writer->format->finish(writer));
     SGM_TRY(writer->companion ? sgm_output_finish_pair(writer->output, writer->companion)

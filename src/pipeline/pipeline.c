@@ -80,6 +80,8 @@ static sgm_status configure(sgm_stage *stage, const sgm_signal *input,
     const sgm_reach *reach = &stage->reach;
     sgm_signal *output = stage->output;
     SGM_TRY(sgm_digital_configure(stage, input));
+    if (sgm_type_is_complex(input->type) && !sgm_type_is_complex(output->type))
+        output->centre = 0;
     output->rate = input->rate * (double)reach->up / (double)reach->down;
     if (input->length != SGM_UNKNOWN_LENGTH)
         output->length = sgm_reach_length(reach, input->length);

@@ -34,7 +34,7 @@ static sgm_status allocate_signal(sgm_type type, int64_t channels, int64_t lengt
         free(list);
         return SGM_ERROR_MEMORY;
     }
-    *signal = (sgm_signal){type, length, rate, channels, list, NULL};
+    *signal = (sgm_signal){type, length, rate, channels, list, NULL, 0};
     *result = signal;
     return SGM_OK;
 }
@@ -90,6 +90,8 @@ sgm_status sgm_signal_select(const sgm_signal *signal, const int64_t *channels, 
         if (status == SGM_OK)
             status = sgm_signal_set_channel(made, i, &signal->channels[index]);
     }
+    if (status == SGM_OK)
+        made->centre = signal->centre;
     if (status == SGM_OK && signal->history)
         status = sgm_signal_set_history(made, signal->history);
     return hand_over(status, made, copy);
@@ -130,6 +132,21 @@ int64_t sgm_signal_length(const sgm_signal *signal)
 double sgm_signal_rate(const sgm_signal *signal)
 {
     return signal->rate;
+}
+
+double sgm_signal_centre(const sgm_signal *signal)
+{
+    return signal->centre;
+}
+
+sgm_status sgm_signal_set_centre(sgm_signal *signal, double frequency)
+{
+    SGM_REQUIRE(signal);
+    if (!isfinite(frequency))
+        return sgm_fail(SGM_ERROR_ARGUMENT, "the centre is %g; it must be finite, or 0 for none",
+                        frequency);
+    signal->centre = frequency;
+    return SGM_OK;
 }
 
 const sgm_channel *sgm_signal_channel(const sgm_signal *signal, int64_t index)

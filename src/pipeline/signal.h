@@ -11,6 +11,7 @@ struct sgm_signal {
     int64_t channel_count;
     sgm_channel *channels; /* own their strings: change those through sgm_signal_set_channel() */
     char *history;         /* NULL for none */
+    double centre;
 };
 
 #endif

@@ -67,7 +67,7 @@ static sgm_status check_writer(const sgm_writer *writer)
                         "%s: a pyramid needs a file whose length is known in advance, which rules "
                         "out pipes; build it from the finished file",
                         writer->path);
-    if (writer->storage->is_lossy)
+    if (writer->storage->is_lossy || sgm_is_integer_iq(writer->datatype))
         return sgm_fail(SGM_ERROR_UNSUPPORTED,
                         "%s: will not hold the very samples that are written; build its pyramid "
                         "from the finished file",

@@ -58,7 +58,8 @@ static void assert_converts(const conversion *c, const char *new_unit)
     put_noise(c->from, c->from_type, 1, 4);
     sgm_recording *source = open_file(c->from, c->from_type, 1);
     sgm_signal *signal = computed_from(source, new_unit);
-    const sgm_writer_options options = {sizeof options, c->asked, c->scale, source, false, 0, NULL};
+    const sgm_writer_options options = {
+        .size = sizeof options, .type = c->asked, .scale = c->scale, .source = source};
     sgm_writer *writer = NULL;
     assert_ok(sgm_writer_open(c->to, signal, 4, &options, &writer));
     const sgm_type type = sgm_signal_type(sgm_writer_signal(writer));
@@ -112,7 +113,7 @@ typedef struct refusal {
 } refusal;
 
 static const refusal refusals[] = {
-    {"a.doc", SGM_F32, SGM_NO_TYPE, 1, 4, 8000, 0, SGM_ERROR_UNSUPPORTED, "one of .npy .wav"},
+    {"a.doc", SGM_F32, SGM_NO_TYPE, 1, 4, 8000, 0, SGM_ERROR_UNSUPPORTED, " .npy .wav"},
     {"a.wav", SGM_F32, SGM_NO_TYPE, 1, 4, 0, 0, SGM_ERROR_UNSUPPORTED, "give one with --rate"},
     {"a.wav", SGM_F32, SGM_NO_TYPE, 1, 4, 30000.06, 0, SGM_ERROR_UNSUPPORTED, "not 30000.06"},
     {"a.wav", SGM_F32, SGM_NO_TYPE, 1, 4, 5e9, 0, SGM_ERROR_UNSUPPORTED, "rates up to"},
@@ -136,8 +137,8 @@ static void what_a_format_cannot_hold_is_refused(void **state)
         const refusal *r = &refusals[i];
         sgm_signal *signal = NULL;
         assert_ok(sgm_signal_create(r->type, r->channels, 0, r->rate, &signal));
-        const sgm_writer_options options = {sizeof options, r->asked, r->scale, NULL,
-                                            false,          0,        NULL};
+        const sgm_writer_options options = {
+            .size = sizeof options, .type = r->asked, .scale = r->scale};
         sgm_writer *writer = NULL;
         assert_refused(sgm_writer_open(r->path, signal, r->length, &options, &writer), r->status,
                        r->words);

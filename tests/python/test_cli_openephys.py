@@ -83,6 +83,7 @@ def test_any_level_of_the_tree_may_be_named():
     for name in (".", "structure.oebin"):
         assert "1 kHz" in sigmill("info", name, cwd=RECORDING).stdout
     os.rename(f"{RECORDING}/structure.oebin", f"{RECORDING}/STRUCTURE.OEBIN")
+    deepest = deepest.rename(deepest.with_suffix(".DAT"))
     assert_accurate(samples_of(NODE), stream.physical)
     assert sigmill_json("info", deepest, "--raw", "int16", "--channel-count", 2)["samples"] == 3000
     refused("run", NODE, deepest, "--force", status=1, naming="input")

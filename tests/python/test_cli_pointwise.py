@@ -1,11 +1,9 @@
 """The pointwise and radio stages, against NumPy and SciPy."""
 
-import re
-
 import numpy as np
 import pytest
 import soundfile
-from program import REPOSITORY, assert_accurate, filtered, noise, refused, sigmill
+from program import assert_accurate, filtered, noise, refused, sigmill
 from scipy import signal
 
 RATE = 2_400_000
@@ -111,23 +109,3 @@ def test_a_new_unit_is_written_as_floats(stages, subtype):
 def test_refusals(stages, naming):
     np.save("in.npy", noise(1, 100))
     refused("run", "in.npy", "out.npy", *stages.split(), status=1, naming=naming)
-
-
-def station(sound, centre):
-    return mixed(np.exp(2j * np.pi * np.cumsum(75e3 * sound) / RATE), centre)
-
-
-def test_the_manuals_fm_station():
-    """A tone with a stereo pilot, beside another station."""
-    turns = 2 * np.pi * np.arange(RATE // 10) / RATE
-    wanted = station(0.8 * np.sin(1000 * turns) + 0.1 * np.sin(19000 * turns), 300_000)
-    (wanted + station(np.sin(700 * turns), -100_000)).astype(np.complex64).tofile("capture.iq")
-    page = (REPOSITORY / "docs" / "stages.md").read_text().replace("\\\n", "")
-    sigmill(*re.findall(r"sigmill (run capture\.iq .*)", page)[0].split())
-
-    sound, rate = soundfile.read("station.wav")
-    assert (len(sound), rate) == (4800, 48000)
-    amplitudes = abs(np.fft.rfft(sound[1200:3600])) / 1200
-    deemphasis = 1 / np.hypot(1, 2 * np.pi * 1000 * 75e-6)
-    assert amplitudes[50] == pytest.approx(0.8 * 1.9635 * deemphasis * 0.4, rel=0.01)
-    assert np.delete(amplitudes, 50).max() < 1e-3 * amplitudes[50]

@@ -146,7 +146,7 @@ def test_raw_samples_are_described_by_arguments():
         ("in.dat", {"raw": "i2", "channel_count": 384}, ValueError, "20 spare.*channel_count="),
         ("in.dat", {"raw": "i2", "channel_count": 2**64 + 1}, ValueError, "channel_count is"),
         ("in.dat", {"raw": "i2", "channel_count": 1, "raw_offset": 9999}, ValueError, "offset is"),
-        ("in.dat", {"raw": ">i2", "channel_count": 1}, NotImplementedError, "little-endian"),
+        ("in.dat", {"raw": ">i2", "channel_count": 1}, NotImplementedError, "ri16_be"),
         ("in.dat", {"raw": "U1", "channel_count": 1}, TypeError, "U1"),
         ("in.npy", {"rate": 0}, ValueError, "rate is 0"),
         ("in.npy", {"time_axis": 2}, ValueError, "time_axis is 2"),

@@ -7,6 +7,7 @@
  * @property {string} stages
  * @property {number} samples
  * @property {number | null} sample_rate
+ * @property {number | null} centre
  * @property {string} dtype
  * @property {number | null} from
  * @property {number | null} to

@@ -177,7 +177,9 @@ export class Spectrum {
         `${wish.channels.length} of ${view.channels.length} channels · ` :
         '';
     const spoiled = powers.filter(row => !row.every(Number.isFinite)).length;
+    const {centre, dtype} = wish.info;
     const notes = [
+      centre && dtype.startsWith('complex') && `0 Hz is ${frequency(centre, 10)}`,
       covered < 1 && `${Math.floor(100 * covered)}% of the range`,
       spoiled > 0 && `${spoiled} left out for NaN or ∞`,
     ];

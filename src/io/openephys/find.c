@@ -148,3 +148,11 @@ char *sgm_oe_path(const char *structure, const char *group, const json_t *entry,
     return sgm_format("%.*s%s/%.*s/%s", folder, structure, group, sgm_oe_folder_length(entry),
                       sgm_oe_text(entry, "folder_name"), name);
 }
+
+char *sgm_oe_samples_path(const char *structure, const json_t *stream)
+{
+    char *stem = sgm_oe_path(structure, "continuous", stream, "continuous.");
+    char *path = stem ? sgm_path_beside(stem, "dat") : NULL;
+    free(stem);
+    return path;
+}

@@ -127,7 +127,7 @@ static sgm_status list_stream(sgm_recording *recording, listing *all, origin fro
         (strlen(only) != length || strncmp(only, sgm_oe_text(stream, "folder_name"), length) != 0))
         return SGM_OK;
     SGM_TRY(check_stream(structure, stream, from.entry));
-    char *path = sgm_oe_path(structure, "continuous", stream, SGM_OE_SAMPLES);
+    char *path = sgm_oe_samples_path(structure, stream);
     if (!path)
         return SGM_ERROR_MEMORY;
     struct stat facts;
@@ -184,7 +184,7 @@ static sgm_status find_streams(sgm_recording *recording, const sgm_recording_opt
 static sgm_status open_samples(sgm_recording *recording, bool may_be_missing)
 {
     const json_t *stream = ((const sgm_oe_state *)recording->state)->stream;
-    char *path = sgm_oe_path(recording->companion.path, "continuous", stream, SGM_OE_SAMPLES);
+    char *path = sgm_oe_samples_path(recording->companion.path, stream);
     if (!path)
         return SGM_ERROR_MEMORY;
     sgm_file_close(&recording->file);

@@ -40,6 +40,9 @@ int sgm_oe_folder_length(const json_t *entry);
  * file; without an entry, beside that file. Free it. */
 char *sgm_oe_path(const char *structure, const char *group, const json_t *entry, const char *name);
 
+/* That of a stream's samples, whose extension may have either case. */
+char *sgm_oe_samples_path(const char *structure, const json_t *stream);
+
 /* Gives `whole` the stream's names, units, gains and kinds. */
 sgm_status sgm_oe_describe_channels(sgm_recording *recording);
 

@@ -65,8 +65,10 @@ static sgm_status replace_channels(sgm_stage *stage, const sgm_matrix_shape *sha
     sgm_signal *input = stage->output;
     sgm_status status = sgm_signal_create(input->type, output_count(stage->mixing), input->length,
                                           input->rate, &stage->output);
-    if (status == SGM_OK)
+    if (status == SGM_OK) {
+        stage->output->centre = input->centre;
         status = describe_new(input, stage->mixing, shape, stage->output);
+    }
     sgm_signal_free(input);
     return status;
 }

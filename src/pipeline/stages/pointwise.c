@@ -66,6 +66,8 @@ static sgm_status configure(sgm_stage *stage, const sgm_arguments *arguments)
         stage->methods = &on_numbers;
         signal->type = sgm_pointwise_type(signal->type, options->function);
     }
+    if (options->function == SGM_POINTWISE_MIX && signal->centre != 0)
+        signal->centre -= options->frequency;
     stage->reach = sgm_pointwise_reach(options);
     stage->operations = sgm_pointwise_operations(options->function);
     for (int64_t c = 0; c < signal->channel_count; c++)

@@ -64,6 +64,10 @@ class Recipe:
         if not isinstance(self.device, str | None):
             raise TypeError(f"device is {self.device!r}; it must be a name, such as 'cuda:0'")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what it has made ready. Dask sends a recipe that is in use between workers."""
+        return from_state, (to_state(self),)
+
     def open_device(self) -> Handle:
         """For arrays on the host."""
         name = self.device or "auto"

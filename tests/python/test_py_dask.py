@@ -1,6 +1,7 @@
 """Pipeline on Dask arrays and recordings: in this process, and on two worker processes."""
 
 import os
+import pickle
 import subprocess
 import sys
 import time
@@ -82,6 +83,21 @@ def test_a_recording_gives_chunks_of_any_size(da):
     assert_close(y.compute(), bandpass(x))
     with pytest.raises(ValueError, match="chunk is 0"):
         recording.to_dask(0)
+
+
+def test_each_tasks_result_can_move_to_another_worker_after_use(da):
+    """Else a cluster waits for ever for the one that cannot."""
+    from dask.callbacks import Callback
+
+    np.save("x.npy", mixed_noise(6, 9000))
+    recording, pipeline = sigmill.open("x.npy", rate=RATE), Pipeline(CHAIN, RATE)
+    for y in (pipeline(recording.to_dask(2500)), pipeline(recording).to_dask(700)):
+        results = []
+        with Callback(posttask=lambda _key, result, *_, seen=results: seen.append(result)):
+            y.compute(scheduler="synchronous", optimize_graph=False)
+        assert not all(isinstance(result, np.ndarray) for result in results)
+        for result in results:
+            assert type(pickle.loads(pickle.dumps(result))) is type(result)
 
 
 def test_unknown_sizes_are_refused(da):

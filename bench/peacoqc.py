@@ -107,7 +107,7 @@ def main() -> None:
     if good[round(np.mean(CLOG) * asked.events)]:
         sys.exit("the clog was not found")
 
-    calls = [(f"Sigmill, {asked.device}", own, asked.threads)]
+    calls: list[tuple[str, Call, int]] = [(f"Sigmill, {asked.device}", own, asked.threads)]
     if not asked.device.startswith("cpu"):
         calls.append(("Sigmill, cpu", partial(own_call, events, "cpu"), 1))
         if (calls[-1][1]() != good).any():

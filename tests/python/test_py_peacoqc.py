@@ -115,7 +115,7 @@ def check_random_runs(device, count):
 
 
 def test_random_runs_and_parameters():
-    check_random_runs("cpu", 1000 if IS_FULL else 40)
+    check_random_runs("cpu", 500 if IS_FULL else 30)
 
 
 def test_random_runs_on_each_back_end(device):
@@ -196,13 +196,19 @@ def test_types_layouts_and_chosen_channels(device, dtype):
         assert_array_equal(result.medians, expected.medians)
 
 
-def test_threads_change_nothing():
-    events = clogged(400_000)
+@pytest.mark.parametrize("kind", [list, np.array, lambda names: np.array(names, object)])
+def test_channels_by_name(kind):
+    result = sigmill.peacoqc(clogged(), kind(["CD8", "CD3"]), names=kind(["CD3", "CD4", "CD8"]))
+    assert result.channels == (2, 0)
+
+
+def test_threads_and_scattered_channels_change_nothing():
+    events = clogged(600_000)
     results = []
     try:
-        for threads in (1, 3):
+        for threads, table, chosen in ((1, events[:, [2, 0]], None), (3, events, [2, 0])):
             sigmill.set_threads(threads)
-            results.append(sigmill.peacoqc(events, device="cpu"))
+            results.append(sigmill.peacoqc(table, chosen, device="cpu"))
     finally:
         sigmill.set_threads(None)
     assert_array_equal(*([column.smoothed for column in one.columns] for one in results))

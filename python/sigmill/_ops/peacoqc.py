@@ -117,13 +117,17 @@ def _result(work: Work, own: Any) -> PeacoQC:
     )
 
 
+def _may_hold_text(array: Any) -> bool:
+    return getattr(getattr(array, "dtype", None), "kind", None) in ("U", "O")
+
+
 def _numbered(channels: Any, names: Sequence[str] | None) -> Any:
     """`channels`, with a number in place of each name."""
     if isinstance(channels, str):
         channels = [channels]
-    if not isinstance(channels, list | tuple):
+    if not isinstance(channels, list | tuple) and not _may_hold_text(channels):
         return channels
-    known = [] if names is None else list(names)
+    known = [] if names is None else list(map(str, names))
     for name in channels:
         if isinstance(name, str) and name not in known:
             have = ", ".join(known) or "no names; give `names` too"

@@ -21,15 +21,23 @@ static bool is_complex(const input *source)
     return sgm_type_is_complex(sgm_signal_type(source->signal));
 }
 
-/* Whether any channel has a kind, a skew or a position that is worth a column. */
+/* Whether any channel has a skew or a position that is worth a column. */
 static bool has_sites(const sgm_signal *signal)
 {
     for (int64_t i = 0; i < sgm_signal_channels(signal); i++) {
         const sgm_channel *channel = sgm_signal_channel(signal, i);
-        if (channel->kind != SGM_CHANNEL_SIGNAL || channel->skew != 0 || channel->has_position)
+        if (channel->skew != 0 || channel->has_position)
             return true;
     }
     return false;
+}
+
+static bool has_kinds_or_sites(const sgm_signal *signal)
+{
+    for (int64_t i = 0; i < sgm_signal_channels(signal); i++)
+        if (sgm_signal_channel(signal, i)->kind != SGM_CHANNEL_SIGNAL)
+            return true;
+    return has_sites(signal);
 }
 
 static json_t *statistics_json(const input *source, const sgm_moments *row)
@@ -140,7 +148,7 @@ static json_t *describe(const input *source, const contents *found, const sgm_mo
         "dtype", sgm_type_name(sgm_signal_type(source->signal)));
     add_tunings(document, source);
     add_channels(document, source->signal);
-    if (has_sites(source->signal))
+    if (has_kinds_or_sites(source->signal))
         add_sites(document, source->signal);
     if (rows)
         json_object_set_new(document, "stats", all_statistics_json(source, rows));
@@ -205,7 +213,7 @@ static void print_statistics(const input *source, const sgm_moments *row)
 
 static void print_site(const sgm_channel *channel)
 {
-    printf("  %-9s %6.4f", kind_name(channel), channel->skew);
+    printf(" %6.4f", channel->skew);
     if (channel->has_position)
         printf(" %5" PRId64 " %8.7g %8.7g", channel->shank, channel->position[0],
                channel->position[1]);
@@ -225,8 +233,11 @@ static void print_channels(const input *source, const sgm_moments *rows)
     printf("\n%7s  %-*s  %-*s %*s", "channel", width, "name", UNIT_WIDTH, "unit", GAIN_WIDTH,
            "gain");
     const bool with_sites = has_sites(source->signal);
+    const bool with_kinds = has_kinds_or_sites(source->signal);
+    if (with_kinds)
+        printf("  %-9s", "kind");
     if (with_sites)
-        printf("  %-9s %6s %5s %8s %8s", "kind", "skew", "shank", "x (um)", "y (um)");
+        printf(" %6s %5s %8s %8s", "skew", "shank", "x (um)", "y (um)");
     if (rows)
         printf(" %13s %13s %13s", "min", "max", "mean");
     if (has_stains(source))
@@ -237,6 +248,8 @@ static void print_channels(const input *source, const sgm_moments *rows)
         print_cell(channel->name, width);
         print_cell(channel->unit, UNIT_WIDTH);
         printf(" %*.6g", GAIN_WIDTH, channel->gain);
+        if (with_kinds)
+            printf("  %-9s", kind_name(channel));
         if (with_sites)
             print_site(channel);
         if (rows)

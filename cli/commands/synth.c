@@ -171,6 +171,14 @@ static outcome list_spikes(const settings *asked, synthesis *work)
     return write_spikes(units, count, &recording, work->spikes);
 }
 
+/* EDF's writer takes floats, and makes its integers itself. */
+static sgm_type type_in_file(const char *path, const synthesis *work)
+{
+    if (has_extension(path, ".edf"))
+        return SGM_I16;
+    return has_extension(path, ".bdf") ? SGM_I24 : work->stored.type;
+}
+
 static outcome synthesise(const settings *asked, synthesis *work)
 {
     const char *path = asked->operands[0];
@@ -196,7 +204,7 @@ static outcome synthesise(const settings *asked, synthesis *work)
     if (!asked->quiet)
         report("", "wrote %s: %s of %s (%s at %s), %s", output_name(path),
                count_phrase(asked->channel_count, "channel").text,
-               count_phrase(work->length, "sample").text, sgm_type_name(work->stored.type),
+               count_phrase(work->length, "sample").text, sgm_type_name(type_in_file(path, work)),
                rate_phrase(asked->rate).text, speed_phrase(&meter).text);
     return DONE;
 }

@@ -229,6 +229,9 @@ def test_status_passes_through_and_references_leave_out_other_sources():
     assert sigmill_json("info", "a.bdf")["kinds"] == ["signal"] * 3 + ["auxiliary"] * 3 + [
         "digital"
     ]
+    table = sigmill("info", "a.bdf").stdout
+    assert "digital" in table
+    assert "skew" not in table
     got = samples_of("a.bdf", "reference:mean")
     assert_accurate(got[:3], values_of(eeg) - values_of(eeg).mean(0))
     assert_accurate(got[3:6], values_of(others))

@@ -94,7 +94,7 @@ static sgm_status add_details(sgm_recording *recording, const sgm_edf_header *he
     const char *const details[][2] = {
         {"variant", variant},
         {"records", records.text},
-        {"record_seconds", duration.text},
+        {"record_time", duration.text},
         {"patient", header->patient.text},
         {"recording", header->recording.text},
     };

@@ -34,7 +34,7 @@ static outcome make_array(sgm_type type, int64_t channels, int64_t events, sgm_a
     return array->data ? DONE : FAILED;
 }
 
-static sgm_type stored_type(const sample *own)
+static sgm_type type_of_events(const sample *own)
 {
     return sgm_signal_type(sgm_recording_signal(own->recording));
 }
@@ -43,7 +43,7 @@ static sgm_type stored_type(const sample *own)
 static outcome read_good(sample *own, channel_list channels, sgm_array *events)
 {
     TRY(check(sgm_recording_select(own->recording, channels.positions, channels.count)));
-    TRY(make_array(stored_type(own), channels.count, own->length, events));
+    TRY(make_array(type_of_events(own), channels.count, own->length, events));
     TRY(check(sgm_recording_read(own->recording, 0, events)));
     return check(sgm_keep_events(events, own->good));
 }
@@ -158,7 +158,7 @@ static outcome read_prepared(sample *own)
     TRY(make_array(SGM_F64, own->judged.count, count_good(own), &own->events));
     sgm_array stored = {0};
     sgm_array room = {0};
-    outcome result = make_array(stored_type(own), channels, BLOCK_VALUES / channels, &stored);
+    outcome result = make_array(type_of_events(own), channels, BLOCK_VALUES / channels, &stored);
     if (result == DONE)
         result = make_array(SGM_F64, channels, stored.size[1], &room);
     if (result == DONE)

@@ -146,6 +146,8 @@ class Description:
             if not 0 <= channels <= c.SGM_MAX_CHANNELS:
                 raise ValueError(f"channels is {channels}; it must be 0 to {c.SGM_MAX_CHANNELS}")
             channels = (f"ch{index}" for index in range(channels))
+        if isinstance(rate, str):
+            raise TypeError(f"rate is {rate!r}; it must be a number of Hz, such as 48_000")
         if rate is not None and not 0 < rate < np.inf:
             raise ValueError(f"rate is {rate}; it must be above 0 Hz, or None if unknown")
         if samples is not None and not 0 <= samples < 1 << 63:

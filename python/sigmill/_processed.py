@@ -120,6 +120,12 @@ class Processed(LazySignal):
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self._source, to_state(self._recipe))
 
+    def __dask_tokenize__(self) -> str:
+        """By the source's token, which tells a file from an earlier one of its name."""
+        from dask.base import tokenize
+
+        return str(tokenize(self._source, to_state(self._recipe)))
+
 
 def _restore(source: LazySignal, state: dict[str, Any]) -> Processed:
     """Pickles name this function, so it stays here."""

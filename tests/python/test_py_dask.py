@@ -100,6 +100,18 @@ def test_each_tasks_result_can_move_to_another_worker_after_use(da):
             assert type(pickle.loads(pickle.dumps(result))) is type(result)
 
 
+def test_a_file_that_was_written_again_gets_other_keys(da):
+    def name():
+        return da.from_array(Pipeline("abs")(sigmill.open("x.npy")), chunks=50).name
+
+    np.save("x.npy", noise(2, 100))
+    first = name()
+    assert name() == first
+    np.save("x.npy", 2 * noise(2, 100))
+    os.utime("x.npy", (1, 1))  # since the clock may not have moved
+    assert name() != first
+
+
 def test_unknown_sizes_are_refused(da):
     x = da.ones(10)
     with pytest.raises(ValueError, match="compute_chunk_sizes"):

@@ -214,6 +214,7 @@ def test_the_table_has_each_stage_with_its_options():
         (lambda: Pipeline(["abs"] * 257), ValueError, "the limit is 256"),
         (lambda: Pipeline(3), TypeError, "a stage is 3"),
         (lambda: Pipeline("abs", rate=-1), ValueError, "rate is -1"),
+        (lambda: Pipeline("abs", rate="1k"), TypeError, "number of Hz"),
         (lambda: Pipeline("abs", memory_limit=0), ValueError, "memory_limit is 0"),
         (lambda: Pipeline("abs", device=0), TypeError, "device is 0"),
         (lambda: Pipeline("abs", device="abacus")([1.0]), ValueError, "abacus"),

@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "base/view.h"
 #include "io/storage.h"
+#include "ops/convert/cpu.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -86,47 +87,38 @@ double sgm_datatype_centring(sgm_datatype datatype)
     return is_offset ? 0.5 - ldexp(1, sgm_type_bits(datatype.part) - 1) : 0;
 }
 
-/* Each integer type, the float that holds it, and its range. */
-#define EACH_PART(DO)                                  \
-    DO(SGM_I8, int8_t, float, INT8_MIN, INT8_MAX)      \
-    DO(SGM_U8, uint8_t, float, 0, UINT8_MAX)           \
-    DO(SGM_I16, int16_t, float, INT16_MIN, INT16_MAX)  \
-    DO(SGM_U16, uint16_t, float, 0, UINT16_MAX)        \
-    DO(SGM_I32, int32_t, double, INT32_MIN, INT32_MAX) \
-    DO(SGM_U32, uint32_t, double, 0, UINT32_MAX)
-
-void sgm_widen_parts(sgm_type part, const void *restrict integers, int64_t count,
-                     void *restrict floats)
+/* A file knows no device, so it takes the best that this processor runs. */
+static const sgm_convert_kernels *kernels_for(sgm_type part)
 {
-#define WIDEN(code, integer, real, lowest, highest) \
-    if (part == (code))                             \
-        for (int64_t i = 0; i < count; i++)         \
-            ((real *)floats)[i] = ((const integer *)integers)[i];
-    EACH_PART(WIDEN)
-#undef WIDEN
+    int isa = 0;
+    while (isa + 1 < SGM_ISA_COUNT && !sgm_isa_works(isa))
+        isa++;
+    return sgm_convert_kernels_for(isa, sgm_compute_type(part));
 }
 
-static inline double round_within(double value, double lowest, double highest, sgm_rounding *counts)
+void sgm_widen_parts(sgm_type part, const void *integers, int64_t count, void *floats)
 {
-    const double whole = rint(value);
-    counts->nans += isnan(value) != 0;
-    counts->clipped += (whole < lowest) | (whole > highest);
-    counts->large += fabs(value - (lowest + highest) / 2) > 2;
-    counts->fractions += whole != value;
-    const double raised = whole < lowest ? lowest : whole;
-    return isnan(value) ? 0 : raised > highest ? highest : raised;
+    kernels_for(part)->widen(part, integers, count, floats);
 }
 
-void sgm_narrow_parts(sgm_type part, const void *restrict floats, int64_t count,
-                      void *restrict integers, sgm_rounding *counts)
+/* One large value settles it, which in most signals is among the first. */
+static void judge_size(sgm_type part, const void *floats, int64_t count, sgm_rounding *rounding)
 {
-    sgm_rounding own = *counts;
-#define NARROW(code, integer, real, lowest, highest) \
-    if (part == (code))                              \
-        for (int64_t i = 0; i < count; i++)          \
-            ((integer *)integers)[i] =               \
-                (integer)round_within(((const real *)floats)[i], lowest, highest, &own);
-    EACH_PART(NARROW)
-#undef NARROW
-    *counts = own;
+    const double middle = -sgm_datatype_centring((sgm_datatype){part, true, false});
+    const bool is_double = sgm_compute_type(part) == SGM_F64;
+    for (int64_t i = 0; i < count && !rounding->has_large; i++) {
+        const double value = is_double ? ((const double *)floats)[i] : ((const float *)floats)[i];
+        rounding->has_large = fabs(value - middle) > 2;
+        rounding->has_fractions |= value > floor(value);
+    }
+}
+
+void sgm_narrow_parts(sgm_type part, const void *floats, int64_t count, void *integers,
+                      sgm_rounding *rounding)
+{
+    int64_t counts[SGM_CONVERT_COUNTS] = {0};
+    kernels_for(part)->narrow(part, floats, count, integers, counts);
+    rounding->clipped += counts[SGM_COUNT_CLIPPED];
+    rounding->nans += counts[SGM_COUNT_NAN];
+    judge_size(part, floats, count, rounding);
 }

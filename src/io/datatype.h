@@ -41,12 +41,12 @@ void sgm_widen_parts(sgm_type part, const void *integers, int64_t count, void *f
 
 typedef struct sgm_rounding {
     int64_t clipped, nans;
-    int64_t large;     /* values over two steps from the middle of the range */
-    int64_t fractions; /* values that were not whole */
+    bool has_large;     /* a value over two steps from the middle of the range */
+    bool has_fractions; /* before any such, a value that was not whole */
 } sgm_rounding;
 
 /* The reverse, which rounds half to even, saturates, turns NaN to 0, and adds to the counts. */
 void sgm_narrow_parts(sgm_type part, const void *floats, int64_t count, void *integers,
-                      sgm_rounding *counts);
+                      sgm_rounding *rounding);
 
 #endif

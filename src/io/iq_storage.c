@@ -107,7 +107,7 @@ void sgm_writer_losses(const sgm_writer *writer, int64_t *clipped, int64_t *nans
 
 sgm_status sgm_writer_check_rounding(sgm_writer *writer)
 {
-    if (writer->rounding.large > 0 || writer->rounding.fractions <= writer->rounding.nans)
+    if (writer->rounding.has_large || !writer->rounding.has_fractions)
         return SGM_OK;
     return sgm_writer_warn(writer,
                            "rounding to whole numbers left next to nothing; for values in -1 to "

@@ -12,16 +12,6 @@
 #define WHITE_UNIT "sd"
 #define WHITE_RANGE 128
 
-bool sgm_type_is_unsigned(sgm_type type)
-{
-    return type == SGM_U8 || type == SGM_U16 || type == SGM_U32 || type == SGM_U64;
-}
-
-int sgm_type_bits(sgm_type type)
-{
-    return type == SGM_I24 ? 24 : 8 * (int)sgm_type_size(type);
-}
-
 void sgm_use_full_scale(sgm_type type, sgm_channel *channel)
 {
     channel->gain = sgm_type_is_integer(type) ? ldexp(1, 1 - sgm_type_bits(type)) : 1;

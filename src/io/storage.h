@@ -3,6 +3,7 @@
 #define SGM_IO_STORAGE_H
 
 #include "io/datatype.h"
+#include "ops/convert/samples.h"
 
 /* The unit of audio, whose integers span -1 to 1. */
 #define SGM_FULL_SCALE "FS"
@@ -25,9 +26,10 @@ typedef struct sgm_storage {
     sgm_datatype only;          /* what its extension stands for, if this has a part */
 } sgm_storage;
 
-/* The width of an integer type. */
-int sgm_type_bits(sgm_type type);
-bool sgm_type_is_unsigned(sgm_type type);
+static inline bool sgm_type_is_unsigned(sgm_type type)
+{
+    return sgm_type_kind(type) == SGM_KIND_UNSIGNED;
+}
 
 /* Sets the gain and offset with which `type` spans -1 to 1. */
 void sgm_use_full_scale(sgm_type type, sgm_channel *channel);

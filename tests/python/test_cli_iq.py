@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 from program import REPOSITORY, assert_accurate, command, refused, sigmill, sigmill_json
-from radio_files import as_cu8, random_parts, tone, validated, values_of, write_sigmf
+from radio_files import as_cu8, part_type, random_parts, tone, validated, values_of, write_sigmf
 from scipy import signal
 
 KINDS = [("cu8", "cu8", 127.5), ("cs8", "ci8", 0), ("cs16", "ci16", 0), ("cf32", "cf32", 0)]
@@ -68,6 +68,19 @@ def test_integers_are_rounded_and_losses_counted():
     assert np.fromfile("out.cs16", np.int16).tolist() == wanted
     assert "3 values clipped" in done.stderr
     assert "1 NaN written as 0" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["cu8", "ci8", "cu16", "ci16", "cu32", "ci32"])
+def test_each_integer_type_rounds_and_saturates_as_numpy_does(name):
+    limits = np.iinfo(part_type(name))
+    span = float(limits.max) - limits.min
+    parts = np.round(np.random.default_rng(2).uniform(-0.6, 0.6, 2 * 15001) * span * 2) / 2
+    parts.tofile("in.cf64")
+    done = sigmill("run", "in.cf64", f"out.{name}")
+    whole = np.rint(parts + (span / 2 if limits.min == 0 else 0))
+    wanted = whole.clip(limits.min, limits.max)
+    assert np.array_equal(np.fromfile(f"out.{name}", limits.dtype), wanted)
+    assert f"{np.count_nonzero(wanted != whole)} values clipped" in done.stderr
 
 
 @pytest.mark.parametrize("name", ["out.cu8", "out.cs16"])

@@ -362,4 +362,25 @@ static void convert(void *context, sgm_range rows, sgm_range samples, void *scra
         job->counts[i] += work.counts[i];
 }
 
-SGM_KERNELS(sgm_convert_kernels) = {convert};
+static void widen_run(sgm_type type, const void *integers, int64_t count, void *reals)
+{
+    widen(type, (runs){(void *)integers, 1, count, 0}, reals);
+}
+
+static void narrow_run(sgm_type type, const void *reals, int64_t count, void *integers,
+                       int64_t *counts)
+{
+    enum {
+        PIECE = 1024
+    };
+    real tile[PIECE + LANES];
+    for (int64_t done = 0; done < count; done += PIECE) {
+        const int64_t size = sgm_min(count - done, PIECE);
+        memcpy(tile, (const real *)reals + done, (size_t)size * sizeof(real));
+        quantise(type, tile, size, counts);
+        char *target = (char *)integers + done * (int64_t)sgm_type_size(type);
+        narrow(type, tile, (runs){target, 1, size, 0});
+    }
+}
+
+SGM_KERNELS(sgm_convert_kernels) = {convert, widen_run, narrow_run};

@@ -22,6 +22,11 @@ typedef struct sgm_convert_job {
 typedef struct sgm_convert_kernels {
     /* An sgm_tile_function over a job's rows and samples. */
     void (*convert)(void *job, sgm_range rows, sgm_range samples, void *scratch);
+    /* Between `count` adjacent integers of `type` and as many reals, with no scaling. The second
+     * adds to SGM_CONVERT_COUNTS counts. */
+    void (*widen)(sgm_type type, const void *integers, int64_t count, void *reals);
+    void (*narrow)(sgm_type type, const void *reals, int64_t count, void *integers,
+                   int64_t *counts);
 } sgm_convert_kernels;
 
 SGM_PICK_KERNELS(sgm_convert_kernels)

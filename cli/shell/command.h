@@ -16,10 +16,10 @@ typedef struct given_option {
 } given_option;
 
 /* A file's sample type: one of the library's, or else a datatype such as "cu8". */
-typedef struct stored_type {
+typedef struct file_type {
     sgm_type type;
     const char *datatype;
-} stored_type;
+} file_type;
 
 /* What was asked for. An option that has no default and was not given leaves its field zero. */
 typedef struct settings {
@@ -41,7 +41,7 @@ typedef struct settings {
     double to;
     const char *stream;
     double rate;
-    stored_type raw;
+    file_type raw;
     int64_t channel_count;
     int64_t raw_offset;
     const char *time_axis;
@@ -49,7 +49,7 @@ typedef struct settings {
     const char *empty_rows;
     int64_t skip_lines, header_line;
 
-    stored_type dtype;
+    file_type dtype;
     double scale;
     const char *format;
     bool force;
@@ -113,7 +113,7 @@ typedef enum option_kind {
     OPTION_POSITIVE, /* double, more than 0 */
     OPTION_RANGE,    /* double[2], rising */
     OPTION_TYPE,     /* sgm_type */
-    OPTION_STORED,   /* stored_type */
+    OPTION_STORED,   /* file_type */
 } option_kind;
 
 /* Commands may give one name different meanings, but must agree on whether it takes a value. */

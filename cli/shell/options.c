@@ -54,9 +54,9 @@ static outcome set_range(const command_option *option, const char *text, double 
     return DONE;
 }
 
-static outcome set_stored_type(const command_option *option, const char *text, stored_type *field)
+static outcome set_file_type(const command_option *option, const char *text, file_type *field)
 {
-    *field = (stored_type){.datatype = sgm_is_datatype(text) ? text : NULL};
+    *field = (file_type){.datatype = sgm_is_datatype(text) ? text : NULL};
     if (!field->datatype && sgm_type_parse(text, &field->type) != SGM_OK)
         return misuse("--%s: %s; or for IQ cu8, cs8, cs16, cf32 or another of SigMF's datatypes",
                       option->name, sgm_last_error());
@@ -83,7 +83,7 @@ outcome set_option(const command_option *option, const char *text, settings *ask
     case OPTION_RANGE:
         return set_range(option, text, field);
     case OPTION_STORED:
-        return set_stored_type(option, text, field);
+        return set_file_type(option, text, field);
     case OPTION_TYPE:
         return check_about(phrase_of("--%s", option->name).text, sgm_type_parse(text, field));
     }

@@ -61,7 +61,8 @@ def test_a_part_reads_back_as_that_part(band, generation, picked):
     sigmill("run", "in.bin", "out.bin", *part)
     wanted = sigmill_json("info", "in.bin", "--stats", *part)
     found = sigmill_json("info", "out.bin", "--stats")
-    assert found == wanted | {"path": "out.bin", "first_sample": 1212}
+    stream = {"name": ""} | {key: wanted[key] for key in ("channels", "samples", "sample_rate")}
+    assert found == wanted | {"path": "out.bin", "first_sample": 1212, "streams": [stream]}
 
 
 def test_a_finer_scale_is_recorded_in_the_range():

@@ -35,7 +35,7 @@ static sgm_status fail_header(const header_reader *own, const char *cause)
 {
     return sgm_fail(SGM_ERROR_FORMAT,
                     "%s: %s; a pipe carries WAV with integer or float samples, or bare samples "
-                    "that --raw TYPE --channel-count N describe",
+                    "that --raw TYPE --channel-count N describe, or a table with --separator",
                     own->file->path, cause);
 }
 

@@ -16,7 +16,7 @@ static double rate_from(const sgm_table *table, const char *number, const char *
 {
     double value = 0;
     double other = 0;
-    const sgm_number_form form = sgm_read_number(number, table->mark ? table->mark : '.', &value);
+    const sgm_number_form form = sgm_read_number(number, table->mark == ',' ? ',' : '.', &value);
     if (form == SGM_NOT_A_NUMBER && sgm_read_number(number, table->mark == ',' ? '.' : ',', &other))
         value = other;
     if (form == SGM_DOUBTFUL)

@@ -63,8 +63,8 @@ SGM_API void sgm_recording_close(sgm_recording *recording);
 /* The stored type, the length, the rate and the channels. Valid until a selection or the close. */
 SGM_API const sgm_signal *sgm_recording_signal(const sgm_recording *recording);
 
-/* "wav", "flac", "npy", "raw", "sigmf", "spikeglx", or the usual extension of another audio format.
- */
+/* "wav", "flac", "npy", "raw", "edf", "bdf", "sigmf", "spikeglx" and the like, or the usual
+ * extension of another audio format. */
 SGM_API const char *sgm_recording_format(const sgm_recording *recording);
 
 /* The layout that it reads fastest. */

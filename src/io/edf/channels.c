@@ -36,9 +36,9 @@ static const struct {
     {BRAIN, "eeg seeg ieeg ecog"},
 };
 
-static char lowered(char c)
+static int lowered(char c)
 {
-    return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c;
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : (unsigned char)c;
 }
 
 static bool is_letter(char c)

@@ -190,6 +190,10 @@ struct sgm_writer {
     bool ended;      /* by finishing or by a failure */
 };
 
+/* For the `start` of a pair: opens `output` and `companion`, with these extensions. */
+sgm_status sgm_writer_open_pair(sgm_writer *writer, const char *samples, const char *header,
+                                const sgm_writer_options *options);
+
 /* Sets the writer's `signal` and `datatype`, once it has its path and storage. */
 sgm_status sgm_writer_choose_storage(sgm_writer *writer, const sgm_signal *signal, int64_t length,
                                      const sgm_writer_options *options);

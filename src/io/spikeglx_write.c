@@ -147,17 +147,6 @@ static sgm_status match_channels(pair_writer *own, const char *path, const sgm_s
     return SGM_OK;
 }
 
-static sgm_status open_part(const char *path, const char *extension,
-                            const sgm_writer_options *options, sgm_output **output)
-{
-    char *name = sgm_path_beside(path, extension);
-    const sgm_status status =
-        name ? sgm_output_open(name, options->source, options->overwrite, output)
-             : SGM_ERROR_MEMORY;
-    free(name);
-    return status;
-}
-
 static sgm_status fail_hash(const sgm_writer *writer)
 {
     return sgm_fail(SGM_ERROR_UNSUPPORTED,
@@ -186,8 +175,7 @@ sgm_status sgm_glx_start(sgm_writer *writer, const sgm_writer_options *options)
     if (source && options->scale == 0)
         adapt_gains(own, writer->signal);
     SGM_TRY(match_scales(own, writer->path, writer->signal));
-    SGM_TRY(open_part(writer->path, "bin", options, &writer->output));
-    SGM_TRY(open_part(writer->path, "meta", options, &writer->companion));
+    SGM_TRY(sgm_writer_open_pair(writer, "bin", "meta", options));
     own->hash = EVP_MD_CTX_new();
     return own->hash && EVP_DigestInit_ex(own->hash, EVP_sha1(), NULL) ? SGM_OK : fail_hash(writer);
 }

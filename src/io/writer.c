@@ -92,6 +92,24 @@ static sgm_status choose_format(sgm_writer *writer, destination to, int64_t leng
     return SGM_OK;
 }
 
+static sgm_status open_part(const char *path, const char *extension,
+                            const sgm_writer_options *options, sgm_output **output)
+{
+    char *name = sgm_path_beside(path, extension);
+    const sgm_status status =
+        name ? sgm_output_open(name, options->source, options->overwrite, output)
+             : SGM_ERROR_MEMORY;
+    free(name);
+    return status;
+}
+
+sgm_status sgm_writer_open_pair(sgm_writer *writer, const char *samples, const char *header,
+                                const sgm_writer_options *options)
+{
+    SGM_TRY(open_part(writer->path, samples, options, &writer->output));
+    return open_part(writer->path, header, options, &writer->companion);
+}
+
 static sgm_status start(sgm_writer *writer, destination to, const sgm_signal *signal,
                         int64_t length, const sgm_writer_options *options)
 {

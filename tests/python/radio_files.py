@@ -1,9 +1,11 @@
 """Radio captures, made from SigMF's specification without Sigmill."""
 
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
+import sigmf
 
 PARTS = ["f32", "f64", "i32", "i16", "u32", "u16"]
 DATATYPES = [
@@ -51,10 +53,6 @@ def write_sigmf(stem, data, datatype="cf32_le", captures=({},), annotations=(), 
 
 def validated(path):
     """The file as the sigmf package reads it. An undeclared extension fails too."""
-    import warnings
-
-    import sigmf
-
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         file = sigmf.fromfile(path, autoscale=False)

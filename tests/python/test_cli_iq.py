@@ -10,6 +10,7 @@ import soundfile
 from program import REPOSITORY, assert_accurate, command, refused, sigmill, sigmill_json
 from radio_files import as_cu8, part_type, random_parts, tone, validated, values_of, write_sigmf
 from scipy import signal
+from viewer import envelope, viewing
 
 KINDS = [("cu8", "cu8", 127.5), ("cs8", "ci8", 0), ("cs16", "ci16", 0), ("cf32", "cf32", 0)]
 
@@ -171,3 +172,17 @@ def test_the_manuals_fm_station():
         assert amplitudes[50] == pytest.approx(0.8 * 1.9635 * deemphasis * 0.4, rel=0.01)
         assert np.delete(amplitudes, 50).max() < 1e-3 * amplitudes[50]
     assert validated("station.sigmf-meta").get_captures()[0]["core:frequency"] == 100.3e6
+
+
+def test_the_viewer_shows_unsigned_iq_centred():
+    parts = random_parts("cu8", 1, 300_000)
+    parts[:, 0, 1] //= 2
+    parts.tofile("in.cu8")
+    x = values_of(parts)[0] - 127.5 * (1 + 1j)
+    with viewing("in.cu8", "--rate", "2.4M", "--centre", "100M", "--device", "cpu") as viewer:
+        viewer.await_pyramid()
+        assert np.array_equal(
+            viewer.view(width=7, exact=1), envelope(np.stack([x.real, x.imag]), 7)
+        )
+        for stages, centre in ("", 100e6), ("mix:-300k", 100.3e6), ("fm", None):
+            assert viewer.json("info", stages=stages)["centre"] == centre

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import sigmf
 import soundfile
 from openephys_files import Stream, write_recording
 from program import RECORDINGS, noise, recording, refused, sigmill, sigmill_json
@@ -70,6 +71,21 @@ def test_the_sigmf_package_reads_outputs(name, datatype):
     assert file.get_global_field("core:sample_rate") == 2.4e6
     assert file.get_captures() == [in_core(sample_start=0, frequency=433.92e6)]
     assert np.array_equal(read(name), values)
+
+
+@pytest.mark.parametrize("name", ["theirs.sigmf", "theirs.sigmf-meta"])
+def test_what_the_sigmf_package_writes_is_read(name):
+    x = tone(3, 100, 1001)
+    x.tofile("theirs.sigmf-data")
+    fields = in_core(datatype="cf32_le", sample_rate=100)
+    file = sigmf.SigMFFile(data_file="theirs.sigmf-data", global_info=fields)
+    file.add_capture(0, in_core(frequency=7e6))
+    file.add_annotation(50, 25, in_core(label="burst"))
+    file.tofile(name)
+    info = sigmill_json("info", name)
+    assert (info["centre"], info["warnings"]) == (7e6, [])
+    assert info["annotations"] == [{"onset": 0.5, "duration": 0.25, "text": "burst"}]
+    assert np.array_equal(read(name), [x])
 
 
 def test_names_units_and_gains_come_back():

@@ -9,17 +9,6 @@
 /* What SigMF's schema allows a rate or a frequency. */
 #define MOST_HERTZ 1e12
 
-static sgm_status open_part(const char *path, const char *extension,
-                            const sgm_writer_options *options, sgm_output **output)
-{
-    char *name = sgm_path_beside(path, extension);
-    const sgm_status status =
-        name ? sgm_output_open(name, options->source, options->overwrite, output)
-             : SGM_ERROR_MEMORY;
-    free(name);
-    return status;
-}
-
 static sgm_status check_hertz(const sgm_writer *writer, const char *name, double value)
 {
     if (value >= -MOST_HERTZ && value <= MOST_HERTZ)
@@ -40,10 +29,8 @@ sgm_status sgm_sigmf_start(sgm_writer *writer, const sgm_writer_options *options
     SGM_TRY(check_hertz(writer, "rate", writer->signal->rate));
     for (int64_t i = 0; i < own->tuning_count; i++)
         SGM_TRY(check_hertz(writer, "centre", own->tunings[i].centre));
-    if (!is_archive) {
-        SGM_TRY(open_part(writer->path, SGM_SIGMF_DATA, options, &writer->output));
-        return open_part(writer->path, SGM_SIGMF_META, options, &writer->companion);
-    }
+    if (!is_archive)
+        return sgm_writer_open_pair(writer, SGM_SIGMF_DATA, SGM_SIGMF_META, options);
     const char *slash = strrchr(writer->path, '/');
     const char *name = slash ? slash + 1 : writer->path;
     const int length = (int)sgm_min(strrchr(name, '.') - name, 255);

@@ -8,6 +8,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* More decades than any instrument has, and few enough that no exponential overflows. */
 #define MOST_DECADES 50
@@ -16,9 +17,24 @@
 #define LAST_STEP 1e-5
 #define MOST_STEPS 100
 
+/* The longest step in b u for which a short series gives the exponentials. */
+#define SHORT_STEP (1.0 / 16)
+
+/* Solutions to start from: 32 in each of 24 octaves, which reach far past the top of usual scales.
+ */
+#define NODE_BITS 5
+#define NODES (24 << NODE_BITS)
+
+/* A distance from the place of 0, and the biexponential's two terms there. */
+typedef struct place {
+    double u, rising, falling;
+} place;
+
 typedef struct logicle {
     double b, d, weight, unit;
     double zero; /* the place of 0 */
+    double knee; /* the value at which b u would be 1, were the scale linear */
+    place nodes[NODES];
 } logicle;
 
 /* The d for which 2 ln(d / b) + width (b + d) = 0. As a function of ln(d / b) that is convex and
@@ -44,40 +60,102 @@ static logicle logicle_of(const sgm_logicle_options *options)
     logicle scale = {.b = decades * M_LN10, .zero = (options->w + options->a) / decades};
     scale.d = lower_rate(scale.b, options->w / decades);
     scale.weight = (scale.b / scale.d) * (scale.b / scale.d);
+    scale.knee = 1 + scale.b / scale.d;
     scale.unit = options->t / biexponential(&scale, 1 - scale.zero);
     return scale;
+}
+
+static place place_at(const logicle *scale, double u)
+{
+    return (place){u, expm1(scale->b * u), scale->weight * expm1(-scale->d * u)};
+}
+
+/* How far Halley's method would move from there, to reach `value` units. */
+static inline double step_from(const logicle *scale, place at, double value)
+{
+    const double b = scale->b;
+    const double d = scale->d;
+    const double run = 1 / (b * (at.rising + 1) + d * (at.falling + scale->weight));
+    const double newton = (value - (at.rising - at.falling)) * run;
+    const double bend = (b * b * at.rising - d * d * at.falling) * run;
+    return newton / (1 + newton * bend / 2);
 }
 
 /* The u at which the biexponential is `value` units. */
 static double solve(const logicle *scale, double value)
 {
-    const double b = scale->b;
-    const double d = scale->d;
     /* Both are upper bounds: one for where it is exponential, and one for where it is linear. */
-    double u = fmin(log1p(value) / b, value / (b + scale->weight * d));
+    double u = fmin(log1p(value) / scale->b, value / (scale->b + scale->weight * scale->d));
     for (int i = 0; i < MOST_STEPS; i++) {
-        const double rising = expm1(b * u);
-        const double falling = scale->weight * expm1(-d * u);
-        const double slope = b * (rising + 1) + d * (falling + scale->weight);
-        const double newton = (rising - falling - value) / slope;
-        const double bend = (b * b * rising - d * d * falling) / slope;
-        const double step = newton / (1 - newton * bend / 2);
+        const double step = step_from(scale, place_at(scale, u), value);
         if (!isfinite(step)) /* so far out that the first bound is exact */
             break;
-        u -= step;
-        if (fabs(step) * b < LAST_STEP)
+        u += step;
+        if (fabs(step) * scale->b < LAST_STEP)
             break;
     }
     return u;
 }
 
+/* Node i is the solution for the i-th number from 1 on whose mantissa has NODE_BITS bits, as a
+ * value of 1 + value / knee. So the nodes are nearly even in u, and a value's bits lead to its
+ * node. */
+static void solve_nodes(logicle *scale)
+{
+    for (int i = 0; i < NODES; i++) {
+        const double key = ldexp(1 + ldexp(i % (1 << NODE_BITS), -NODE_BITS), i >> NODE_BITS);
+        scale->nodes[i] = place_at(scale, solve(scale, (key - 1) * scale->knee));
+    }
+}
+
+static inline place nearest_node(const logicle *scale, double value)
+{
+    const double keys[] = {1, 1 + value / scale->knee};
+    uint64_t bits[2];
+    memcpy(bits, keys, sizeof bits);
+    const uint64_t node = (((bits[1] - bits[0]) >> (DBL_MANT_DIG - NODE_BITS - 2)) + 1) / 2;
+    return scale->nodes[node < NODES ? node : NODES - 1];
+}
+
+/* Exact to rounding up to SHORT_STEP. */
+static inline double short_expm1(double x)
+{
+    const double square = x * x;
+    const double low = (1.0 / 2 + x * (1.0 / 6)) + square * (1.0 / 24 + x * (1.0 / 120));
+    const double high =
+        (1.0 / 720 + x * (1.0 / 5040)) + square * (1.0 / 40320 + x * (1.0 / 362880));
+    return x + square * (low + square * square * high);
+}
+
+static inline place moved(const logicle *scale, place from, double step)
+{
+    return (place){from.u + step, from.rising + (from.rising + 1) * short_expm1(scale->b * step),
+                   from.falling + (from.falling + scale->weight) * short_expm1(-scale->d * step)};
+}
+
+/* Two steps from the nearest node settle all but values far off the scale, and need no exponential.
+ * Each stage has its own loop, so that the divisions of many values overlap. */
 static void forward(const void *parameters, const double *block, int64_t channel, int64_t count,
                     double *values)
 {
     const logicle *scale = parameters;
+    const double *x = block + channel * SGM_EVENT_BLOCK;
+    place places[SGM_EVENT_BLOCK];
+    double steps[SGM_EVENT_BLOCK];
     for (int64_t i = 0; i < count; i++) {
-        const double x = block[channel * SGM_EVENT_BLOCK + i];
-        values[i] = scale->zero + copysign(solve(scale, fabs(x) / scale->unit), x);
+        values[i] = fabs(x[i]) / scale->unit;
+        places[i] = nearest_node(scale, values[i]);
+    }
+    for (int64_t i = 0; i < count; i++)
+        steps[i] = step_from(scale, places[i], values[i]);
+    for (int64_t i = 0; i < count; i++)
+        places[i] = moved(scale, places[i], steps[i]);
+    for (int64_t i = 0; i < count; i++) {
+        const double last = step_from(scale, places[i], values[i]);
+        const bool is_settled =
+            fabs(steps[i]) * scale->b < SHORT_STEP && fabs(last) * scale->b < LAST_STEP;
+        const double u = is_settled ? places[i].u + last : solve(scale, values[i]);
+        values[i] = scale->zero + copysign(u, x[i]);
     }
 }
 
@@ -102,6 +180,8 @@ sgm_status sgm_logicle(sgm_device *device, const sgm_array *events, const int64_
     SGM_TRY(sgm_check_between("m", own.m, FLT_MIN, MOST_DECADES));
     SGM_TRY(sgm_check_between("w", own.w, 0, own.m / 2));
     SGM_TRY(sgm_check_between("a", own.a, -own.w, own.m - 2 * own.w));
-    const logicle scale = logicle_of(&own);
+    logicle scale = logicle_of(&own);
+    if (!own.inverse)
+        solve_nodes(&scale);
     return sgm_transform_run(device, &chosen, own.inverse ? inverse : forward, &scale);
 }

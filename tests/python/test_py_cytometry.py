@@ -117,6 +117,23 @@ def test_logicle(scale):
     assert_allclose(sigmill.logicle([0, t], **settings), [(w + a) / (m + a), 1], 0, 1e-15)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_logicle_undoes_its_inverse_between_and_past_its_nodes(seed):
+    random = np.random.default_rng(seed)
+    m = random.uniform(1, 50 if seed % 4 == 0 else 8)
+    w = random.uniform(0, m / 2)
+    scale = {"t": 10 ** random.uniform(0, 9), "w": w, "m": m, "a": random.uniform(-w, m - 2 * w)}
+    places = random.uniform(-1, 3, 20_001)
+    values = sigmill.logicle(places, inverse=True, **scale)
+    assert_allclose(sigmill.logicle(values, **scale), places, 0, 2e-15)
+
+
+def test_logicle_keeps_the_digits_of_small_values():
+    """Without linear decades it is an arcsinh."""
+    values, b = np.geomspace(1e-200, 1e9, 5001), 4.5 * np.log(10)
+    assert_allclose(sigmill.logicle(values, t=1, w=0), np.arcsinh(values * np.sinh(b)) / b, 4e-15)
+
+
 def test_logicle_takes_any_number():
     values = [-np.inf, -1e300, -1e-300, 1e300, np.inf, np.nan]
     for t in (262144, 1):

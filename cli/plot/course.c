@@ -19,6 +19,7 @@ const colour smooth_colour = {0.0, 0.42, 0.90};
 enum {
     MOST_DRAWN = 200000, /* a few for each pixel */
     RANGE_SAMPLE = 5000, /* the values that settle a panel's range */
+    USUAL_COUNTS = 256,  /* of events in a pixel, whose shades are worked out once */
     RATE_STEPS = 90
 };
 
@@ -59,7 +60,8 @@ static double along(const course *own, double place)
 
 static int cell_at(double share, int cells)
 {
-    return (int)fmin(fmax(share * cells, 0), cells - 1);
+    const double cell = share * cells;
+    return cell >= cells ? cells - 1 : cell > 0 ? (int)cell : 0;
 }
 
 /* How far along the panel the event lies that is `offset` into a bin. */
@@ -211,13 +213,20 @@ typedef struct cloud {
     const course *whole;
     int counts[PANEL_HEIGHT][PANEL_WIDTH];
     int most;
+    double shades[USUAL_COUNTS];
 } cloud;
+
+static double shade_of(const cloud *own, int count)
+{
+    return 0.85 * log1p(count) / log1p(own->most);
+}
 
 static colour cloud_pixel(const void *subject, int x, int y)
 {
     const cloud *own = subject;
     const colour ground = verdict_colours[own->whole->verdicts[x]];
-    const double shade = 0.85 * log1p(own->counts[y][x]) / log1p(own->most);
+    const int count = own->counts[y][x];
+    const double shade = count < USUAL_COUNTS ? own->shades[count] : shade_of(own, count);
     /* As ink on tinted paper, so that the tint shows where the events are dense too. */
     return (colour){ground.red * (1 - shade * (1 - event_colour.red)),
                     ground.green * (1 - shade * (1 - event_colour.green)),
@@ -240,6 +249,8 @@ static outcome draw_cloud(cairo_t *pen, const panel *own)
         const int count = ++dots->counts[cell_at(down, PANEL_HEIGHT)][x];
         dots->most = count > dots->most ? count : dots->most;
     }
+    for (int count = 0; count < USUAL_COUNTS; count++)
+        dots->shades[count] = shade_of(dots, count);
     const outcome result = draw_image(pen, own->area, PANEL_WIDTH, PANEL_HEIGHT, cloud_pixel, dots);
     free(dots);
     return result;

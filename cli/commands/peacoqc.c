@@ -159,7 +159,11 @@ static outcome open_sample(sample *own)
 {
     sgm_recording_options options = SGM_RECORDING_DEFAULTS;
     options.stream = own->steps->asked->stream;
-    TRY(check(sgm_recording_open(own->path, &options, &own->recording)));
+    const sgm_status status = sgm_recording_open(own->path, &options, &own->recording);
+    /* The remedies for other formats are options that this command lacks. */
+    if (status == SGM_ERROR_FORMAT && !has_extension(own->path, ".fcs"))
+        return fail("%s: is not FCS, or is damaged; name a cytometer's file", own->path);
+    TRY(check(status));
     TRY(check(sgm_fcs_describe(own->recording, &own->header)));
     for (int i = 0; sgm_recording_warning(own->recording, i); i++)
         warning("%s", sgm_recording_warning(own->recording, i));

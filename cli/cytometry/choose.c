@@ -18,10 +18,10 @@ bool is_listed(channel_list list, int64_t position)
 /* Whether the channel counts, labels or times the events, or gives the shape of their pulses. */
 static bool is_bookkeeping(const char *name)
 {
-    static const char names[] = "|time|timemsw|timelsw|event|events|eventcount|eventnumber|eventid|"
-                                "originalid|sampleid|filenum|filenumber|index|doublet|width|"
-                                "pulsewidth|triggerpulsewidth|eventlength|celllength|center|offset|"
-                                "residual|beaddist|";
+    static const char names[] =
+        "|time|timestamp|timemsw|timelsw|tmsw|tlsw|hdrt|hdrce|hdrse|hdrv|event|events|eventcount|"
+        "eventnumber|eventid|eventinfo|originalid|sampleid|filenum|filenumber|index|doublet|width|"
+        "pulsewidth|triggerpulsewidth|eventlength|celllength|center|offset|residual|beaddist|";
     char letters[24] = "";
     for (size_t count = 0; *name && count < sizeof letters - 1; name++)
         if (isalnum((unsigned char)*name))
@@ -29,16 +29,22 @@ static bool is_bookkeeping(const char *name)
     return strstr(names, phrase_of("|%s|", letters).text) != NULL;
 }
 
+/* A suffix such as "-Area" may be in any case, or just "-A". */
+static bool is_suffix(const char *text, const char *suffix)
+{
+    return strcasecmp(text, suffix) == 0 || (strlen(text) == 2 && strncmp(text, suffix, 2) == 0);
+}
+
 /* Whether it is the height or the width of a pulse whose area the file has too. */
 static bool repeats_an_area(const sgm_fcs_header *header, const char *name)
 {
     const char *suffix = strrchr(name, '-');
-    if (!suffix || (strcmp(suffix, "-H") != 0 && strcmp(suffix, "-W") != 0))
+    if (!suffix || (!is_suffix(suffix, "-Height") && !is_suffix(suffix, "-Width")))
         return false;
     const size_t length = (size_t)(suffix - name);
     for (int64_t i = 0; i < header->channel_count; i++) {
         const char *other = header->channels[i].name;
-        if (strncmp(other, name, length) == 0 && strcmp(other + length, "-A") == 0)
+        if (strncmp(other, name, length) == 0 && is_suffix(other + length, "-Area"))
             return true;
     }
     return false;

@@ -119,8 +119,9 @@ def test_the_defaults_are_the_methods_and_the_file_keeps_its_keywords(device):
 
 
 def test_default_channels_leave_out_what_is_no_scatter_or_stain():
-    judged = ["FSC-A", "SSC-H", "PE-A", "Ir191Di"]
+    judged = ["FSC-A", "SSC-H", "PE-A", "Ir191Di", "FL1-AREA", "FL2-Height", "HLA-DR", "HLA-A"]
     names = [*judged, "FSC-H", "PE-W", "TIME", "Event_length", "Event #", "Residual", "Width"]
+    names += ["FSC-Width", "FL1-HEIGHT", "FL1-WIDTH", "TLSW", "Event Info", "HDR-CE", "HDR-V"]
     save_fcs("a.fcs", np.random.default_rng(1).normal(size=(2000, len(names))), names=names)
     sigmill("peacoqc", "a.fcs", *QUICK)
     assert summary()[0]["channels"] == "; ".join(judged)
@@ -146,11 +147,12 @@ def test_preparing_goes_through_blocks_and_changes_no_stored_value():
 
 def test_a_bad_file_is_reported_and_the_others_go_on():
     Path("text.fcs").write_text("no events here, " * 9)
+    Path("notes.doc").write_text("no events here, " * 9)
     np.save("array.npy", clogged())
     save_run("few.fcs", events=clogged(600))
     save_run("none.fcs", events=clogged(0))
     bad = {"text.fcs": "no FCS header", "array.npy": "not FCS", "absent.fcs": "cannot open"}
-    bad |= {"few.fcs": "at least 4 bins", "none.fcs": "no events"}
+    bad |= {"few.fcs": "at least 4 bins", "none.fcs": "no events", "notes.doc": "not FCS"}
     done = sigmill("peacoqc", *bad, save_run("a.fcs"), "--out", "qc", status=1)
     assert sorted(os.listdir("qc")) == ["a.clean.fcs", "a.good.u8", "a.png", "summary.csv"]
     *failed, last = summary()

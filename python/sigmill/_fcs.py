@@ -57,7 +57,9 @@ class FCS:
         return events
 
     def __repr__(self) -> str:
-        return f"<FCS {self.version}: {len(self.events)} events of {', '.join(self.names)}>"
+        # An older file's names need not be UTF-8, and could then not be printed.
+        names = to_bytes(", ".join(self.names), "names").decode(errors="backslashreplace")
+        return f"<FCS {self.version}: {len(self.events)} events of {names}>"
 
 
 def _copied(address: int | None, count: int, dtype: type[Any]) -> NDArray[Any]:

@@ -153,9 +153,11 @@ static sgm_status make_all(sgm_qc_run *run, channel_peaks *channels, double *scr
     for (int64_t c = 0; c < run->events.count; c++)
         SGM_TRY(add_columns(run, &channels[c], scratch));
     if (run->result.column_count == 0)
-        return sgm_fail(SGM_ERROR_ARGUMENT, "no column of peaks remains: %s",
-                        clusters ? "no channel has a peak that is found in half of its bins"
-                                 : "every channel is constant, or has under 3 values in every bin");
+        return sgm_fail(
+            SGM_ERROR_ARGUMENT,
+            "no column of peaks remains: %s; choose channels that vary, and have values throughout",
+            clusters ? "no channel has a peak that is found in half of its bins"
+                     : "every channel is constant, or has under 3 values in every bin");
     return SGM_OK;
 }
 

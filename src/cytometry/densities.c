@@ -114,29 +114,39 @@ static sgm_status report(const sgm_qc_run *run, double fraction)
     return SGM_OK;
 }
 
-/* The first channel that has the most zeros, and their number. */
+/* The first channel that has the fewest values other than zero, and their number. */
 typedef struct sparsest {
-    int64_t channel, zeros;
+    int64_t channel, others;
 } sparsest;
 
-/* `counts` has room for two numbers for each channel: its total, and its share of a batch. */
-static sgm_status count_zeros(search *job, const sgm_plan *plan, int64_t *counts, sparsest *found)
+/* Without zeros, the sparsest channel must still fill its bins. */
+static double most_bins(const sgm_peacoqc_options *options, sparsest found)
+{
+    return fmin((double)options->max_bins, (double)found.others / (double)options->min_cells);
+}
+
+/* `counts` has room for two numbers for each channel: its other values so far, and its zeros in a
+ * batch. Counting ends as soon as every channel fills max_bins, which in a long run is early. */
+static sgm_status count_others(search *job, const sgm_plan *plan, int64_t *counts, sparsest *found)
 {
     const sgm_events *events = &job->run->events;
-    const sgm_array shares = sgm_planar(counts + events->count, SGM_I64, events->count, 1);
+    const sgm_peacoqc_options *options = &job->run->options;
+    const sgm_array zeros = sgm_planar(counts + events->count, SGM_I64, events->count, 1);
     const int64_t batch = sgm_event_stage_batch(&job->stage);
-    for (sgm_range range = {0, 0}; range.end < events->all.samples;) {
+    sgm_range range = {0, 0};
+    while (range.end < events->all.samples &&
+           most_bins(options, *found) < (double)options->max_bins) {
         range = (sgm_range){range.end, sgm_min(range.end + batch, events->all.samples)};
         sgm_array input;
         SGM_TRY(sgm_event_stage_load(&job->stage, range, &input));
-        SGM_TRY(sgm_run(plan, &input, &shares));
-        for (int64_t c = 0; c < events->count; c++)
-            counts[c] += counts[events->count + c];
+        SGM_TRY(sgm_run(plan, &input, &zeros));
+        for (int64_t c = 0; c < events->count; c++) {
+            counts[c] += sgm_range_size(range) - counts[events->count + c];
+            if (c == 0 || counts[c] < found->others)
+                *found = (sparsest){c, counts[c]};
+        }
         SGM_TRY(report(job->run, 0));
     }
-    for (int64_t c = 0; c < events->count; c++)
-        if (counts[c] > found->zeros)
-            *found = (sparsest){c, counts[c]};
     return SGM_OK;
 }
 
@@ -151,25 +161,23 @@ static sgm_status find_sparsest(search *job, sparsest *found)
     sgm_plan *plan = NULL;
     SGM_TRY(sgm_histogram_plan(job->device, &shape, &zeros, &plan));
     int64_t *counts = sgm_allocate(2 * events->count, sizeof *counts);
-    const sgm_status status = counts ? count_zeros(job, plan, counts, found) : SGM_ERROR_MEMORY;
+    const sgm_status status = counts ? count_others(job, plan, counts, found) : SGM_ERROR_MEMORY;
     free(counts);
     sgm_plan_free(plan);
     return status;
 }
 
-/* Without zeros, the sparsest channel must still fill its bins. */
 static sgm_status limit_bins(search *job, double *bins)
 {
     const sgm_qc_run *run = job->run;
     sparsest found = {0, 0};
     SGM_TRY(find_sparsest(job, &found));
-    const int64_t others = run->result.event_count - found.zeros;
-    if (others == 0)
+    if (found.others == 0)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%s has no values but zeros, so remove_zeros leaves no bins; leave that "
                         "channel out",
                         sgm_qc_name_of(run, found.channel).text);
-    *bins = fmin(*bins, (double)others / (double)run->options.min_cells);
+    *bins = most_bins(&run->options, found);
     return SGM_OK;
 }
 

@@ -43,10 +43,12 @@ static sgm_status judge_columns(sgm_qc_run *run, double *smoothed)
     for (int64_t j = 0; j < bins; j++)
         count += run->verdicts[j] == SGM_BIN_GOOD;
     if (count < SGM_SPLINE_ORDER)
-        return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "the MAD step needs at least %d bins, and gets %" PRId64 " of %" PRId64
-                        " events each; smaller bins need a lower step or min_cells",
-                        SGM_SPLINE_ORDER, count, run->result.events_per_bin);
+        return sgm_fail(
+            SGM_ERROR_ARGUMENT,
+            "the MAD step needs at least %d bins, and gets %" PRId64 ": there are %" PRId64
+            " events, in bins of %" PRId64 "; lower step or min_cells%s",
+            SGM_SPLINE_ORDER, count, run->result.event_count, run->result.events_per_bin,
+            run->options.remove_zeros ? ", or leave out the sparsest channels" : "");
     judge own = {run, NULL, sgm_allocate(count, sizeof(double)), sgm_allocate(bins, 1)};
     const sgm_status status =
         own.values && own.outlying ? sgm_smoother_create(count, &own.smoother) : SGM_ERROR_MEMORY;

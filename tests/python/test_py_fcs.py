@@ -179,19 +179,20 @@ def test_what_cannot_be_read_is_refused_with_its_cause(content, naming):
         read(content)
 
 
-def test_damage_anywhere_gives_events_or_an_error():
+@pytest.mark.parametrize("stride", [3, pytest.param(1, marks=slow)])
+def test_damage_anywhere_gives_events_or_an_error(stride):
     sound = fcs_bytes(SMALL, {"SPILL": "2,C1,C2,1,0,0,1", "$DATE": "1-MAY-05", "$BTIM": "1:2:3"})
     random = np.random.default_rng(1)
     sizes, errors = [], []
     warnings.simplefilter("ignore")
-    for at in range(len(sound) - SMALL.nbytes):
+    for at in range(0, len(sound) - SMALL.nbytes, stride):
         changed = sound[:at] + bytes([random.choice(list(b"/09-,$ \0"))]) + sound[at + 1 :]
         for content in (changed, sound[:at]):
             try:
                 sizes.append(read(content).events.size)
             except (ValueError, NotImplementedError) as error:
                 errors.append(str(error))
-    assert len(sizes) > 50
+    assert len(sizes) > 50 / stride
     assert max(sizes) == SMALL.size
     assert all("a.fcs: " in error for error in errors)
 
@@ -286,6 +287,11 @@ def test_a_refused_write_leaves_no_file(events, options, naming):
     with pytest.raises(ValueError, match=naming):
         sigmill.write_fcs("a.fcs", events, **options)
     assert os.listdir() == []
+
+
+def test_a_file_with_names_in_another_encoding_can_be_printed():
+    save_fcs("a.fcs", np.ones((3, 2), np.float32), names=["5\udcb5m", "TCR\u03b4"])
+    assert repr(sigmill.read_fcs("a.fcs")) == "<FCS 3.0: 3 events of 5\\xb5m, TCR\u03b4>"
 
 
 def test_an_existing_file_stays():

@@ -115,12 +115,12 @@ def check_random_runs(device, count):
 
 
 def test_random_runs_and_parameters():
-    check_random_runs("cpu", 500 if IS_FULL else 30)
+    check_random_runs("cpu", 500 if IS_FULL else 12)
 
 
 def test_random_runs_on_each_back_end(device):
     need_float64(device)
-    check_random_runs(device, 100 if IS_FULL else 6)
+    check_random_runs(device, 100 if IS_FULL else 4)
 
 
 def clogged(count=20_000, channels=3):
@@ -141,9 +141,7 @@ def clogged(count=20_000, channels=3):
         199,
         200,
         201,
-        800,
-        3233,
-        *(pytest.param(n, marks=slow) for n in (3199, 3200)),
+        *(pytest.param(n, marks=slow) for n in (800, 3199, 3200, 3233)),
     ],
 )
 def test_each_rule_for_the_number_of_knots(bins):
@@ -157,6 +155,18 @@ def test_a_run_of_several_batches_with_long_bins(remove_zeros):
     events = clogged(330_001, 2)
     events[::3, 1] = 0
     assert_as_reference(events, max_bins=30, force_it=10, remove_zeros=remove_zeros)
+
+
+@pytest.mark.parametrize(("others", "size"), [(1199, 151_000), (1200, 150_500), (5000, 150_500)])
+@pytest.mark.parametrize("spread", ["early", "late"])
+def test_the_sparsest_channel_limits_the_bins_wherever_its_values_are(others, size, spread):
+    """8 bins need 1,200 values. The run takes several batches."""
+    events = np.ones((601_990, 8), np.float32)
+    events[::2] = 2
+    events[others:, 5] = 0
+    events = events if spread == "early" else events[::-1]
+    result = sigmill.peacoqc(events, max_bins=8, remove_zeros=True, determine_good_cells="IT")
+    assert result.events_per_bin == size
 
 
 def test_a_density_with_many_peaks():
@@ -200,6 +210,13 @@ def test_types_layouts_and_chosen_channels(device, dtype):
 def test_channels_by_name(kind):
     result = sigmill.peacoqc(clogged(), kind(["CD8", "CD3"]), names=kind(["CD3", "CD4", "CD8"]))
     assert result.channels == (2, 0)
+
+
+def test_a_data_frame_brings_its_names():
+    class Frame(np.ndarray):
+        columns = ("CD3", "CD4", "CD8")
+
+    assert sigmill.peacoqc(clogged().view(Frame), ["CD8", "CD3"]).channels == (2, 0)
 
 
 def test_threads_and_scattered_channels_change_nothing():
@@ -247,7 +264,8 @@ def rarely_filled():
         (np.ones((5000, 2)), {}, "no column of peaks remains: every channel is constant"),
         (clogged(2), {}, "no column of peaks remains: .* under 3 values"),
         (rarely_filled(), {}, "no column of peaks remains: .* half of its bins"),
-        (clogged(750), {}, "the MAD step needs at least 4 bins, and gets 3"),
+        (clogged(750), {}, "the MAD step needs at least 4 bins, and gets 3: there are 750 events"),
+        (clogged(600), {"remove_zeros": True}, "4 bins.*leave out the sparsest channels"),
         (np.empty((0, 3)), {}, "there are no events"),
         (np.empty((9, 0)), {}, "there are 0 channels"),
         (np.ones(9), {}, r"it must be \[events, channels\]"),

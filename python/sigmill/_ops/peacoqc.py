@@ -165,7 +165,8 @@ def peacoqc(
 
     This is PeacoQC (Emmaneel et al. 2022), with the R package's parameters and results. The
     result's `good` is the mask of the events to keep. `channels` are the columns to judge by, by
-    default all; with `names`, one for each column, they may be given by name.
+    default all; with `names`, one for each column, they may be given by name. A data frame's
+    names are its own.
 
     Events are cut into bins that overlap by half: about `max_bins` at most, whose size is a
     multiple of `step` and at least `min_cells`. A bin's peaks are those of its density that pass
@@ -182,6 +183,8 @@ def peacoqc(
     """
     work = begin(device, events)
     table = table_of(work, events)
+    if names is None:
+        names = getattr(events, "columns", None)
     chosen = chosen_channels(work, _numbered(channels, names), table.shape[1])
     options = c.SGM_PEACOQC_DEFAULTS(
         channels=chosen.ctypes.data,

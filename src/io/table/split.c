@@ -19,7 +19,7 @@ typedef struct splitter {
     const char *path;
     sgm_row row;
     int64_t breaks; /* of lines, inside the row's cells */
-    char *texts;    /* SGM_MAX_METADATA bytes, of which a row touches few */
+    char *texts;    /* up to SGM_MAX_METADATA bytes, of which a row touches few */
     int64_t used;
     bool after_return; /* the last row ended in CR, so an LF may belong to it */
     bool has_stopped;
@@ -133,8 +133,9 @@ static sgm_status feed(splitter *own, const sgm_file *file, struct csv_parser *p
 sgm_status sgm_split(const sgm_file *file, const sgm_splitting *how)
 {
     splitter own = {.how = *how, .path = file->path, .row.line = 1};
-    own.row.cells = sgm_allocate_samples(MOST_CELLS, sizeof(sgm_cell));
-    own.texts = sgm_allocate_samples(SGM_MAX_METADATA, 1);
+    /* A byte of the file, or its end, follows each cell. */
+    own.row.cells = sgm_allocate_samples(sgm_min(file->size + 1, MOST_CELLS), sizeof(sgm_cell));
+    own.texts = sgm_allocate_samples(sgm_min(file->size + 1, SGM_MAX_METADATA), 1);
     char *piece = sgm_allocate_samples(PIECE_BYTES, 1);
     struct csv_parser parser;
     csv_init(&parser, CSV_REPALL_NL | CSV_APPEND_NULL);

@@ -30,3 +30,10 @@ endif()
 
 target_sources(test_csv PRIVATE ../cli/shell/csv.c)
 target_include_directories(test_csv PRIVATE ../cli)
+
+# scripts/fuzz has a build of its own. This one is for the compiler's warnings and the linter.
+if(NOT SIGMILL_MINIMAL)
+  file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+  add_library(fuzz_objects OBJECT ${fuzz_sources})
+  target_link_libraries(fuzz_objects PRIVATE sigmill_dependencies)
+endif()

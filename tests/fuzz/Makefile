@@ -15,6 +15,9 @@ FLAGS := -std=gnu11 -O0 -gline-tables-only -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 
 $(BUILD)/fuzz/fuzz: $(OBJECTS) $(BUILD)/libsigmill.a
 	$(CLANG) $(CHECKS) -no-pie $^ $(shell pkg-config --libs $(PACKAGES)) -lcsv -o $@
 
+# Tracing comparisons leads to a header's magic numbers, and elsewhere only takes time.
+$(filter-out $(BUILD)/fuzz/objects/src/io/%,$(OBJECTS)): FLAGS += -fno-sanitize-coverage=trace-cmp
+
 $(BUILD)/fuzz/objects/%.o: %.c
 	@mkdir -p $(@D)
 	$(CLANG) $(CHECKS) $(FLAGS) -MMD -MP -c $< -o $@

@@ -14,6 +14,12 @@ enum {
     MOST_STREAMS = 3
 };
 
+/* A short header may state all the channels that are allowed, which take seconds when traced. */
+static bool is_wide(const sgm_signal *signal)
+{
+    return sgm_signal_channels(signal) > 1000;
+}
+
 sgm_array block_for(const sgm_signal *signal, int64_t most)
 {
     const sgm_type type = sgm_signal_type(signal);
@@ -110,7 +116,7 @@ void inspect(sgm_recording *recording)
     inspect_signal(signal);
     inspect_timeline(recording);
     inspect_facts(recording);
-    if (succeeds(sgm_pipeline_create(cpu(), signal, "", NULL, &pipeline)))
+    if (!is_wide(signal) && succeeds(sgm_pipeline_create(cpu(), signal, "", NULL, &pipeline)))
         compute_ends(pipeline, &source);
     sgm_pipeline_free(pipeline);
 }
@@ -130,6 +136,10 @@ static void read_last_channel(sgm_recording *recording)
 static void write_like(const sgm_recording *recording, const char *path)
 {
     const sgm_signal *signal = sgm_recording_signal(recording);
+    /* That of EDF tries each length of a record, up to a minute. */
+    const bool is_edf = strstr(path, ".edf") || strstr(path, ".bdf");
+    if (is_wide(signal) || (is_edf && sgm_signal_rate(signal) > 10))
+        return;
     const int64_t length = sgm_min(sgm_signal_length(signal), 2);
     sgm_writer_options options = SGM_WRITER_DEFAULTS;
     options.source = recording;

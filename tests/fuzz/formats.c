@@ -56,7 +56,7 @@ void fuzz_openephys(bytes input)
 #include "openephys.files"
     };
     save_parts(input, paths, SGM_COUNT_OF(paths));
-    explore("in", defaults, "out.edf");
+    explore("in", defaults, "out.sigmf-meta");
 }
 
 void fuzz_sigmf(bytes input)

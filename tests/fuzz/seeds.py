@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from edf_files import clock, write_edf
+from edf_files import Text, clock, write_edf
 from edf_files import noise as edf_noise
 from fcs_files import fcs_bytes
 from openephys_files import Stream, electrodes, write_recording
@@ -25,7 +25,6 @@ from radio_files import random_parts, write_sigmf
 from spikeglx_files import probe_keys, write_pair
 
 PART = b"\n--part--\n"
-EXTREMES = "0 -1 1e308 1e-320 nan inf 65536 2147483648 4294967296 9223372036854775807".split()
 
 
 def joined(*paths):
@@ -61,6 +60,9 @@ def edf():
         yield joined("a.edf")
     write_edf("a.bdf", [edf_noise(name, 2, 4, 24) for name in ("A1", "Status")], 24)
     yield joined("a.bdf")
+    run_together = Text([b"+0\x14\x14+0.5\x14tap\x14\0", b"+1\x14\x14\0"])
+    write_edf("a.edf", [edf_noise("Trigger", 2, 4, physical=(0, 65535)), run_together])
+    yield joined("a.edf")
 
 
 def fcs():
@@ -98,7 +100,7 @@ def openephys():
 
 
 def sigmf():
-    written("a.sigmf-meta", dtype=np.complex64)
+    written("a.sigmf-meta", "positions:0,1", "gain:2", dtype=np.complex64)
     yield joined("a.sigmf-meta", "a.sigmf-data")
     captures = [
         {"frequency": 1e8, "datetime": "2024-03-09T14:05:00.25Z", "global_index": 5},
@@ -141,7 +143,8 @@ def spikeglx():
     card |= {"niAiRangeMax": 5, "niMNGain": 200, "niMAGain": 1, "acqMnMaXaDw": "1,1,1,1"}
     card |= {"snsSaveChanSubset": "all"}
     probes = probe_keys(1, range(3)), probe_keys(1, [0, 2], "LF"), probe_keys(2, range(3))
-    for keys in *probes, probes[2] | geometry, card:
+    unmapped = [one | {"~snsShankMap": None, "imStdby": "1:2"} for one in probes[::2]]
+    for keys in *probes, *unmapped, probes[2] | geometry, card:
         if "~imroTbl" in keys:  # whose hundreds of rows would draw most of the mutations
             keys["~imroTbl"] = ")".join(keys["~imroTbl"].split(")")[:5]) + ")"
         write_pair("a.ap", keys, 4)
@@ -169,9 +172,12 @@ def table():
     yield written("a.csv", dtype=np.float32)
     yield written("a.tsv")
     for text in (
-        '\ufeffScope 1\r\n# note\r\nTime;"U; a";I\r\ns;mV;A\r\n0,0;1,5;;\r\n\r\n0,1;2e3;-4;\r\n0,2;',
+        '\ufeffScope\r\n# note\r\nTime;"U; a";I\r\ns;mV;A\r\n0,0;1,5;;\r\n\r\n0,1;2e3;-4;\r\n0,2;',
         "date,T (°C),state\n2024-03-09T14:05:00Z,1.5,on\n2024-03-09T14:05:01Z,NaN,off\n",
         "Date\tTime\tx [V]\r13/03/2024\t1:05:00 PM\t1\r13/03/2024\t1:05:02 PM\t2\r",
+        "1,5,2,25\n3,5,4,75\n",
+        "n;a\n1;1.000\n2;2.500\n\n3;1,250\n",
+        "Sample rate: 2 kHz\nx,y\n1,2\n,\n3,4\n",
         "t/ms  a  b\n---  --  --\n0  1  inf\n1  2  3\n2  3  4\n9  0x1  5%\n",
         'sep=|\nX|CH1|Start|Increment|\nSequence|Volt|-1e-3|1e-6\n0|"1,000.5"|\n1|2|\n',
     ):
@@ -209,7 +215,7 @@ TARGETS = {
 
 
 def dictionary(patterns):
-    words = {PART.decode(), *EXTREMES}
+    words = {PART.decode()}
     for source in (one for pattern in patterns for one in (REPOSITORY / "src").glob(pattern)):
         code = re.sub("#include.*", "", source.read_text())
         strings = re.findall(r'"((?:[^"\\\n]|\\.)*)"', code)

@@ -20,7 +20,8 @@ static sgm_status read_pattern(void *user, int64_t first, const sgm_array *block
         for (int64_t i = 0; i < block->size[1]; i++) {
             const int64_t at = block->offset + row * block->stride[0] + i * block->stride[1];
             /* These bytes make modest numbers of any type. */
-            memset((char *)block->data + at * size, 0x3f + (first + i) / (row + 1) % 2, size);
+            memset((char *)block->data + at * size, (first + i) / (row + 1) % 2 ? 0x40 : 0x3f,
+                   size);
         }
     return SGM_OK;
 }

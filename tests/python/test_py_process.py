@@ -1,6 +1,7 @@
 """The package within a process: importing it, threads, Ctrl-C and fork."""
 
 import ast
+import gc
 import os
 import re
 import signal
@@ -139,6 +140,29 @@ def test_another_thread_runs_during_a_call_and_its_signal_stops_it(error):
         signal.signal(signal.SIGUSR1, before)
     assert isinstance(raised.value.__context__, CancelledError)
     assert median(rows[0]) == pytest.approx(expected)
+
+
+def test_what_the_collector_finds_in_a_cycle_is_freed_before_what_it_needs():
+    """As when a figure holds a plot, or a traceback a stream."""
+    np.save("x.npy", x := noise(2, 999))
+    stream = sm.Pipeline("median:3").stream()
+    stream.push(x)
+    pyramid = sm.Pyramid(sm.open("x.npy"), cache=False)
+    handles = {
+        "stream": stream._started.stream,
+        "pipeline": stream._started.compiled.handle,
+        "pyramid": pyramid._handle,
+        "recording": pyramid._handle._kept[0],
+    }
+    freed = []
+    for name, handle in handles.items():
+        handle._free = lambda own, name=name, free=handle._free: (freed.append(name), free(own))
+    cycle = [stream, pyramid]
+    cycle.append(cycle)
+    del stream, pyramid, handles, handle, cycle
+    gc.collect()
+    assert freed.index("stream") < freed.index("pipeline")
+    assert freed.index("pyramid") < freed.index("recording")
 
 
 def test_children_compute_whatever_other_threads_were_doing():

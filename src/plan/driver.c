@@ -20,6 +20,27 @@ struct sgm_drive {
     atomic_int_fast64_t counts[SGM_MAX_COUNTS];
 };
 
+static double bytes_of(const sgm_array *array)
+{
+    double bytes = (double)sgm_type_size(array->type);
+    for (int axis = 0; axis < array->axes; axis++)
+        bytes *= (double)array->size[axis];
+    return bytes;
+}
+
+/* Pieces of an operation that has a reach are sized by their outputs. Where those are far fewer
+ * than the inputs, as for a median, they get only their share of the bytes. */
+static double output_share(const sgm_operation *operation, const sgm_call *call)
+{
+    if (!operation->needs || operation->folds)
+        return 1;
+    double largest = 0;
+    for (int i = 0; i < call->output_count; i++)
+        largest = fmax(largest, bytes_of(&call->outputs[i]));
+    const double input = bytes_of(call->inputs);
+    return largest > 0 && 2 * largest < input ? 2 * largest / input : 1;
+}
+
 int64_t sgm_drive_wanted_bytes(const sgm_drive *drive)
 {
     if (!drive->call->progress)
@@ -28,7 +49,8 @@ int64_t sgm_drive_wanted_bytes(const sgm_drive *drive)
     const double seconds = sgm_cost_seconds(drive->solver->device, cost);
     const double bytes =
         seconds > 0 ? cost->bytes / 2 * PROGRESS_SECONDS / seconds : (double)SGM_MIB;
-    return (int64_t)fmax(bytes, LEAST_PROGRESS_BYTES);
+    const double share = output_share(drive->solver->problem->operation, drive->call);
+    return (int64_t)ceil(fmax(bytes, LEAST_PROGRESS_BYTES) * share);
 }
 
 /* Pieces that cross to a GPU take turns on several queues, so that copies and kernels overlap. */

@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -140,6 +141,30 @@ def test_another_thread_runs_during_a_call_and_its_signal_stops_it(error):
         signal.signal(signal.SIGUSR1, before)
     assert isinstance(raised.value.__context__, CancelledError)
     assert median(rows[0]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        sm.median,
+        sm.moments,
+        sm.kde,
+        lambda x, **where: sm.envelope(x, 1, **where),
+        lambda x, **where: sm.signal.resample_poly(x, 1, 5000, -1, np.ones(5000), **where),
+    ],
+)
+def test_a_long_call_with_a_small_result_can_stop_early(call, threads, monkeypatch):
+    shares = []
+
+    def stop(_, share):
+        shares.append(share)
+        return False
+
+    monkeypatch.setattr(_work, "interruptible", lambda: nullcontext(c.sgm_progress(stop)))
+    sm.set_threads(1)
+    with pytest.raises(CancelledError):
+        call(np.broadcast_to(noise(1, 1_000_000), (4000, 1_000_000)), device="cpu")
+    assert 0 < shares[0] < 0.25
 
 
 def test_what_the_collector_finds_in_a_cycle_is_freed_before_what_it_needs():

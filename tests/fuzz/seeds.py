@@ -143,7 +143,8 @@ def spikeglx():
     card |= {"niAiRangeMax": 5, "niMNGain": 200, "niMAGain": 1, "acqMnMaXaDw": "1,1,1,1"}
     card |= {"snsSaveChanSubset": "all"}
     probes = probe_keys(1, range(3)), probe_keys(1, [0, 2], "LF"), probe_keys(2, range(3))
-    unmapped = [one | {"~snsShankMap": None, "imStdby": "1:2"} for one in probes[::2]]
+    small = {"acqApLfSy": "4,0,1", "snsSaveChanSubset": "0:2,4", "imStdby": "1:2"}
+    unmapped = [one | small | {"~snsShankMap": None, "~snsChanMap": None} for one in probes[::2]]
     for keys in *probes, *unmapped, probes[2] | geometry, card:
         if "~imroTbl" in keys:  # whose hundreds of rows would draw most of the mutations
             keys["~imroTbl"] = ")".join(keys["~imroTbl"].split(")")[:5]) + ")"

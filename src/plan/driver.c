@@ -22,10 +22,7 @@ struct sgm_drive {
 
 static double bytes_of(const sgm_array *array)
 {
-    double bytes = (double)sgm_type_size(array->type);
-    for (int axis = 0; axis < array->axes; axis++)
-        bytes *= (double)array->size[axis];
-    return bytes;
+    return (double)sgm_array_count(array, array->axes) * (double)sgm_type_size(array->type);
 }
 
 /* Pieces of an operation that has a reach are sized by their outputs. Where those are far fewer

@@ -10,9 +10,7 @@
 #define FIELD_SIZE 8
 #define MOST_PLACES (FIELD_SIZE - 2)
 #define LEAST_EXPONENT (-110)
-
-/* Further digits are past a double's precision. */
-#define MOST_DIGITS 1e17
+#define LONGEST_NUMBER 400
 
 /* digits * 10^exponent; the digits are NaN if there is no such number. */
 typedef struct decimal {
@@ -26,47 +24,19 @@ static double shifted(double value, int exponent)
     return exponent < 0 ? value / pow(10, -exponent) : value * pow(10, exponent);
 }
 
-static bool take(const char **text, const char *end, const char *choices)
-{
-    const bool found = *text < end && **text && strchr(choices, **text);
-    *text += found;
-    return found;
-}
-
-static double take_sign(const char **text, const char *end)
-{
-    return take(text, end, "+-") && (*text)[-1] == '-' ? -1 : 1;
-}
-
-/* Appends digits to `number`, and says whether there were any. */
-static bool take_digits(const char **text, const char *end, bool is_fraction, decimal *number)
-{
-    const char *first = *text;
-    for (; *text < end && **text >= '0' && **text <= '9'; ++*text) {
-        const bool has_room = number->digits < MOST_DIGITS;
-        if (has_room)
-            number->digits = 10 * number->digits + (**text - '0');
-        number->exponent += !has_room - is_fraction;
-    }
-    return *text > first;
-}
-
 double sgm_edf_parse(const char *text, size_t length)
 {
-    const char *end = text + length;
-    const double sign = take_sign(&text, end);
-    decimal number = {0};
-    bool has_digits = take_digits(&text, end, false, &number);
-    if (take(&text, end, ".,"))
-        has_digits |= take_digits(&text, end, true, &number);
-    if (take(&text, end, "Ee")) {
-        const double direction = take_sign(&text, end);
-        decimal power = {0};
-        has_digits &= take_digits(&text, end, false, &power);
-        number.exponent += (int)(direction * fmin(power.digits, 9999));
-    }
-    const double value = sign * shifted(number.digits, number.exponent);
-    return has_digits && text == end && isfinite(value) ? value : NAN;
+    char plain[LONGEST_NUMBER + 1];
+    if (length == 0 || length > LONGEST_NUMBER)
+        return NAN;
+    memcpy(plain, text, length);
+    plain[length] = '\0';
+    char *comma = strchr(plain, ',');
+    if (comma)
+        *comma = '.';
+    double value = NAN;
+    const bool is_decimal = strspn(plain, "0123456789+-.eE") == length;
+    return is_decimal && sgm_parse_number(plain, &value) == SGM_OK ? value : NAN;
 }
 
 static int count_digits(double whole)

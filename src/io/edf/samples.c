@@ -12,6 +12,12 @@
 /* Reading past so many bytes takes about as long as another system call. */
 #define CALL_BYTES (4 * SGM_KIB)
 
+/* Records of up to so many samples a channel are dealt out without a call for each. */
+#define SHORT_RUN 8
+
+/* So many of them have a row's bytes, and with those its neighbours', in the nearest cache. */
+#define RECORDS_IN_CACHE 128
+
 typedef struct request {
     const sgm_file *file;
     const sgm_edf_header *header;
@@ -64,27 +70,98 @@ static int64_t locate(const request *own, int64_t row, int64_t sample)
            sample % own->run * header->width;
 }
 
+/* Whole runs of one row, which lie `step` bytes apart. */
+typedef struct runs {
+    const unsigned char *bytes;
+    int64_t step, count;
+    char *to;
+} runs;
+
+/* With a constant size, each copy is a move or two. */
+static inline void copy_runs(runs own, size_t size)
+{
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < own.count; i++)
+        memcpy(own.to + (size_t)i * size, own.bytes + i * own.step, size);
+}
+
+static void copy_short_runs(runs own, int64_t run)
+{
+    switch (run) {
+    case 1:
+        copy_runs(own, 2);
+        break;
+    case 2:
+        copy_runs(own, 4);
+        break;
+    case 3:
+        copy_runs(own, 6);
+        break;
+    case 4:
+        copy_runs(own, 8);
+        break;
+    case 5:
+        copy_runs(own, 10);
+        break;
+    case 6:
+        copy_runs(own, 12);
+        break;
+    case 7:
+        copy_runs(own, 14);
+        break;
+    default:
+        copy_runs(own, 16);
+    }
+}
+
+/* Each value is loaded as a word, which may end up to two bytes past the read. */
+static void widen_short_runs(runs own, int64_t run, int width)
+{
+    const int spare = 32 - 8 * width;
+    for (int64_t sample = 0; sample < run; sample++) {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < own.count; i++) {
+            uint32_t word = 0;
+            memcpy(&word, own.bytes + i * own.step + sample * width, sizeof word);
+            ((int32_t *)own.to)[i * run + sample] = (int32_t)(word << spare) >> spare;
+        }
+    }
+}
+
+/* Deals out the same part of several records, or a part of one. `bytes` has the first row's. */
+static void deal(const request *own, const unsigned char *bytes, sgm_range rows, sgm_range samples)
+{
+    const sgm_type type = own->rows->type;
+    const int width = own->header->width;
+    const int64_t run = sgm_min(own->run, sgm_range_size(samples));
+    const int64_t size = sgm_view_sample_bytes(own->rows);
+    runs row = {.step = own->header->record_bytes, .count = sgm_range_size(samples) / run};
+    for (int64_t index = rows.begin; index < rows.end; index++) {
+        row.bytes = bytes + start_of(own, index) - start_of(own, rows.begin);
+        row.to = sgm_view_at(own->rows, index, samples.begin - own->first);
+        if (run > SHORT_RUN)
+            for (int64_t i = 0; i < row.count; i++)
+                unpack(row.bytes + i * row.step, width, run, type, row.to + i * run * size);
+        else if (type == SGM_I16)
+            copy_short_runs(row, run);
+        else
+            widen_short_runs(row, run, width);
+    }
+}
+
 /* Reads `samples` of `rows`, which start further into a record each, with one call. */
 static sgm_status read_tile(const request *own, sgm_range rows, sgm_range samples)
 {
-    const int width = own->header->width;
     const int64_t begin = locate(own, rows.begin, samples.begin);
-    const int64_t end = locate(own, rows.end - 1, samples.end - 1) + width;
+    const int64_t end = locate(own, rows.end - 1, samples.end - 1) + own->header->width;
     SGM_TRY(sgm_file_read(own->file, begin, end - begin, own->buffer));
-    const int64_t size = sgm_view_sample_bytes(own->rows);
-    const int64_t skipped = own->header->record_bytes - own->run * width;
-    const int64_t first_count = own->run - samples.begin % own->run;
-    for (int64_t row = rows.begin; row < rows.end; row++) {
-        int64_t at = start_of(own, row) - start_of(own, rows.begin);
-        char *to = sgm_view_at(own->rows, row, samples.begin - own->first);
-        for (int64_t left = sgm_range_size(samples), most = first_count; left > 0;
-             most = own->run) {
-            const int64_t count = sgm_min(left, most);
-            unpack(own->buffer + at, width, count, own->rows->type, to);
-            at += count * width + skipped;
-            to += count * size;
-            left -= count;
-        }
+    for (sgm_range part = {samples.begin, 0}; part.begin < samples.end; part.begin = part.end) {
+        const int64_t skipped = part.begin % own->run;
+        const int64_t records = sgm_min((samples.end - part.begin) / own->run, RECORDS_IN_CACHE);
+        part.end = skipped == 0 && records > 0
+                       ? part.begin + records * own->run
+                       : sgm_min(part.begin + own->run - skipped, samples.end);
+        deal(own, own->buffer + (locate(own, rows.begin, part.begin) - begin), rows, part);
     }
     return SGM_OK;
 }
@@ -130,7 +207,7 @@ sgm_status sgm_edf_read_rows(sgm_recording *recording, const int64_t *slots, int
 {
     sgm_edf_reader *reader = recording->state;
     if (!reader->buffer)
-        reader->buffer = sgm_allocate_samples(BUFFER_BYTES, 1);
+        reader->buffer = sgm_allocate_samples(BUFFER_BYTES + sizeof(uint32_t), 1);
     if (!reader->buffer)
         return SGM_ERROR_MEMORY;
     const sgm_edf_signal *signals = reader->header.signals;

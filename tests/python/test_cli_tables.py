@@ -101,6 +101,11 @@ SAME = {
     "index": ",time,a,b\n0,0,1.5,-2\n1,0.5,2.25,1234.5\n2,1,3,4\n",
     "row names": '"time" "a" "b"\n"1" 0 1.5 -2\n"2" 0.5 2.25 1234.5\n"3" 1 3 4\n',
     "stated rate": "Sampling rate: 0.002 kHz\na,b\n1.5,-2\n2.25,1234.5\n3,4\n",
+    "a stated rate in a sentence": "Sample Rate: 2 Hz. Linear.\na,b\n1.5,-2\n2.25,1234.5\n3,4\n",
+    "a unit joined to the time": "TimeUS,a,b\n0,1.5,-2\n500000,2.25,1234.5\n1000000,3,4\n",
+    "Fortran's exponents": PLAIN.replace("1.5", "0.15D+01"),
+    "LabChart": "Interval=,0.5 s\n" + PLAIN.replace("time", "ChannelTitle="),
+    "Rigol": "a,b,t0 =-1e-01, tInc = 5e-01,\n1.5,-2,,\n2.25,1234.5,,\n3,4,,\n",
     "stated interval": "Sample Interval (ms);500,0\na;b\n1,5;-2\n2,25;1234,5\n3;4\n",
 }
 
@@ -135,6 +140,7 @@ def test_an_option_makes_any_file_a_table():
         ("Title\ntime,A,V", ["A", "V"], ["", ""]),
         ("x-axis,1,2\nsecond,Volt,Volt", ["1", "2"], ["Volt", "Volt"]),
         ("time,uptime,t", ["uptime", "t"], ["", ""]),
+        ("Vertical Units,CH1:V,CH2:A\ntime,a,b", ["a", "b"], ["V", "A"]),
         ("Title,,", ["ch0", "ch1"], ["", ""]),
     ],
 )
@@ -265,11 +271,11 @@ def test_doubt_stops_the_reading(text, naming):
         ("x,y\n.1,2\n.3,3\n.2,4\n", "", [[0.1, 2], [0.3, 3], [0.2, 4]], {"sample_rate": None}),
         (",0,1\n0,1.5,2\n1,2.5,3\n2,1,1\n", "", [[1.5, 2], [2.5, 3], [1, 1]], {"header_line": 1}),
         (
-            "Record Length,6,,0,1.5\nSource,CH1,,0.5,2\n"
+            "Record Length,6,,0,1.5\nVertical Units,V,,0.5,2\n"
             + "".join(f",,,{i / 2},3\n" for i in range(2, 6)),
             "",
             [[1.5], [2], [3], [3], [3], [3]],
-            {"sample_rate": 2},
+            {"sample_rate": 2, "units": ["V"]},
         ),
     ],
 )
@@ -305,6 +311,8 @@ def test_bad_options(words):
         ("01/02/2024 10:00|01/02/2024 10:01", "", 60, None),
         ("31-Jan-2024 10:00|Jan 31, 2024 10:02", "", 120, "2024-01-31T10:00:00"),
         ("23:59:58|00:00:00|00:00:02", "", 2, None),
+        ("0 days 23:59:59.500000|1 days 00:00:00", "", 0.5, None),
+        ("3/14/2024 10:00:00:125|3/14/2024 10:00:00:375", "", 0.25, "2024-03-14T10:00:00.125"),
         ("00:59.5|01:00.0", "", 0.5, None),
         ("45000,25|45000,5", "", 21600, None),
         ("1700000000100|1700000000350", "", 0.25, "2023-11-14T22:13:20.1Z"),

@@ -136,7 +136,9 @@ static bool take_clock(const char **at, sgm_moment *moment)
     const bool has_seconds = take(at, ':');
     if ((has_seconds && !take_integer(at, 2, &seconds)) || minutes > 59 || seconds > 60)
         return false;
-    const bool has_fraction = take(at, '.') || take(at, ',');
+    /* Keysight's loggers put a colon before their milliseconds. */
+    const bool has_fraction = take(at, '.') || take(at, ',') ||
+                              (**at == ':' && strspn(*at + 1, "0123456789") == 3 && take(at, ':'));
     const double fraction = has_fraction ? take_fraction(at) : 0;
     if (has_fraction && !isdigit((unsigned char)(*at)[-1]))
         return false;
@@ -152,9 +154,21 @@ static bool take_clock(const char **at, sgm_moment *moment)
     return take_zone(at, moment);
 }
 
+/* The start of a duration as pandas writes it, "2 days 10:00:00"; else 0, and nothing is taken. */
+static int take_whole_days(const char **at)
+{
+    const char *rest = *at;
+    int days = 0;
+    if (!take_integer(&rest, 6, &days) || *rest != ' ' || !take_word(&rest, " days "))
+        return 0;
+    *at = rest;
+    return days;
+}
+
 bool sgm_read_moment(const char *text, sgm_date_order order, sgm_moment *moment)
 {
     *moment = (sgm_moment){.shown = SGM_EITHER_FIRST};
+    const int days = take_whole_days(&text);
     if (text[strspn(text, "0123456789")] != ':') {
         moment->has_date = take_date(&text, order, moment);
         if (!moment->has_date || !*text)
@@ -165,5 +179,6 @@ bool sgm_read_moment(const char *text, sgm_date_order order, sgm_moment *moment)
         text += gap;
     }
     moment->has_clock = take_clock(&text, moment);
+    moment->seconds += (double)days * SGM_DAY;
     return moment->has_clock && !*text;
 }

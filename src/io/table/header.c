@@ -149,7 +149,9 @@ static sgm_status use_names(sgm_table *table, const sgm_sampled_row *row, const 
 {
     table->header_line = row->row.line;
     table->width = (int)sgm_max(table->width, names->count + shift);
-    for (int i = 0; i < names->count; i++)
+    /* LabChart's "ChannelTitle=" labels the row, not the column of times below it. */
+    const char *equals = names->texts[0] ? strchr(names->texts[0], '=') : NULL;
+    for (int i = equals && !equals[1]; i < names->count; i++)
         if (names->texts[i])
             SGM_TRY(name_column(&table->columns[i + shift], names->texts[i]));
     return SGM_OK;

@@ -91,6 +91,10 @@ bool sgm_read_plain_number(const char *text, size_t length, char mark, double *v
     uint64_t digits = 0;
     const char *at = take_digits(first, &digits);
     int64_t count = at - first;
+    if (at == text + length && count > 0 && count <= DBL_DIG) {
+        *value = (double)(int64_t)digits * signs[*text == '-'];
+        return true;
+    }
     int64_t exponent = 0;
     if (*at == mark) {
         const char *fraction = at + 1;
@@ -163,11 +167,14 @@ sgm_number_form sgm_read_number(const char *text, char mark, double *value)
     int gaps = 0;
     const char *rest = copy_whole_part(first, mark, &to, &gaps);
     const bool has_mark = *rest == mark && (mark == '.' || is_digit(rest[1]));
-    if (rest[has_mark + strspn(rest + has_mark, "0123456789eE+-")])
+    if (rest[has_mark + strspn(rest + has_mark, has_mark ? "0123456789eED+-" : "0123456789eE+-")])
         return SGM_NOT_A_NUMBER;
     memcpy(to, rest, strlen(rest) + 1);
     if (has_mark)
         *to = '.';
+    char *fortran_exponent = strchr(to, 'D');
+    if (fortran_exponent)
+        *fortran_exponent = 'e';
     char *end = NULL;
     *value = strtod(plain, &end);
     if (end == plain || *end || isinf(*value))

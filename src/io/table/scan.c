@@ -31,7 +31,7 @@ static sgm_status check_quotes(const sgm_table *table, const sgm_row *row)
     return SGM_OK;
 }
 
-static sgm_status make_room(sgm_scan *scan, double **values)
+static inline sgm_status make_room(sgm_scan *scan, double **values)
 {
     *values = scan->spare;
     if (!scan->keeps_values || scan->must_repeat)
@@ -104,7 +104,7 @@ static sgm_status take_misfit(sgm_scan *scan, const sgm_row *row, sgm_status sta
     return SGM_OK;
 }
 
-static void follow_index(sgm_scan *scan, const sgm_row *row)
+static inline void follow_index(sgm_scan *scan, const sgm_row *row)
 {
     const int column = scan->table->index_column;
     if (column < 0 || column >= row->count || row->cells[column].text)
@@ -145,10 +145,9 @@ static sgm_status take_values(sgm_scan *scan, const sgm_row *row)
     return SGM_OK;
 }
 
-static sgm_status take_row(void *user, const sgm_row *row, bool *enough)
+/* Out of line, so that the usual row does not pay for its registers and buffers. */
+__attribute__((noinline)) static sgm_status take_any_row(sgm_scan *scan, const sgm_row *row)
 {
-    (void)enough;
-    sgm_scan *scan = user;
     const sgm_table *table = scan->table;
     if (row->has_breaks)
         SGM_TRY(check_quotes(table, row));
@@ -170,13 +169,37 @@ static sgm_status take_row(void *user, const sgm_row *row, bool *enough)
     return take_values(scan, row);
 }
 
+/* The usual row, of bare numbers where they belong, needs none of the checks. */
+static sgm_status take_row(void *user, const sgm_row *row, bool *enough)
+{
+    (void)enough;
+    sgm_scan *scan = user;
+    sgm_table *table = scan->table;
+    if (!row->is_plain || !scan->is_plain || row->count != table->width ||
+        scan->waiting.count > 0 || scan->footer.count > 0)
+        return take_any_row(scan, row);
+    double *values = NULL;
+    SGM_TRY(make_room(scan, &values));
+    for (int i = 0; i < row->count; i++)
+        if (table->columns[i].role == SGM_COLUMN_CHANNEL)
+            *values++ = row->cells[i].value;
+    if (table->time_column >= 0)
+        sgm_timing_add(&table->timing,
+                       (sgm_tick){row->cells[table->time_column].value, table->length, row->line});
+    follow_index(scan, row);
+    keep_row(scan);
+    return SGM_OK;
+}
+
 static sgm_status run_pass(sgm_scan *scan)
 {
     sgm_table *table = scan->table;
     sgm_store_free(&table->store);
     table->timing = (sgm_timing){0};
     table->length = table->channel_count = 0;
+    scan->is_plain = isnan(table->missing_value);
     for (int i = 0; i < table->width; i++) {
+        scan->is_plain &= table->columns[i].kind == SGM_CELL_NUMBER;
         const bool is_channel = table->columns[i].role == SGM_COLUMN_CHANNEL;
         table->channel_count += is_channel;
         if ((is_channel && i < table->fields) || i == table->time_column ||

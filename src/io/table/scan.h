@@ -21,6 +21,7 @@ typedef struct sgm_scan {
     bool keeps_values;
     bool must_repeat; /* a late row has changed a column's role, or the order of dates */
     int needed;       /* the cells that a row must have */
+    bool is_plain;    /* each column has numbers, and none of those stands for NaN */
     double *spare;    /* takes a row that is not kept */
 
     double midnights; /* that times without dates have passed */

@@ -102,6 +102,7 @@ static void end_row(int ending, void *user)
     if (own->has_stopped || is_second_half)
         return;
     own->row.has_breaks = own->breaks > 0;
+    own->row.is_plain = own->used == 0;
     own->row.is_unended = ending < 0;
     if (own->row.line >= own->how.first_line)
         own->status = own->how.take(own->how.user, &own->row, &own->has_stopped);

@@ -19,6 +19,7 @@ typedef struct sgm_row {
     int count;       /* 0 for a blank line */
     int64_t line;    /* where it starts, from 1 */
     bool has_breaks; /* inside quotes */
+    bool is_plain;   /* the splitter has read every cell as a number */
     bool is_unended; /* the file ends in it; its last cell then has its text */
 } sgm_row;
 

@@ -46,7 +46,8 @@ double sgm_rate_in_title(const sgm_table *table, const sgm_sampled_row *row)
     for (size_t used = 0; *at && !strchr("0123456789.([=:", *at); at++)
         if (!strchr(" _-", *at))
             key[used++] = *at;
-    const bool is_step = sgm_is_among(key, STEP_KEYS);
+    const bool needs_unit = sgm_is_among(key, "interval"); /* loggers may mean minutes */
+    const bool is_step = needs_unit || sgm_is_among(key, STEP_KEYS);
     if (!is_step && !sgm_is_among(key, RATE_KEYS))
         return 0;
     sgm_word unit = {""};
@@ -60,36 +61,53 @@ double sgm_rate_in_title(const sgm_table *table, const sgm_sampled_row *row)
     /* LabVIEW repeats the number for each channel. Any other was split at a comma or a space. */
     sgm_word next = take_span(&at, strcspn(at, " \t"));
     if (next.text[0] && strcmp(next.text, number.text) != 0) {
-        next.text[strcspn(next.text, ",;")] = '\0';
+        next.text[strcspn(next.text, ",;.")] = '\0';
         unit = next;
     }
-    return rate_from(table, number.text, unit.text, is_step);
+    return needs_unit && !unit.text[0] ? 0 : rate_from(table, number.text, unit.text, is_step);
 }
 
-/* Rigol's scopes put "Start" and "Increment" after the names, and their values after the units. */
+/* Rigol's scopes put "Start" and "Increment" after the names, and their values after the units.
+ * Newer ones have headings such as "t0 = -1e-3" and "tInc = 1e-6". */
 static void read_increment(sgm_table *table)
 {
     for (int i = table->width - 1; i > 0; i--) {
         sgm_column *column = &table->columns[i];
-        if (column->kind != SGM_CELL_EMPTY || !column->name ||
-            !sgm_is_among(column->name, "start|increment"))
+        if (column->kind != SGM_CELL_EMPTY || !column->name)
+            continue;
+        const char *rest = column->name;
+        const sgm_word key = take_span(&rest, strcspn(rest, " ="));
+        const char *value = rest + strspn(rest, " =");
+        if (!sgm_is_among(key.text, "start|increment|t0|tinc") || (*rest && !strchr(rest, '=')))
             continue;
         column->role = SGM_COLUMN_EMPTY;
-        if (sgm_is_among(column->name, "increment")) {
-            table->stated_rate = rate_from(table, column->unit.text, "", true);
-            table->rate_line = table->header_line + 1;
+        if (sgm_is_among(key.text, "increment|tinc")) {
+            table->stated_rate = rate_from(table, *value ? value : column->unit.text, "", true);
+            table->rate_line = table->header_line + !*value;
         }
     }
 }
 
+/* Siglent's scopes write "CH1:V". */
 static void set_unit(sgm_column *column, const char *unit)
 {
-    snprintf(column->unit.text, sizeof column->unit.text, "%s", unit);
+    const char *colon = strchr(unit, ':');
+    snprintf(column->unit.text, sizeof column->unit.text, "%s", colon ? colon + 1 : unit);
+}
+
+/* Old Tektronix scopes state the unit of their one channel to the left of the table. */
+static void read_side_notes(sgm_table *table)
+{
+    const int channel = table->leading_column + 1;
+    for (int i = 0; channel > 1 && channel < table->width && i < table->sample.count; i++)
+        if (sgm_is_among(sgm_text_at(&table->sample.rows[i], 0), "vertical units"))
+            set_unit(&table->columns[channel], sgm_text_at(&table->sample.rows[i], 1));
 }
 
 void sgm_read_titles(sgm_table *table)
 {
     read_increment(table);
+    read_side_notes(table);
     for (int i = 0; i < table->first_row; i++) {
         const sgm_sampled_row *row = &table->sample.rows[i];
         const char *label = sgm_text_at(row, 0);

@@ -137,11 +137,25 @@ static sgm_word plain_words(const char *name, size_t length)
     return plain;
 }
 
+/* Makes two words of "timems", which is what "timeMs" and "TimeMS" have become. */
+static sgm_word part_unit_from_time(sgm_word plain)
+{
+    static const char *const stems[] = {"time", "timestamp", "elapsed", "elapsedtime"};
+    sgm_word parted = plain;
+    for (int i = 0; i < SGM_COUNT_OF(stems); i++) {
+        const char *rest = plain.text + strlen(stems[i]);
+        if (strncmp(plain.text, stems[i], strlen(stems[i])) == 0 && strlen(rest) > 1 &&
+            sgm_seconds_in(rest) > 0)
+            snprintf(parted.text, sizeof parted.text, "time %.20s", rest);
+    }
+    return parted;
+}
+
 sgm_name_kind sgm_kind_of_name(const char *name, sgm_word *unit)
 {
     size_t length = 0;
     *unit = sgm_bracketed(name, &length);
-    sgm_word plain = plain_words(name, length);
+    sgm_word plain = part_unit_from_time(plain_words(name, length));
     char *last = strrchr(plain.text, ' ');
     const bool is_just_a_unit = strlen(plain.text) > 1 && sgm_seconds_in(plain.text) > 0;
     if (!unit->text[0] && (is_just_a_unit || (last && sgm_seconds_in(last + 1) > 0))) {
@@ -151,7 +165,8 @@ sgm_name_kind sgm_kind_of_name(const char *name, sgm_word *unit)
     }
     const char *words = plain.text;
     if (sgm_is_among(words, "time|times|timestamp|timestamps|time stamp|elapsed|elapsed time|zeit|"
-                            "time in|temps|tiempo|tijd|unix time|x value|x axis|uhrzeit"))
+                            "time in|temps|tiempo|tijd|unix time|x value|x axis|uhrzeit|"
+                            "zeitstempel|horodatage"))
         return strncmp(words, "x ", 2) == 0 ? SGM_NAME_MAYBE_TIME : SGM_NAME_TIME;
     if (sgm_is_among(words, "date|datetime|date time|datum|fecha"))
         return SGM_NAME_DATE;

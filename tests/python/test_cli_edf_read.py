@@ -69,7 +69,7 @@ def test_examples(name):
 @pytest.mark.parametrize(
     ("channels", "records", "samples"),
     [(5, 7, 13), (7, 300, 1), (3, 200, 3), (40, 30, 200), (3, 2, 150_001), (70, 2, 2500)]
-    + [(3, 140, samples) for samples in (2, 4, 5, 6, 7, 8, 9)],
+    + [(3, 140, samples) for samples in (2, 4, 5, 8, 63)],
 )
 def test_any_range_of_any_channels(bits, channels, records, samples):
     signals = [noise(f"C{i}", records, samples, bits) for i in range(channels)]

@@ -14,6 +14,7 @@
 
 /* Records of up to so many samples a channel are dealt out without a call for each. */
 #define SHORT_RUN 8
+#define SHORT_RUN_OF_16_BITS 64
 
 /* So many of them have a row's bytes, and with those its neighbours', in the nearest cache. */
 #define RECORDS_IN_CACHE 128
@@ -77,40 +78,28 @@ typedef struct runs {
     char *to;
 } runs;
 
-/* With a constant size, each copy is a move or two. */
-static inline void copy_runs(runs own, size_t size)
+/* With a constant size, each copy is one move. */
+static inline void copy_part(runs own, int64_t size, int64_t first, size_t part)
 {
 #pragma GCC unroll 8
     for (int64_t i = 0; i < own.count; i++)
-        memcpy(own.to + (size_t)i * size, own.bytes + i * own.step, size);
+        memcpy(own.to + i * size + first, own.bytes + i * own.step + first, part);
 }
 
-static void copy_short_runs(runs own, int64_t run)
+/* Runs of `size` bytes, in the widest moves that fit. The last may overlap the one before. */
+static void copy_short_runs(runs own, int64_t size)
 {
-    switch (run) {
-    case 1:
-        copy_runs(own, 2);
-        break;
-    case 2:
-        copy_runs(own, 4);
-        break;
-    case 3:
-        copy_runs(own, 6);
-        break;
-    case 4:
-        copy_runs(own, 8);
-        break;
-    case 5:
-        copy_runs(own, 10);
-        break;
-    case 6:
-        copy_runs(own, 12);
-        break;
-    case 7:
-        copy_runs(own, 14);
-        break;
-    default:
-        copy_runs(own, 16);
+    const int64_t part = size >= 16 ? 16 : size >= 8 ? 8 : size >= 4 ? 4 : 2;
+    for (int64_t done = 0; done < size; done += part) {
+        const int64_t first = sgm_min(done, size - part);
+        if (part == 16)
+            copy_part(own, size, first, 16);
+        else if (part == 8)
+            copy_part(own, size, first, 8);
+        else if (part == 4)
+            copy_part(own, size, first, 4);
+        else
+            copy_part(own, 2, 0, 2);
     }
 }
 
@@ -139,11 +128,11 @@ static void deal(const request *own, const unsigned char *bytes, sgm_range rows,
     for (int64_t index = rows.begin; index < rows.end; index++) {
         row.bytes = bytes + start_of(own, index) - start_of(own, rows.begin);
         row.to = sgm_view_at(own->rows, index, samples.begin - own->first);
-        if (run > SHORT_RUN)
+        if (run > (type == SGM_I16 ? SHORT_RUN_OF_16_BITS : SHORT_RUN))
             for (int64_t i = 0; i < row.count; i++)
                 unpack(row.bytes + i * row.step, width, run, type, row.to + i * run * size);
         else if (type == SGM_I16)
-            copy_short_runs(row, run);
+            copy_short_runs(row, run * width);
         else
             widen_short_runs(row, run, width);
     }

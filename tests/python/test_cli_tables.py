@@ -103,6 +103,7 @@ SAME = {
     "stated rate": "Sampling rate: 0.002 kHz\na,b\n1.5,-2\n2.25,1234.5\n3,4\n",
     "a stated rate in a sentence": "Sample Rate: 2 Hz. Linear.\na,b\n1.5,-2\n2.25,1234.5\n3,4\n",
     "a unit joined to the time": "TimeUS,a,b\n0,1.5,-2\n500000,2.25,1234.5\n1000000,3,4\n",
+    "a unit inside the name": "time_ms_rel,a,b\n0,1.5,-2\n500,2.25,1234.5\n1000,3,4\n",
     "Fortran's exponents": PLAIN.replace("1.5", "0.15D+01"),
     "LabChart": "Interval=,0.5 s\n" + PLAIN.replace("time", "ChannelTitle="),
     "Rigol": "a,b,t0 =-1e-01, tInc = 5e-01,\n1.5,-2,,\n2.25,1234.5,,\n3,4,,\n",
@@ -155,6 +156,17 @@ def test_missing_values():
     assert_read(read("a\n1\n-999.0\n", "--missing=-999"), [[1], [NAN]])
     assert_read(read("a\n1\n∞\n-∞\n"), [[1], [np.inf], [-np.inf]])
     assert_read(read('a\n1\n""\n3\n'), [[1], [NAN], [3]])
+
+
+def test_a_title_with_spaces_leaves_empty_cells_between_tabs():
+    facts = read("Gain 5\ntime\ta\tb\n0\t1.5\t\n1\t\t3.5\n2\t2\t\n")
+    assert_read(facts, [[1.5, NAN], [NAN, 3.5], [2, NAN]], separator="tab")
+
+
+@pytest.mark.parametrize(("unit", "step"), [("mm:ss", 2), ("hh:mm", 120)])
+def test_the_heading_says_what_two_parts_of_a_time_are(unit, step):
+    facts = read(f"Time ({unit}),a\n0:58,1.5\n1:00,2\n1:02,3\n")
+    assert_read(facts, [[1.5], [2], [3]], sample_rate=1 / step)
 
 
 def test_empty_rows_without_times():
@@ -230,6 +242,8 @@ LONG = "a,b,c\n" + "1.5,,2\n" * 3000
         ("a;b\n950;1\n1.200;2\n", "line 3: '1.200' could be a fraction or in thousands"),
         ("a\tb\n1,200\t1\n3,400\t2\n", "line 2: '1,200' could be a fraction or in thousands"),
         ("a;b\n0,5;1.200\n", "line 2: '1.200' in column 1 ('b') could be a fraction"),
+        ("volts\n1 234,5\n2 345,6\n", "line 2: '1 234,5' could be two numbers or one"),
+        ("volts\n1.234,5\n345,6\n", "line 2: '1.234,5' could be two numbers or one"),
         ("volts\n1,5\n7,25\n3,1\n", "line 2: '1,5' could be two numbers or one"),
         (PLAIN + PLAIN + "1.5,2,2\n", "line 5: 'a' in column 1"),
         ("a,b\n1.5,2\nERROR\n3,4\n5,6\n7,8\n", "line 3: has 1 of 2 cells"),

@@ -270,7 +270,7 @@ static sgm_status add_details(sgm_recording *recording, const sgm_sigmf_header *
         return SGM_OK;
     return sgm_recording_warn(recording,
                               "holds unsigned IQ, whose values are taken as stored, around %.1f; "
-                              "to centre them, read this file with --raw %s",
+                              "to centre them, read the .sigmf-data with --raw %s",
                               -sgm_datatype_centring(header->datatype), datatype.text);
 }
 

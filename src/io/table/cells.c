@@ -158,6 +158,8 @@ sgm_status sgm_scan_time(sgm_scan *scan, const sgm_row *row, double *time)
         return read_number(table, row, table->time_column, time);
     sgm_moment moment;
     SGM_TRY(read_moment(scan, row, table->time_column, &moment));
+    if (table->counts_minutes && moment.has_two_parts)
+        moment.seconds /= 60;
     bool is_known = moment.has_date || moment.has_clock;
     if (table->clock_column >= 0) {
         sgm_moment clock;

@@ -277,12 +277,13 @@ static sgm_status apply_time_column(sgm_table *table, const char *asked)
 static sgm_status choose_time_unit(sgm_table *table)
 {
     const sgm_column *column = &table->columns[table->time_column];
+    sgm_word unit;
+    const sgm_name_kind name = kind_of_heading(column, &unit);
+    table->counts_minutes = sgm_is_among(unit.text, "mm:ss|m:ss|m:s|min:s|min:sec");
     if (column->kind == SGM_CELL_MOMENT)
         table->time_unit = 1;
     if (table->time_unit > 0)
         return SGM_OK;
-    sgm_word unit;
-    const sgm_name_kind name = kind_of_heading(column, &unit);
     const course own = course_of(table, table->time_column);
     table->time_unit = sgm_seconds_in(unit.text);
     if (table->time_unit == 0)

@@ -148,6 +148,7 @@ static bool take_clock(const char **at, sgm_moment *moment)
         hours %= 12;
     else if (take_word(at, "pm"))
         hours = hours % 12 + 12;
+    moment->has_two_parts = !has_seconds && !has_fraction;
     const double leading = hours * 60.0 + minutes;
     moment->seconds = (has_fraction && !has_seconds ? leading : leading * 60 + seconds) + fraction;
     take(at, ' ');

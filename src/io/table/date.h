@@ -16,6 +16,7 @@ typedef enum sgm_date_order {
 
 typedef struct sgm_moment {
     bool has_date, has_clock, has_zone;
+    bool has_two_parts;   /* as 10:30 has, which is taken for hours and minutes */
     bool is_doubtful;     /* the other order would give another day */
     int64_t days;         /* since 1970-01-01 */
     double seconds;       /* since that day's start; in UTC if it has a zone */

@@ -44,7 +44,9 @@ static sgm_status try_separator(sgm_table *table, char separator, int *best)
     sgm_sample sample;
     const sgm_status status = sgm_take_sample(table, separator, &sample);
     const int points = status == SGM_OK ? score(table, &sample, separator) : 0;
-    if (points > *best) {
+    /* Spaces split all that tabs do, and titles too, but lose the empty cells. */
+    const int odds = separator == ' ' && table->separator == '\t' ? 2 : 1;
+    if (points > odds * *best) {
         *best = points;
         sgm_free_sample(&table->sample);
         table->sample = sample;
@@ -97,7 +99,7 @@ static sgm_status consider_one_column(sgm_table *table, const sgm_sample *lines,
     for (const sgm_sampled_row *row = lines->rows; row < lines->rows + lines->count; row++) {
         double value = 0;
         if (may_hold_values(table, row) &&
-            sgm_read_number(sgm_text_at(row, 0), ',', &value) != SGM_UNGROUPED) {
+            sgm_read_number(sgm_text_at(row, 0), ',', &value) == SGM_NOT_A_NUMBER) {
             *is_one_column = points > 2 * best; /* then the commas are in titles */
             return SGM_OK;
         }

@@ -69,11 +69,12 @@ typedef struct sgm_table {
     int width;
     int fields; /* that a row usually has, with any empty ones at its end */
 
-    int leading_column; /* the first, but for notes beside the table */
-    int time_column;    /* or -1 */
-    int clock_column;   /* that adds the time of day to its dates, or -1 */
-    int index_column;   /* or -1 */
-    double time_unit;   /* in seconds */
+    int leading_column;  /* the first, but for notes beside the table */
+    int time_column;     /* or -1 */
+    int clock_column;    /* that adds the time of day to its dates, or -1 */
+    int index_column;    /* or -1 */
+    double time_unit;    /* in seconds */
+    bool counts_minutes; /* its heading says that 10:30 is minutes and seconds */
     double stated_rate;
     int64_t rate_line;
 

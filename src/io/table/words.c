@@ -151,6 +151,20 @@ static sgm_word part_unit_from_time(sgm_word plain)
     return parted;
 }
 
+/* The first word that is a unit of time, as in "time ms rel"; else "". */
+static sgm_word unit_among(const char *words)
+{
+    for (const char *at = words; *at; at += strspn(at, " ")) {
+        sgm_word word;
+        const size_t length = strcspn(at, " ");
+        snprintf(word.text, sizeof word.text, "%.*s", (int)length, at);
+        if (length > 1 && sgm_seconds_in(word.text) > 0)
+            return word;
+        at += length;
+    }
+    return (sgm_word){""};
+}
+
 sgm_name_kind sgm_kind_of_name(const char *name, sgm_word *unit)
 {
     size_t length = 0;
@@ -164,6 +178,8 @@ sgm_name_kind sgm_kind_of_name(const char *name, sgm_word *unit)
             *last = '\0';
     }
     const char *words = plain.text;
+    if (!unit->text[0] && strstr(words, "time"))
+        *unit = unit_among(words);
     if (sgm_is_among(words, "time|times|timestamp|timestamps|time stamp|elapsed|elapsed time|zeit|"
                             "time in|temps|tiempo|tijd|unix time|x value|x axis|uhrzeit|"
                             "zeitstempel|horodatage"))

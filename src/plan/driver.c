@@ -25,17 +25,12 @@ static double bytes_of(const sgm_array *array)
     return (double)sgm_array_count(array, array->axes) * (double)sgm_type_size(array->type);
 }
 
-/* Pieces of an operation that has a reach are sized by their outputs. Where those are far fewer
- * than the inputs, as for a median, they get only their share of the bytes. */
 static double output_share(const sgm_operation *operation, const sgm_call *call)
 {
-    if (!operation->needs || operation->folds)
-        return 1;
     double largest = 0;
     for (int i = 0; i < call->output_count; i++)
         largest = fmax(largest, bytes_of(&call->outputs[i]));
-    const double input = bytes_of(call->inputs);
-    return largest > 0 && 2 * largest < input ? 2 * largest / input : 1;
+    return sgm_output_share(operation, bytes_of(call->inputs), largest);
 }
 
 int64_t sgm_drive_wanted_bytes(const sgm_drive *drive)

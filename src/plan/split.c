@@ -106,6 +106,12 @@ sgm_excess sgm_operand_excess(const sgm_solver *solver, const sgm_piece *piece, 
     return excess;
 }
 
+double sgm_output_share(const sgm_operation *operation, double input_bytes, double output_bytes)
+{
+    const bool goes_by_outputs = operation->needs && !operation->folds;
+    return goes_by_outputs && output_bytes > 0 ? fmin(1, 2 * output_bytes / input_bytes) : 1;
+}
+
 static sgm_excess excess_of(const splitter *job, sgm_split split)
 {
     const sgm_problem *problem = job->solver->problem;

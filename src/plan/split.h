@@ -25,6 +25,10 @@ typedef struct sgm_excess {
 sgm_excess sgm_operand_excess(const sgm_solver *solver, const sgm_piece *piece, int operand,
                               int64_t wanted_bytes);
 
+/* Pieces of an operation that has a reach are sized by their outputs. Where those are far fewer
+ * than the inputs, as for a median, `wanted_bytes` is to be only this share of a piece's bytes. */
+double sgm_output_share(const sgm_operation *operation, double input_bytes, double output_bytes);
+
 /* Finds pieces that fit the device. Where it can, it also keeps them to what is wanted. */
 sgm_status sgm_split_choose(const sgm_solver *solver, const sgm_piece *call, int64_t wanted_bytes,
                             sgm_split *split);

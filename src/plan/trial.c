@@ -94,8 +94,11 @@ static sgm_status cut_piece(const sgm_solver *solver, sgm_piece *piece)
     sgm_piece whole = problem->shape;
     for (int i = 0; i < sgm_operand_count(problem); i++)
         whole.operands[i].buffer = &somewhere;
+    const double share =
+        sgm_output_share(problem->operation, (double)sgm_view_bytes(whole.operands),
+                         (double)sgm_view_bytes(&whole.operands[problem->inputs]));
     sgm_split split;
-    SGM_TRY(sgm_split_choose(solver, &whole, (int64_t)bytes + 1, &split));
+    SGM_TRY(sgm_split_choose(solver, &whole, (int64_t)(bytes * share) + 1, &split));
     const sgm_range outputs = {0, split.outputs};
     sgm_range inputs = sgm_inputs_needed(problem, &whole, outputs);
     inputs.end = sgm_min(inputs.end, inputs.begin + split.inputs);

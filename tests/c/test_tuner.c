@@ -1,6 +1,7 @@
 /* The tuner, its cache, and the choice that "auto" makes. */
 #include "base/cache.h"
 #include "plan/operation.h"
+#include "plan/trial.h"
 #include "support/guarded.h"
 
 #include <ftw.h>
@@ -318,6 +319,24 @@ static void every_real_candidate_passes_the_trial(void **state)
     }
 }
 
+static void a_trial_is_small_even_if_the_outputs_are_few(void **state)
+{
+    (void)state;
+    const sgm_array x = sgm_planar(NULL, SGM_F32, 20000, 400000);
+    sgm_upfirdn_options options = SGM_UPFIRDN_DEFAULTS;
+    options.tune = SGM_TUNE_OFF;
+    options.taps = (const double[]){1, 2, 1};
+    options.tap_count = 3;
+    options.down = 200;
+    sgm_plan *plan = NULL;
+    assert_ok(sgm_upfirdn_plan(cpu, &x, &options, &plan));
+    sgm_trial trial;
+    assert_ok(sgm_trial_open(&plan->solver, &trial));
+    assert_in_range(sgm_view_bytes(trial.piece.operands), 1, 64 << 20);
+    sgm_trial_close(&trial);
+    sgm_plan_free(plan);
+}
+
 int main(void)
 {
     const struct CMUnitTest on_devices[] = {
@@ -330,6 +349,7 @@ int main(void)
         cmocka_unit_test(auto_keeps_small_jobs_on_the_cpu_and_software_drivers_out),
         cmocka_unit_test(auto_keeps_a_narrow_band_from_a_gpu_without_float64),
         cmocka_unit_test(bad_devices_are_refused),
+        cmocka_unit_test(a_trial_is_small_even_if_the_outputs_are_few),
         cmocka_unit_test_setup(tuning_works_without_a_cache, empty_the_cache),
     };
     int failed = run_on_devices(on_devices, SGM_COUNT_OF(on_devices)) == 1;

@@ -85,11 +85,20 @@ static outcome fill(const settings *asked, input *source, spectra *found, sgm_ou
     return finish_output(asked, source, output);
 }
 
+/* The usual segment shrinks to a short signal, as SciPy's does. What was asked for never does. */
+static framing fitted_framing(const settings *asked, int64_t length)
+{
+    const framing frames = asked_framing(asked);
+    if (asked->segment || was_given(asked, "overlap") || length >= frames.segment)
+        return frames;
+    return (framing){length, length / 2, asked->fft_length ? asked->fft_length : length};
+}
+
 static outcome write_spectra(const settings *asked, input *source)
 {
     spectra found;
     TRY(start_spectra(asked, source, &found));
-    TRY(frame_spectra(source, asked_framing(asked), &found));
+    TRY(frame_spectra(source, fitted_framing(asked, source->job.count), &found));
     sgm_output *output = NULL;
     const char *path = asked->operands[1];
     TRY(check(is_pipe(path) ? sgm_output_open_pipe(STDOUT_FILENO, output_name(path),

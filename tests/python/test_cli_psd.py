@@ -38,6 +38,12 @@ def test_the_defaults_are_scipys(device, dtype):
     assert_accurate(result, welch(samples, 8000)[1])
 
 
+@pytest.mark.parametrize("length", [3, 255])
+def test_a_short_signal_is_one_segment(length):
+    samples = noise(2, length)
+    assert_accurate(psd(samples, "--device", "cpu"), welch(samples, nperseg=length)[1])
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex128])
 @pytest.mark.parametrize(
     ("words", "options"),
@@ -131,7 +137,7 @@ def test_the_type_and_scale_of_an_array():
         ("out.csv --detrend cubic", 2, "--detrend"),
         ("out.csv --segment 1001", 1, "--segment 1000 or less"),
         ("out.csv --segment 268435456", 1, "--segment 1000 or less"),
-        ("out.csv --rate 1k --to 0.1", 1, "--segment 100 or less"),
+        ("out.csv --rate 1k --to 0.1 --segment 256", 1, "--segment 100 or less"),
         ("out.csv --rate 1k --from 1", 1, "no samples"),
         ("out.csv --rate 1k --centre 1M", 1, "--centre"),
         ("out.csv --fft-length 268435456", 1, "--memory-limit"),

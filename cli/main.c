@@ -2,6 +2,7 @@
 #include "shell/help.h"
 #include "shell/options.h"
 #include "shell/progress.h"
+#include "shell/text.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -150,6 +151,7 @@ static outcome dispatch(const command_line *line)
 
 int main(int count, char **words)
 {
+    watch_json_memory();
     command_line line = {.known = list_known_options(),
                          .options = allocate(count, sizeof *line.options),
                          .words = allocate(count, sizeof *line.words)};

@@ -131,11 +131,27 @@ int text_length(const char *text)
     return length;
 }
 
+/* Jansson leaves out what it has no memory for, and the rest is still a document. */
+static _Thread_local bool json_has_gaps;
+
+static void *allocate_for_json(size_t size)
+{
+    void *memory = malloc(size);
+    json_has_gaps |= !memory;
+    return memory;
+}
+
+void watch_json_memory(void)
+{
+    json_set_alloc_funcs(allocate_for_json, free);
+}
+
 json_t *json_text(const char *text)
 {
     if (!text)
         return json_null();
     char *copy = strdup(text);
+    json_has_gaps |= !copy;
     if (copy)
         mend(copy, true);
     json_t *string = json_string(copy);
@@ -148,11 +164,22 @@ json_t *json_number(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-outcome print_json(json_t *document)
+char *dump_json(json_t *document, size_t flags)
 {
     /* In ASCII, no name can reach a terminal as a control character. */
-    char *text = json_dumps(document, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    char *text = json_dumps(document, flags | JSON_ENSURE_ASCII);
     json_decref(document);
+    if (json_has_gaps) {
+        free(text);
+        text = NULL;
+    }
+    json_has_gaps = false;
+    return text;
+}
+
+outcome print_json(json_t *document)
+{
+    char *text = dump_json(document, JSON_INDENT(2));
     if (!text)
         return fail("out of memory for the JSON document");
     puts(text);

@@ -44,11 +44,18 @@ bool is_continuation(char byte);
 /* The characters in printable text, which is the room that it takes on a terminal. */
 int text_length(const char *text);
 
+/* Call it before any use of Jansson. Documents are then built without checks, and one that lost
+ * a part for lack of memory is not dumped. */
+void watch_json_memory(void);
+
 /* A JSON string with '?' for each byte that is not UTF-8, or null for NULL. */
 json_t *json_text(const char *text);
 
 /* A JSON number, or null if it is not finite. */
 json_t *json_number(double value);
+
+/* Frees the document, and gives its text to free(); NULL if memory ran out since the last dump. */
+char *dump_json(json_t *document, size_t flags);
 
 /* Prints the document on the standard output, and frees it. */
 outcome print_json(json_t *document);

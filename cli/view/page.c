@@ -45,7 +45,11 @@ static void answer_index(exchange *own)
     fwrite(text, 1, (size_t)(rest - text), page);
     write_head(page, own->token);
     fputs(rest, page);
-    fclose(page);
+    const bool lost = ferror(page);
+    if (fclose(page) != 0 || lost) {
+        free(bytes);
+        return;
+    }
     reply_bytes(own, "text/html; charset=utf-8", bytes, size);
     add_header(own, "Content-Security-Policy",
                phrase_of("default-src 'self'; script-src 'self' 'nonce-%s'; base-uri 'none'; "

@@ -11,10 +11,13 @@ enum {
     MESSAGE_SIZE = 1024
 };
 
+/* A reply that lacks a header would be misread or unguarded, so it is dropped. */
 void add_header(exchange *own, const char *name, phrase value)
 {
-    if (own->reply)
-        MHD_add_response_header(own->reply, name, value.text);
+    if (own->reply && MHD_add_response_header(own->reply, name, value.text) == MHD_NO) {
+        MHD_destroy_response(own->reply);
+        own->reply = NULL;
+    }
 }
 
 void reply_bytes(exchange *own, const char *type, void *bytes, size_t size)
@@ -28,8 +31,7 @@ void reply_bytes(exchange *own, const char *type, void *bytes, size_t size)
 
 void reply_json(exchange *own, json_t *document)
 {
-    char *text = json_dumps(document, JSON_COMPACT | JSON_ENSURE_ASCII);
-    json_decref(document);
+    char *text = dump_json(document, JSON_COMPACT);
     reply_bytes(own, "application/json", text, text ? strlen(text) : 0);
 }
 
@@ -80,11 +82,11 @@ enum MHD_Result send_reply(exchange *own)
     if (own->scene)
         return_scene(own->shown, own->scene);
     free(own->channels);
-    if (!own->reply)
-        return MHD_NO; /* there was no memory for one, so the connection is closed */
     add_header(own, MHD_HTTP_HEADER_CACHE_CONTROL, phrase_of("no-store"));
     add_header(own, "X-Content-Type-Options", phrase_of("nosniff"));
     add_header(own, "Referrer-Policy", phrase_of("no-referrer"));
+    if (!own->reply)
+        return MHD_NO; /* there was no memory for one, so the connection is closed */
     const enum MHD_Result result = MHD_queue_response(own->connection, own->status, own->reply);
     MHD_destroy_response(own->reply);
     return result;

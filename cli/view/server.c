@@ -13,7 +13,11 @@
 
 enum {
     MOST_CONNECTIONS = 64,
-    IDLE_SECONDS = 60
+    IDLE_SECONDS = 60,
+    /* For a request's head. Cookies ignore ports, so it holds those of every local server. */
+    CONNECTION_BYTES = 256 << 10,
+    /* A request may compile a kernel, and threads get only 512 KiB on macOS. */
+    STACK_BYTES = 8 << 20
 };
 
 typedef struct route {
@@ -140,15 +144,19 @@ outcome server_start(server *own, viewer *shown, int port)
     const struct sockaddr_in loopback = {.sin_family = AF_INET,
                                          .sin_port = htons((uint16_t)port),
                                          .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    own->daemon =
-        MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC,
-                         (uint16_t)port, NULL, NULL, handle, own, MHD_OPTION_SOCK_ADDR, &loopback,
-                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    own->daemon = MHD_start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, (uint16_t)port,
+        NULL, NULL, handle, own, MHD_OPTION_SOCK_ADDR, &loopback, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BYTES, MHD_OPTION_THREAD_STACK_SIZE,
+        (size_t)STACK_BYTES, MHD_OPTION_END);
     if (!own->daemon)
         return fail("cannot listen on port %d: %s; give another --port, or none", port,
                     strerror(errno));
-    own->port = MHD_get_daemon_info(own->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
+    const union MHD_DaemonInfo *bound = MHD_get_daemon_info(own->daemon, MHD_DAEMON_INFO_BIND_PORT);
+    own->port = bound ? bound->port : 0;
+    if (own->port == 0)
+        return fail("cannot tell which port the viewer listens on; give one with --port");
     return DONE;
 }
 

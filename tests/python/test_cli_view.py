@@ -92,6 +92,11 @@ def test_every_request_needs_the_token_and_our_own_host(viewer, route):
     assert viewer.fetch(path, method="POST", body=b"x")[0].status == 405
 
 
+def test_the_cookies_of_other_local_servers_do_no_harm(viewer):
+    cookies = "; ".join(f"notebook-{port}={'x' * 4000}" for port in range(8888, 8900))
+    assert viewer.fetch(viewer.path("/api/info"), {"Cookie": cookies})[0].status == 200
+
+
 def test_it_listens_on_loopback_alone_and_says_how_to_get_there(viewer):
     assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[0-9a-f]{32}", viewer.address)
     advice = viewer.process.stdout.readline() + viewer.process.stdout.readline()

@@ -11,6 +11,9 @@ from .._handle import Handle
 from .._types import Array, DType
 from .._work import Work
 
+_MAJOR_VERSION = 1
+_CPU = 1  # a DLDeviceType
+
 # The back end for each DLDeviceType that is a GPU's memory: CUDA, ROCm, and CUDA's managed memory.
 BACKENDS = {2: "cuda", 10: "hip", 13: "cuda"}
 
@@ -35,16 +38,53 @@ class _Tensor(ctypes.Structure):
     )
 
 
-_tensor_in = ctypes.PYFUNCTYPE(ctypes.POINTER(_Tensor), ctypes.py_object, ctypes.c_char_p)(
+class _VersionedTensor(ctypes.Structure):
+    """A DLManagedTensorVersioned."""
+
+    _fields_ = (
+        ("major", ctypes.c_uint32),
+        ("minor", ctypes.c_uint32),
+        ("manager_ctx", ctypes.c_void_p),
+        ("deleter", ctypes.c_void_p),
+        ("flags", ctypes.c_uint64),
+        ("tensor", _Tensor),
+    )
+
+
+_name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
+    ("PyCapsule_GetName", ctypes.pythonapi)
+)
+_address_in = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
+
+
+def _export(x: Array) -> object:
+    """Only DLPack 1 can describe a read-only array, and older producers do not know to offer it."""
+    try:
+        return x.__dlpack__(max_version=(_MAJOR_VERSION, 0))
+    except TypeError:
+        return x.__dlpack__()
+
+
+def _tensor_in(capsule: object) -> _Tensor:
+    if _name_of(capsule) != b"dltensor_versioned":
+        return _Tensor.from_address(_address_in(capsule, b"dltensor"))
+    versioned = _VersionedTensor.from_address(_address_in(capsule, b"dltensor_versioned"))
+    if versioned.major != _MAJOR_VERSION:
+        raise TypeError(
+            f"the array offers only DLPack {versioned.major}, and Sigmill reads up to "
+            f"{_MAJOR_VERSION}; pass another kind of array"
+        )
+    tensor: _Tensor = versioned.tensor
+    return tensor
 
 
 def locate(x: Array) -> Located:
     """The elements are ready for work on the default stream, and stay while the owner lives: a
     capsule that is never marked as used calls the producer's deleter when it goes."""
-    capsule = x.__dlpack__()
-    tensor = _tensor_in(capsule, b"dltensor").contents
+    capsule = _export(x)
+    tensor = _tensor_in(capsule)
     if tensor.code not in _KINDS or tensor.lanes != 1 or tensor.bits % 8:
         raise TypeError(f"arrays of {x.dtype} are not supported; convert them to float32")
     dtype = np.dtype(f"{_KINDS[tensor.code]}{tensor.bits // 8}")
@@ -67,7 +107,10 @@ class Arrays(GpuArrays):
         return 0, None
 
     def locate(self, x: Array) -> Located:
-        return locate(x)
+        located = locate(x)
+        if located.dtype == np.float16:
+            return locate(self._namespace.astype(x, self._namespace.float32))
+        return located
 
     def _empty(self, shape: Sizes, dtype: DType) -> Array:
         xp = self._namespace
@@ -93,7 +136,9 @@ def gpu_name(x: Array) -> str | None:
 
 
 def on_host(x: Array) -> Array:
-    return x
+    """The array API standard does not ask for `__array__`."""
+    needs_dlpack = not hasattr(x, "__array__") and x.__dlpack_device__()[0] == _CPU
+    return np.from_dlpack(x) if needs_dlpack else x
 
 
 def host_work(device: Handle, x: Array) -> Work | None:

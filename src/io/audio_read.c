@@ -9,6 +9,9 @@
 /* Real files have a handful of chunks before their samples. */
 #define MAX_CAF_CHUNKS 64
 
+/* Of one read. libsndfile takes a 64-bit count, but keeps it in an int on the way. */
+#define MOST_VALUES (1 << 24)
+
 /* A file's first bytes, and where it states its own size, less `uncounted` bytes. */
 typedef struct signature {
     const char *magic;
@@ -170,7 +173,8 @@ static sgm_status read_run(sgm_audio *audio, const sgm_signal *signal, sgm_sampl
         return sgm_fail(SGM_ERROR_FILE, "%s: changed while it was being read; open it again",
                         audio->input->path);
     for (int64_t done = 0; done < run.count;) {
-        const int64_t got = decode(audio, signal->type, run.count - done, samples + done * frame);
+        const int64_t count = sgm_min(run.count - done, MOST_VALUES / signal->channel_count);
+        const int64_t got = decode(audio, signal->type, count, samples + done * frame);
         const int code = sf_error(audio->handle);
         if (got <= 0 || code != SF_ERR_NO_ERROR || audio->status != SGM_OK)
             return sgm_audio_fail(audio, code);

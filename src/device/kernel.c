@@ -42,13 +42,25 @@ const char *sgm_kernel_misfit(const sgm_device *device, const sgm_kernel *kernel
     return NULL;
 }
 
+/* CUDA's limit. The drivers take the number in 32 bits, so they would not see that it is passed. */
+static sgm_status check_groups(int64_t groups)
+{
+    if (groups <= INT32_MAX)
+        return SGM_OK;
+    return sgm_fail(
+        SGM_ERROR_LIMIT,
+        "it needs %" PRId64 " groups, and the limit is 2^31 - 1; pass the array in parts", groups);
+}
+
 sgm_status sgm_kernel_launch(sgm_queue *queue, const sgm_kernel *kernel, const sgm_launch *launch)
 {
     if (launch->groups == 0)
         return SGM_OK;
     sgm_device *device = queue->device;
     void *program = NULL;
-    sgm_status status = sgm_program_get(device, kernel, &program);
+    sgm_status status = check_groups(launch->groups);
+    if (status == SGM_OK)
+        status = sgm_program_get(device, kernel, &program);
     if (status == SGM_OK)
         status = device->backend->launch(queue, program, kernel, launch);
     if (status != SGM_OK)

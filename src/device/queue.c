@@ -122,6 +122,8 @@ sgm_status sgm_queue_pinned(sgm_queue *queue, int slot, int64_t size, void **dat
 sgm_status sgm_queue_upload(sgm_queue *queue, const void *from, sgm_buffer *to, int64_t size)
 {
     SGM_TRY(sgm_check_not_inherited(queue->device));
+    if (size == 0) /* which OpenCL refuses */
+        return SGM_OK;
     atomic_fetch_add(&queue->device->uploaded, size);
     return queue->device->backend->upload(queue, from, to, sgm_round_up(size, 4));
 }
@@ -129,6 +131,8 @@ sgm_status sgm_queue_upload(sgm_queue *queue, const void *from, sgm_buffer *to, 
 sgm_status sgm_queue_download(sgm_queue *queue, sgm_buffer *from, void *to, int64_t size)
 {
     SGM_TRY(sgm_check_not_inherited(queue->device));
+    if (size == 0)
+        return SGM_OK;
     atomic_fetch_add(&queue->device->downloaded, size);
     return queue->device->backend->download(queue, from, to, sgm_round_up(size, 4));
 }

@@ -32,6 +32,21 @@ static void each_of_very_many_groups_runs_once(void **state)
         assert_ok(probe_run(device, &probe_adder, counts[i], false));
 }
 
+static void empty_transfers_and_too_many_groups_never_reach_the_driver(void **state)
+{
+    sgm_device *device = with_kernels(state);
+    sgm_queue *queue = NULL;
+    sgm_buffer *buffer = NULL;
+    uint32_t word = 0;
+    assert_ok(sgm_queue_create(device, &queue));
+    assert_ok(sgm_queue_scratch(queue, 0, sizeof word, &buffer));
+    assert_ok(sgm_queue_upload(queue, &word, buffer, 0));
+    assert_ok(sgm_queue_download(queue, buffer, &word, 0));
+    const sgm_launch launch = {.groups = ((int64_t)1 << 32) + 1};
+    assert_refused(sgm_kernel_launch(queue, &probe_adder, &launch), SGM_ERROR_LIMIT, "groups");
+    sgm_queue_free(queue);
+}
+
 static void one_buffer_may_hold_the_input_and_the_output(void **state)
 {
     sgm_device *device = with_kernels(state);
@@ -72,6 +87,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_kernel_that_does_not_compile_leaves_the_device_usable),
         cmocka_unit_test(each_of_very_many_groups_runs_once),
+        cmocka_unit_test(empty_transfers_and_too_many_groups_never_reach_the_driver),
         cmocka_unit_test(one_buffer_may_hold_the_input_and_the_output),
         cmocka_unit_test(a_table_that_cannot_be_bound_is_refused),
         cmocka_unit_test(a_device_without_float64_refuses_it),

@@ -155,6 +155,37 @@ static void memory_may_run_out_at_any_buffer(void **state)
     assert_int_equal(allowed - 1, 5);
 }
 
+static void *no_range(void *buffer, size_t offset, size_t size)
+{
+    (void)buffer;
+    (void)offset;
+    (void)size;
+    return NULL;
+}
+
+static const void *no_const_range(void *buffer, size_t offset, size_t size)
+{
+    return no_range(buffer, offset, size);
+}
+
+static void a_mapping_may_give_no_memory(void **state)
+{
+    (void)state;
+    sgm_device *device = open_webgpu();
+    true_api = sgm_wgpu;
+    for (int uploads = 0; uploads < 2; uploads++) {
+        if (uploads)
+            sgm_wgpu.BufferGetMappedRange = no_range;
+        else
+            sgm_wgpu.BufferGetConstMappedRange = no_const_range;
+        const sgm_status status = probe_run(device, &probe_adder, 100, false);
+        sgm_wgpu = true_api;
+        assert_refused(status, SGM_ERROR_DEVICE, "could not map");
+        check_usable(device);
+    }
+    sgm_device_close(device);
+}
+
 static void a_lost_device_says_so_and_can_be_opened_again(void **state)
 {
     (void)state;
@@ -188,6 +219,7 @@ int main(void)
         cmocka_unit_test(a_launch_that_breaks_the_rules_is_an_error),
         cmocka_unit_test(a_buffer_larger_than_any_gpu_is_an_error),
         cmocka_unit_test(memory_may_run_out_at_any_buffer),
+        cmocka_unit_test(a_mapping_may_give_no_memory),
         cmocka_unit_test(a_lost_device_says_so_and_can_be_opened_again),
     };
     return exit_status(cmocka_run_group_tests(tests, NULL, NULL), SGM_COUNT_OF(tests));

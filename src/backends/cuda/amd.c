@@ -2,7 +2,7 @@
  * call sets the thread's device instead. */
 #include "backends/cuda/hiprtc.h"
 #include "backends/cuda/maker.h"
-#include "base/library.h"
+#include "backends/once.h"
 #include "base/sizes.h"
 
 #include <stdio.h>
@@ -24,7 +24,6 @@ static functions hip;
 static sgm_hip_get_properties get_properties;
 static const properties_layout *layout;
 static int major, minor;
-static sgm_outcome started;
 static _Thread_local int device_before;
 
 #define SHARED_SYMBOL(field, cuda, symbol, parameters) {#symbol, offsetof(functions, shared.field)},
@@ -37,8 +36,9 @@ static sgm_status check(int result, const char *doing)
     return sgm_cuda_check(&sgm_amd, result, doing);
 }
 
-static sgm_status start(void)
+static sgm_status start(const void *unused)
 {
+    (void)unused;
     static const sgm_symbol symbols[] = {SGM_CUDA_HIP_DRIVER(SHARED_SYMBOL)
                                              SGM_HIP_DRIVER(OWN_SYMBOL)};
     static const properties_layout layouts[] = {SGM_HIP_5_PROPERTIES(LAYOUT)
@@ -70,16 +70,10 @@ static sgm_status start(void)
     return sgm_library_load(files, &layout->symbol, 1, &get_properties);
 }
 
-static void start_once(void)
-{
-    sgm_outcome_keep(&started, start());
-}
-
 static sgm_status count_devices(int *count)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_once);
-    SGM_TRY(sgm_outcome_repeat(&started));
+    static sgm_once once;
+    SGM_TRY(sgm_start_once(&once, start, NULL));
     SGM_TRY(check(hip.shared.device_count(count), "counting devices"));
     return *count > 0 ? SGM_OK : sgm_fail(SGM_ERROR_DEVICE, "HIP finds no AMD GPU");
 }

@@ -1,8 +1,7 @@
 #include "backends/cuda/hiprtc.h"
 
 #include "backends/cuda/compiler.h"
-#include "base/fork.h"
-#include "base/library.h"
+#include "backends/once.h"
 #include "base/sizes.h"
 
 #include <stdio.h>
@@ -15,8 +14,9 @@ static sgm_cuda_compiler hiprtc;
 
 #define SYMBOL(field, cuda, symbol, parameters) {#symbol, offsetof(sgm_cuda_compiler, field)},
 
-static sgm_status load(int newest_major)
+static sgm_status load(const void *argument)
 {
+    const int newest_major = *(const int *)argument;
     static const sgm_symbol symbols[] = {SGM_CUDA_HIP_COMPILER(SYMBOL)};
     static const char *const files[] = {
         "libhiprtc.so.7",
@@ -40,15 +40,8 @@ static sgm_status load(int newest_major)
 
 sgm_status sgm_hiprtc_load(int newest_major)
 {
-    static sgm_lock lock;
-    static bool tried;
-    static sgm_outcome outcome;
-    sgm_lock_take(&lock);
-    if (!tried)
-        sgm_outcome_keep(&outcome, load(newest_major));
-    tried = true;
-    sgm_lock_release(&lock);
-    return sgm_outcome_repeat(&outcome);
+    static sgm_once once;
+    return sgm_start_once(&once, load, &newest_major);
 }
 
 sgm_status sgm_hiprtc_compile(const char *source, const char *name, const char *target,

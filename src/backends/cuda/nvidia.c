@@ -2,10 +2,13 @@
  * that the CUDA runtime, CuPy and PyTorch use. */
 #include "backends/cuda/maker.h"
 #include "backends/cuda/nvrtc.h"
-#include "base/library.h"
+#include "backends/once.h"
 #include "base/sizes.h"
 
 #include <stdio.h>
+
+/* NVRTC 13 compiles for nothing older, though CUDA 13's first drivers still run those GPUs. */
+#define OLDEST_CAPABILITY_OF_13 75
 
 typedef struct functions {
     sgm_cuda_driver shared;
@@ -14,7 +17,6 @@ typedef struct functions {
 
 static functions cuda;
 static int driver_version; /* major * 1000 + minor * 10 */
-static sgm_outcome started;
 
 #define SHARED_SYMBOL(field, symbol, hip, parameters) {#symbol, offsetof(functions, shared.field)},
 #define OWN_SYMBOL(result, field, symbol, parameters) {#symbol, offsetof(functions, field)},
@@ -25,8 +27,9 @@ static sgm_status check(int result, const char *doing)
     return sgm_cuda_check(&sgm_nvidia, result, doing);
 }
 
-static sgm_status start(void)
+static sgm_status start(const void *unused)
 {
+    (void)unused;
     static const sgm_symbol symbols[] = {SGM_CUDA_HIP_DRIVER(SHARED_SYMBOL)
                                              SGM_CUDA_DRIVER(OWN_SYMBOL)};
     static const char *const files[] = {"libcuda.so.1", NULL};
@@ -42,16 +45,10 @@ static sgm_status start(void)
     return SGM_OK;
 }
 
-static void start_once(void)
-{
-    sgm_outcome_keep(&started, start());
-}
-
 static sgm_status count_devices(int *count)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_once);
-    SGM_TRY(sgm_outcome_repeat(&started));
+    static sgm_once once;
+    SGM_TRY(sgm_start_once(&once, start, NULL));
     SGM_TRY(check(cuda.shared.device_count(count), "counting devices"));
     return *count > 0 ? SGM_OK : sgm_fail(SGM_ERROR_DEVICE, "the NVIDIA driver finds no GPU");
 }
@@ -75,8 +72,10 @@ static sgm_status choose_target(sgm_device *device, sgm_cuda_device *own)
     int compiler = 0;
     SGM_TRY(attribute(own->id, SGM_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major));
     SGM_TRY(attribute(own->id, SGM_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor));
-    SGM_TRY(sgm_nvrtc_load(driver_version / 1000, &compiler));
-    SGM_TRY(sgm_nvrtc_target(major * 10 + minor, own->target, sizeof own->target));
+    const int capability = major * 10 + minor;
+    const int newest_major = capability < OLDEST_CAPABILITY_OF_13 ? 12 : driver_version / 1000;
+    SGM_TRY(sgm_nvrtc_load(newest_major, &compiler));
+    SGM_TRY(sgm_nvrtc_target(capability, own->target, sizeof own->target));
     snprintf(device->driver, sizeof device->driver, "CUDA %d.%d, NVRTC %d.%d, %s",
              driver_version / 1000, driver_version % 1000 / 10, compiler / 10, compiler % 10,
              own->target);

@@ -1,8 +1,7 @@
 #include "backends/cuda/nvrtc.h"
 
 #include "backends/cuda/compiler.h"
-#include "base/fork.h"
-#include "base/library.h"
+#include "backends/once.h"
 #include "base/sizes.h"
 
 #include <stdio.h>
@@ -20,8 +19,9 @@ static functions nvrtc;
 #define SHARED_SYMBOL(field, symbol, hip, parameters) {#symbol, offsetof(functions, shared.field)},
 #define OWN_SYMBOL(result, field, symbol, parameters) {#symbol, offsetof(functions, field)},
 
-static sgm_status load(int newest_major)
+static sgm_status load(const void *argument)
 {
+    const int newest_major = *(const int *)argument;
     static const sgm_symbol symbols[] = {SGM_CUDA_HIP_COMPILER(SHARED_SYMBOL)
                                              SGM_CUDA_COMPILER(OWN_SYMBOL)};
     static const char *const files[] = {
@@ -42,16 +42,8 @@ static sgm_status load(int newest_major)
 
 sgm_status sgm_nvrtc_load(int newest_major, int *version)
 {
-    static sgm_lock lock;
-    static bool tried;
-    static sgm_outcome outcome;
-    sgm_lock_take(&lock);
-    if (!tried)
-        sgm_outcome_keep(&outcome, load(newest_major));
-    tried = true;
-    sgm_lock_release(&lock);
-    if (outcome.status != SGM_OK)
-        return sgm_outcome_repeat(&outcome);
+    static sgm_once once;
+    SGM_TRY(sgm_start_once(&once, load, &newest_major));
 
     int major = 0;
     int minor = 0;
@@ -73,7 +65,8 @@ sgm_status sgm_nvrtc_target(int capability, char *target, size_t size)
             nearest = targets[i];
     if (nearest == 0)
         return sgm_fail(SGM_ERROR_DEVICE,
-                        "this NVRTC is too new for compute capability %d.%d; install CUDA 12's",
+                        "this NVRTC is too new for compute capability %d.%d; install CUDA 12's, "
+                        "and hide newer GPUs with CUDA_VISIBLE_DEVICES",
                         capability / 10, capability % 10);
     snprintf(target, size, "%s_%d", nearest == capability ? "sm" : "compute", nearest);
     return SGM_OK;

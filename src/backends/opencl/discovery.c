@@ -1,12 +1,14 @@
 /* Loading OpenCL, and finding the devices of all its platforms. */
+#include "backends/once.h"
 #include "backends/opencl/opencl.h"
-#include "base/library.h"
 #include "base/memory.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define MAX_PLATFORMS 16
 #define MAX_DEVICES 64
+#define MAX_AXES 16 /* of a group; devices have three */
 
 /* A binding that starts later than its buffer needs a sub-buffer, and drivers differ in how well
  * those work. With this alignment only the later parts of very large buffers have one. */
@@ -17,7 +19,6 @@
 
 sgm_opencl_api sgm_cl;
 
-static sgm_outcome started;
 static void *device_ids[MAX_DEVICES];
 static int device_count;
 
@@ -73,8 +74,9 @@ static void add_platform(void *platform)
 
 #define SYMBOL(result, symbol, parameters) {#symbol, offsetof(sgm_opencl_api, symbol)},
 
-static sgm_status start(void)
+static sgm_status start(const void *unused)
 {
+    (void)unused;
     static const sgm_symbol symbols[] = {SGM_OPENCL(SYMBOL)};
     static const char *const files[] = {"libOpenCL.so.1",
                                         "/System/Library/Frameworks/OpenCL.framework/OpenCL", NULL};
@@ -94,38 +96,66 @@ static sgm_status start(void)
     return SGM_OK;
 }
 
-static void start_once(void)
-{
-    sgm_outcome_keep(&started, start());
-}
-
 sgm_status sgm_opencl_count(int *count)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_once);
+    static sgm_once once;
+    SGM_TRY(sgm_start_once(&once, start, NULL));
     *count = device_count;
-    return sgm_outcome_repeat(&started);
+    return SGM_OK;
 }
 
 static sgm_status describe_limits(sgm_device *device, void *id)
 {
     uint32_t units = 0;
     size_t threads = 0;
+    size_t threads_along[MAX_AXES] = {0};
     uint64_t doubles = 0;
     sgm_limits *limits = &device->limits;
     SGM_TRY(query(id, SGM_CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units));
     SGM_TRY(query(id, SGM_CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof threads, &threads));
+    SGM_TRY(query(id, SGM_CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof threads_along, threads_along));
     SGM_TRY(query(id, SGM_CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles));
     SGM_TRY(query(id, SGM_CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(int64_t), &device->info.memory));
     SGM_TRY(query(id, SGM_CL_DEVICE_LOCAL_MEM_SIZE, sizeof(int64_t), &limits->shared_bytes));
     SGM_TRY(query(id, SGM_CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof(int64_t), &limits->buffer_bytes));
     device->info.units = (int)units;
     device->info.has_float64 = doubles != 0;
-    limits->group_threads = (int)threads;
+    limits->group_threads = (int)sgm_min((int64_t)threads, (int64_t)threads_along[0]);
+    limits->buffer_bytes -= limits->buffer_bytes % SGM_BUFFER_GRAIN;
     limits->shared_bytes -= RESERVED_SHARED_BYTES;
     limits->binding_alignment = BINDING_ALIGNMENT;
     limits->binding_bytes = limits->buffer_bytes + BINDING_ALIGNMENT;
     return SGM_OK;
+}
+
+/* A driver refuses to cut a text short, so that is done here. */
+static sgm_status query_text(void *id, uint32_t what, char *text, size_t room)
+{
+    size_t size = 0;
+    SGM_TRY(
+        sgm_opencl_check(sgm_cl.clGetDeviceInfo(id, what, 0, NULL, &size), "describing a device"));
+    char *whole = sgm_allocate(1, size + 1);
+    if (!whole)
+        return SGM_ERROR_MEMORY;
+    const sgm_status status = query(id, what, size, whole);
+    snprintf(text, room, "%s", whole);
+    free(whole);
+    return status;
+}
+
+/* `standard` begins like "OpenCL 1.2 ". */
+static sgm_status check_usable(void *id, const char *standard)
+{
+    uint32_t is_available = 0;
+    uint32_t compiles = 0;
+    if (strncmp(standard, "OpenCL 1.2", strlen("OpenCL 1.2")) < 0)
+        return sgm_fail(SGM_ERROR_DEVICE, "its driver is for %.10s; install one for 1.2 or later",
+                        standard);
+    SGM_TRY(query(id, SGM_CL_DEVICE_AVAILABLE, sizeof is_available, &is_available));
+    if (!is_available)
+        return sgm_fail(SGM_ERROR_DEVICE, "its OpenCL driver says that it is not available");
+    SGM_TRY(query(id, SGM_CL_DEVICE_COMPILER_AVAILABLE, sizeof compiles, &compiles));
+    return compiles ? SGM_OK : sgm_fail(SGM_ERROR_DEVICE, "its OpenCL driver has no compiler");
 }
 
 sgm_status sgm_opencl_describe(sgm_device *device)
@@ -137,15 +167,13 @@ sgm_status sgm_opencl_describe(sgm_device *device)
     own->id = device_ids[device->index];
     device->info.is_gpu = is_gpu(own->id);
 
-    char standard[256];
-    char version[256];
-    uint32_t compiles = 0;
-    SGM_TRY(query(own->id, SGM_CL_DEVICE_NAME, sizeof device->model, device->model));
-    SGM_TRY(query(own->id, SGM_CL_DEVICE_VERSION, sizeof standard, standard));
-    SGM_TRY(query(own->id, SGM_CL_DRIVER_VERSION, sizeof version, version));
-    snprintf(device->driver, sizeof device->driver, "%.150s, driver %.90s", standard, version);
-    SGM_TRY(query(own->id, SGM_CL_DEVICE_COMPILER_AVAILABLE, sizeof compiles, &compiles));
-    if (!compiles)
-        return sgm_fail(SGM_ERROR_DEVICE, "its OpenCL driver has no compiler");
+    char standard[151];
+    char version[91];
+    SGM_TRY(query_text(own->id, SGM_CL_DEVICE_NAME, device->model, sizeof device->model));
+    SGM_TRY(query_text(own->id, SGM_CL_DEVICE_VERSION, standard, sizeof standard));
+    SGM_TRY(query_text(own->id, SGM_CL_DRIVER_VERSION, version, sizeof version));
+    snprintf(device->driver, sizeof device->driver, "%s, driver %s", standard, version);
+    SGM_TRY(check_usable(own->id, standard));
+    SGM_TRY(query(own->id, SGM_CL_DEVICE_PLATFORM, sizeof own->platform, (void *)&own->platform));
     return describe_limits(device, own->id);
 }

@@ -16,8 +16,10 @@ static sgm_status new_queue(const sgm_opencl_device *own, void **queue)
 static sgm_status open_device(sgm_device *device)
 {
     sgm_opencl_device *own = device->handle;
+    /* Which platform a context gets without this is left to the loader. */
+    const intptr_t properties[] = {SGM_CL_CONTEXT_PLATFORM, (intptr_t)own->platform, 0};
     int32_t result = 0;
-    own->context = sgm_cl.clCreateContext(NULL, 1, &own->id, NULL, NULL, &result);
+    own->context = sgm_cl.clCreateContext(properties, 1, &own->id, NULL, NULL, &result);
     SGM_TRY(sgm_opencl_check(result, "making a context"));
     return new_queue(own, &own->mapping_queue);
 }

@@ -9,7 +9,7 @@
 extern sgm_opencl_api sgm_cl;
 
 typedef struct sgm_opencl_device {
-    void *id, *context;
+    void *platform, *id, *context;
     void *mapping_queue; /* maps and unmaps pinned memory */
 } sgm_opencl_device;
 

@@ -7,8 +7,8 @@
 
 typedef struct opencl_program {
     void *program, *kernel;
-    pthread_mutex_t
-        lock; /* a kernel object holds its arguments, so one thread launches at a time */
+    /* A kernel object holds its arguments, so one thread launches at a time. */
+    pthread_mutex_t lock;
 } opencl_program;
 
 static sgm_status fail_with_log(void *id, void *program, int32_t result)
@@ -27,8 +27,9 @@ static sgm_status fail_with_log(void *id, void *program, int32_t result)
 static sgm_status make_kernel(void *id, const char *name, opencl_program *own)
 {
     int32_t result = sgm_cl.clBuildProgram(own->program, 1, &id, BUILD_OPTIONS, NULL, NULL);
-    if (result != 0)
-        return fail_with_log(id, own->program, result);
+    const sgm_status status = sgm_opencl_check(result, "compiling it");
+    if (status != SGM_OK)
+        return status == SGM_ERROR_MEMORY ? status : fail_with_log(id, own->program, result);
     own->kernel = sgm_cl.clCreateKernel(own->program, name, &result);
     return sgm_opencl_check(result, "making a kernel");
 }

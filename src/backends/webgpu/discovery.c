@@ -1,4 +1,5 @@
 /* Loading wgpu-native, and describing its adapters. */
+#include "backends/once.h"
 #include "backends/webgpu/spirv.h"
 #include "backends/webgpu/webgpu.h"
 #include "base/memory.h"
@@ -11,7 +12,6 @@
 
 sgm_wgpu_api sgm_wgpu;
 
-static sgm_outcome started;
 static uint32_t version; /* a byte for each of its four parts */
 static void *instance;
 static void **adapters;
@@ -69,8 +69,9 @@ static void sort_adapters(void)
     }
 }
 
-static sgm_status start(void)
+static sgm_status start(const void *unused)
 {
+    (void)unused;
     SGM_TRY(load());
     /* The primary back ends leave out OpenGL, which would list each GPU again with less to offer.
      * Any flag replaces the default ones, which prepare checks of calls that we never make. */
@@ -79,7 +80,8 @@ static sgm_status start(void)
         .backends = SGM_WGPU_PRIMARY_BACKENDS,
         .flags = SGM_WGPU_DISCARD_LABELS,
     };
-    instance = sgm_wgpu.CreateInstance(&(wgpu_instance_descriptor){.nextInChain = &extras});
+    if (!instance)
+        instance = sgm_wgpu.CreateInstance(&(wgpu_instance_descriptor){.nextInChain = &extras});
     const size_t count = instance ? sgm_wgpu.InstanceEnumerateAdapters(instance, NULL, NULL) : 0;
     if (count == 0)
         return sgm_fail(SGM_ERROR_DEVICE, "WebGPU finds no adapter; on Linux, install the Vulkan "
@@ -92,17 +94,12 @@ static sgm_status start(void)
     return SGM_OK;
 }
 
-static void start_once(void)
-{
-    sgm_outcome_keep(&started, start());
-}
-
 sgm_status sgm_webgpu_count(int *count)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_once);
+    static sgm_once once;
+    SGM_TRY(sgm_start_once(&once, start, NULL));
     *count = adapter_count;
-    return sgm_outcome_repeat(&started);
+    return SGM_OK;
 }
 
 static const char *interface_name(uint32_t backend)

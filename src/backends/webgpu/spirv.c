@@ -1,12 +1,11 @@
 #include "backends/webgpu/spirv.h"
 
+#include "backends/once.h"
 #include "backends/webgpu/module.h"
 #include "backends/webgpu/shaderc.h"
-#include "base/library.h"
 #include "base/memory.h"
 #include "base/sizes.h"
 
-#include <pthread.h>
 #include <string.h>
 
 /* Enough for the deepest nests of loops, and an end for a loop that cannot be unrolled. */
@@ -18,7 +17,6 @@ static shaderc_compiler *compiler;
 static shaderc_options *options;
 static sgm_spirv_tools_api tools;
 static void *tools_options; /* NULL if this shaderc hides its SPIRV-Tools */
-static sgm_outcome started;
 
 static const char *const files[] = {
 #ifdef __APPLE__
@@ -45,16 +43,19 @@ static void find_tools(void)
         tools.OptimizerOptionsSetRunValidator(tools_options, false);
 }
 
-static sgm_status start(void)
+static sgm_status start(const void *unused)
 {
+    (void)unused;
     static const sgm_symbol symbols[] = {SGM_SHADERC(SYMBOL)};
     if (sgm_library_load(files, symbols, SGM_COUNT_OF(symbols), &shaderc) != SGM_OK)
         return sgm_fail(SGM_ERROR_DEVICE,
                         "no shaderc (%s); install it, as from conda-forge, and put its folder on "
                         "the library path",
                         sgm_last_error());
-    compiler = shaderc.compiler_initialize();
-    options = shaderc.compile_options_initialize();
+    if (!compiler)
+        compiler = shaderc.compiler_initialize();
+    if (!options)
+        options = shaderc.compile_options_initialize();
     if (!compiler || !options)
         return sgm_fail(SGM_ERROR_MEMORY, "shaderc ran out of memory");
     find_tools();
@@ -64,16 +65,10 @@ static sgm_status start(void)
     return SGM_OK;
 }
 
-static void start_once(void)
-{
-    sgm_outcome_keep(&started, start());
-}
-
 sgm_status sgm_spirv_load(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_once);
-    return sgm_outcome_repeat(&started);
+    static sgm_once once;
+    return sgm_start_once(&once, start, NULL);
 }
 
 /* Frees what `binary` held, unless it fails. */

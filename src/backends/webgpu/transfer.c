@@ -33,6 +33,12 @@ static void discard(staging *stage)
     *stage = (staging){.uploads = stage->uploads, .next = stage->next};
 }
 
+static sgm_status fail_to_map(staging *stage)
+{
+    discard(stage);
+    return sgm_fail(SGM_ERROR_DEVICE, "WebGPU could not map a buffer for a transfer");
+}
+
 /* An idle staging that is large enough, or else any idle one, or else a new one. */
 static staging *find_staging(sgm_webgpu_queue *queue, bool uploads, int64_t size)
 {
@@ -103,8 +109,11 @@ sgm_status sgm_webgpu_upload(sgm_queue *queue, const void *from, sgm_buffer *to,
     sgm_status status = sgm_webgpu_check(own, "an upload");
     if (status == SGM_OK)
         status = take_staging(queue, true, size, &stage);
-    if (status == SGM_OK)
+    if (status == SGM_OK) {
         mapped = sgm_wgpu.BufferGetMappedRange(stage->buffer, 0, (size_t)size);
+        if (!mapped)
+            status = fail_to_map(stage);
+    }
     sgm_webgpu_unlock(own, status);
     if (!mapped)
         return status;
@@ -133,11 +142,13 @@ static sgm_status deliver(sgm_queue *queue, staging *stage)
 {
     sgm_webgpu_device *own = queue->device->handle;
     if (!stage->mapped)
-        return sgm_fail(SGM_ERROR_DEVICE, "WebGPU could not map a buffer after a transfer");
+        return fail_to_map(stage);
     stage->busy = false;
     if (stage->uploads)
         return SGM_OK;
     const void *mapped = sgm_wgpu.BufferGetConstMappedRange(stage->buffer, 0, (size_t)stage->size);
+    if (!mapped)
+        return fail_to_map(stage);
     sgm_webgpu_unlock(own, SGM_OK);
     copy_bytes(queue, mapped, stage->target, stage->size);
     sgm_webgpu_lock(queue->device);

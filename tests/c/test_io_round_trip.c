@@ -181,7 +181,7 @@ static void positions_pass_32_bits(void **state)
     sgm_recording_close(recording);
 }
 
-/* It writes 4 GiB, so it runs only in a full run. */
+/* It writes and reads 4 GiB, so it runs only in a full run. */
 static void a_wav_past_4_gib_is_rf64(void **state)
 {
     (void)state;
@@ -207,11 +207,18 @@ static void a_wav_past_4_gib_is_rf64(void **state)
     sgm_recording *recording = open_file("a.wav", SGM_I16, 2);
     assert_null(sgm_recording_warning(recording, 0));
     assert_int_equal(sgm_signal_length(sgm_recording_signal(recording)), blocks * step);
-    const sgm_array got = arrange(SGM_I16, 2, step, INTERLEAVED);
-    assert_ok(sgm_recording_read(recording, (blocks - 1) * step, &got));
-    assert_int_equal(memcmp(got.data, noise.data, (size_t)step * 4), 0);
+    /* The last block alone, and then over 2^31 values in one call. */
+    const size_t block_bytes = (size_t)step * 4;
+    char *got = malloc((size_t)blocks * block_bytes);
+    assert_non_null(got);
+    for (int64_t count = 1; count <= blocks; count += blocks - 1) {
+        const sgm_array tail = sgm_interleaved(got, SGM_I16, 2, count * step);
+        assert_ok(sgm_recording_read(recording, (blocks - count) * step, &tail));
+        assert_int_equal(memcmp(got + (size_t)(count - 1) * block_bytes, noise.data, block_bytes),
+                         0);
+    }
     sgm_recording_close(recording);
-    test_free(got.data);
+    free(got);
     free(noise.data);
 }
 

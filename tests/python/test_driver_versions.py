@@ -56,7 +56,7 @@ def test_the_compiler_suits_both_the_driver_and_the_gpu(driver, capability, expe
     build("libcuda.so.1", DRIVER, "cu", VERSION=driver, CAPABILITY=capability)
     for version in (12, 13):
         build(f"libnvrtc.so.{version}", COMPILER, "nvrtc", VERSION=version)
-    # With no other driver to find, the listing is quick and never meets a true GPU.
+    # This also hides OpenCL and WebGPU, which are slow to start.
     hidden = dict.fromkeys(("LD_LIBRARY_PATH", "OCL_ICD_VENDORS"), str(Path.cwd()))
     listed = json.loads(sigmill("devices", "--json", env=os.environ | hidden).stdout)
     (cuda,) = [entry for entry in listed if entry["backend"] == "cuda"]

@@ -83,7 +83,8 @@ typedef struct sgm_source {
 /* clang-format on */
 
 /* Fits the stages that learn from the data, on 20 evenly spaced stretches of 10,000 samples (on
- * all of a shorter signal). With no such stage left it reads nothing. */
+ * all of a shorter signal). With no such stage left it reads nothing. A pipeline whose fit failed
+ * halfway, here or below, can only be freed. */
 SGM_API sgm_status sgm_pipeline_fit(sgm_pipeline *pipeline, const sgm_source *source);
 
 /* The same on a whole signal in memory, [channels, length] on the host or the device. */

@@ -83,7 +83,7 @@ static sgm_status find(const sgm_backend *backend, const char *name, sgm_device 
             return SGM_OK;
         }
         sgm_device_close(device);
-        if (named)
+        if (named || status == SGM_ERROR_MEMORY)
             return status;
     }
     if (any && status != SGM_OK)

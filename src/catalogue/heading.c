@@ -1,6 +1,7 @@
 #include "catalogue/heading.h"
 
 #include "base/memory.h"
+#include "base/printing.h"
 
 #include <stdio.h>
 
@@ -61,7 +62,7 @@ sgm_status sgm_heading_write(const char *name, const sgm_target *target,
 {
     size_t size = 0;
     *heading = NULL;
-    FILE *out = open_memstream(heading, &size);
+    FILE *out = sgm_open_text(heading, &size);
     if (out) {
         write_all(out, name, target, source);
         const bool is_whole = !ferror(out);

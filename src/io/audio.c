@@ -3,6 +3,7 @@
 
 #include "io/output.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,8 +84,11 @@ sgm_status sgm_audio_connect(sgm_audio *audio)
         audio->info = (SF_INFO){0};
     audio->offset = 0;
     sgm_lock_take(&opening);
+    errno = 0;
     audio->handle =
         sf_open_virtual(&calls, audio->input ? SFM_READ : SFM_WRITE, &audio->info, audio);
+    if (!audio->handle && audio->status == SGM_OK && errno == ENOMEM)
+        audio->status = sgm_fail(SGM_ERROR_MEMORY, "out of memory: libsndfile could not start");
     const int code = sf_error(NULL);
     sgm_lock_release(&opening);
     const bool opened = audio->handle && audio->status == SGM_OK;

@@ -11,7 +11,7 @@ static bool recognises(const char *path, const unsigned char *head)
     if (!sgm_path_has_extension(path, "bin"))
         return sgm_path_has_extension(path, "meta");
     char *meta = sgm_path_beside(path, "meta");
-    const bool found = meta && sgm_path_exists(meta);
+    const bool found = !meta || sgm_path_exists(meta); /* opening reports a lack of memory */
     free(meta);
     return found;
 }

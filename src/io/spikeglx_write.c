@@ -1,5 +1,6 @@
 /* Writing a SpikeGLX pair: the samples, and their source's .meta with what has changed. */
 #include "base/memory.h"
+#include "base/printing.h"
 #include "io/output.h"
 #include "io/spikeglx.h"
 
@@ -177,7 +178,9 @@ sgm_status sgm_glx_start(sgm_writer *writer, const sgm_writer_options *options)
     SGM_TRY(match_scales(own, writer->path, writer->signal));
     SGM_TRY(sgm_writer_open_pair(writer, "bin", "meta", options));
     own->hash = EVP_MD_CTX_new();
-    return own->hash && EVP_DigestInit_ex(own->hash, EVP_sha1(), NULL) ? SGM_OK : fail_hash(writer);
+    if (!own->hash)
+        return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not start a SHA-1");
+    return EVP_DigestInit_ex(own->hash, EVP_sha1(), NULL) ? SGM_OK : fail_hash(writer);
 }
 
 static void *hash_run(void *state)
@@ -342,7 +345,7 @@ static bool close_text(FILE *file)
 static bool list_changes(const sgm_writer *writer, const unsigned char *digest, changes *list)
 {
     const pair_writer *own = writer->state;
-    list->file = open_memstream(&list->values, &list->size);
+    list->file = sgm_open_text(&list->values, &list->size);
     if (!list->file)
         return false;
     begin(list, "fileSHA1");
@@ -372,7 +375,7 @@ sgm_status sgm_glx_finish(sgm_writer *writer)
     changes list = {0};
     char *text = NULL;
     size_t size = 0;
-    FILE *file = list_changes(writer, digest, &list) ? open_memstream(&text, &size) : NULL;
+    FILE *file = list_changes(writer, digest, &list) ? sgm_open_text(&text, &size) : NULL;
     if (file)
         sgm_meta_print(&own->header.meta, list.entries, list.count, file);
     const sgm_status status =

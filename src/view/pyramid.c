@@ -99,7 +99,12 @@ double sgm_pyramid_built(sgm_pyramid *pyramid)
     if (sgm_store_mend(&pyramid->store) != SGM_OK)
         return 0;
     const int64_t missing = sgm_store_count_missing(&pyramid->store, (sgm_range){0, pages});
-    return missing == 0 ? 1 : 1 - (double)missing / (double)pages;
+    if (missing > 0)
+        return 1 - (double)missing / (double)pages;
+    /* Whoever wrote the last page holds the lock until the levels above it are written too. */
+    sgm_lock_take(&pyramid->store.lock);
+    sgm_lock_release(&pyramid->store.lock);
+    return 1;
 }
 
 const char *sgm_pyramid_path(const sgm_pyramid *pyramid)

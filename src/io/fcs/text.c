@@ -1,6 +1,7 @@
 #include "io/fcs/text.h"
 
 #include "base/memory.h"
+#include "base/printing.h"
 #include "base/text.h"
 #include "io/fcs/data_set.h"
 #include "io/output.h"
@@ -160,7 +161,7 @@ sgm_status sgm_fcs_write_text(sgm_output *output, const sgm_fcs_contents *conten
 {
     char *text = NULL;
     size_t size = 0;
-    const printer to = {open_memstream(&text, &size), choose_delimiter(&contents->keywords)};
+    const printer to = {sgm_open_text(&text, &size), choose_delimiter(&contents->keywords)};
     bool is_whole = to.file != NULL;
     if (to.file) {
         print_keywords(&to, contents);

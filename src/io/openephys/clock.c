@@ -83,9 +83,10 @@ static sgm_status read_start(sgm_recording *recording)
         return SGM_ERROR_MEMORY;
     sgm_file file = {0};
     char *text = NULL;
-    const bool was_read =
-        sgm_file_open(path, &file) == SGM_OK && sgm_file_read_text(&file, &text) == SGM_OK;
-    const char *found = was_read ? strstr(text, SOFTWARE_TIME) : NULL;
+    sgm_status status = sgm_file_open(path, &file);
+    if (status == SGM_OK)
+        status = sgm_file_read_text(&file, &text);
+    const char *found = status == SGM_OK ? strstr(text, SOFTWARE_TIME) : NULL;
     const int64_t milliseconds = found ? strtoll(found + strlen(SOFTWARE_TIME), NULL, 10) : 0;
     const sgm_datetime epoch = {milliseconds > 0, true, 0, (int)(milliseconds % 1000) * 1000000};
     const int64_t seconds = milliseconds / 1000;
@@ -93,7 +94,7 @@ static sgm_status read_start(sgm_recording *recording)
     sgm_file_close(&file);
     free(text);
     free(path);
-    return SGM_OK;
+    return status == SGM_ERROR_MEMORY ? status : SGM_OK;
 }
 
 static sgm_status report(sgm_recording *recording, const sgm_oe_clock *clock)

@@ -3,6 +3,7 @@
 #include "io/openephys/openephys.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -47,11 +48,20 @@ static char *join(const char *folder, const char *name)
     return sgm_format("%s%s%s", folder, length && folder[length - 1] == '/' ? "" : "/", name);
 }
 
+/* What cannot be looked into holds no recording, unless the reason is a lack of memory. */
+static sgm_status pass_over(const char *path)
+{
+    return errno == ENOMEM ? sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not search %s", path)
+                           : SGM_OK;
+}
+
 /* The folder's own recording, or else those up to `depth` folders below it. */
 static sgm_status search(const char *folder, int depth, sgm_oe_tree *tree)
 {
     struct dirent **entries = NULL;
     const int count = scandir(folder, &entries, is_visible, compare_names);
+    if (count < 0)
+        return pass_over(folder);
     sgm_status status = SGM_OK;
     bool has_own = false;
     for (int i = 0; i < count && !has_own; i++) {
@@ -86,7 +96,7 @@ static sgm_status search_above(const char *path, sgm_oe_tree *tree)
 {
     char *place = realpath(path, NULL);
     if (!place)
-        return SGM_OK;
+        return pass_over(path);
     if (!is_folder(place))
         climb(place);
     const char *name = climb(place);

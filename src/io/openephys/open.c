@@ -1,5 +1,6 @@
 /* Opening Open Ephys recordings: the streams of all that a path stands for are one list. */
 #include "base/memory.h"
+#include "io/json.h"
 #include "io/openephys/openephys.h"
 
 #include <math.h>
@@ -14,7 +15,8 @@ static bool recognises(const char *path, const unsigned char *head)
     if (strcasecmp(slash ? slash + 1 : path, SGM_OE_SAMPLES) != 0)
         return sgm_path_has_extension(path, "oebin");
     sgm_oe_tree tree = {0};
-    const bool found = sgm_oe_find(path, &tree) == SGM_OK && tree.count > 0;
+    /* A search fails only for lack of memory, which opening then reports. */
+    const bool found = sgm_oe_find(path, &tree) != SGM_OK || tree.count > 0;
     sgm_oe_release_tree(&tree);
     return found;
 }
@@ -31,8 +33,10 @@ static sgm_status load_structure(sgm_recording *recording, const char *path)
     char *text = NULL;
     json_error_t error;
     json_decref(own->structure);
-    const sgm_status status = sgm_file_read_text(file, &text);
-    own->structure = status == SGM_OK ? json_loads(text, 0, &error) : NULL;
+    own->structure = NULL;
+    sgm_status status = sgm_file_read_text(file, &text);
+    if (status == SGM_OK)
+        status = sgm_json_parse(text, strlen(text), 0, &own->structure, &error);
     free(text);
     SGM_TRY(status);
     if (!own->structure)

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "io/sigmf/sigmf.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -39,7 +40,11 @@ sgm_status sgm_sigmf_read_channels(const sgm_sigmf_header *header, sgm_signal *s
                         header->path, json_array_size(list), signal->channel_count);
     for (size_t i = 0; i < json_array_size(list); i++) {
         sgm_channel channel = SGM_CHANNEL_DEFAULTS;
-        if (!read_channel(json_array_get(list, i), &channel))
+        errno = 0;
+        const bool is_read = read_channel(json_array_get(list, i), &channel);
+        if (!is_read && errno == ENOMEM)
+            return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not read a channel");
+        if (!is_read)
             return sgm_fail(SGM_ERROR_FORMAT,
                             "%s: entry %zu of sigmill:channels describes no channel; mend it, or "
                             "remove the key",

@@ -1,6 +1,7 @@
 /* The metadata of a SigMF output. It is made anew, with only those keys of a SigMF source that stay
  * true of other samples. */
 #include "base/memory.h"
+#include "io/json.h"
 #include "io/sigmf/sigmf.h"
 
 #include <math.h>
@@ -277,7 +278,7 @@ char *sgm_sigmf_compose(const sgm_writer *writer)
         !root || add_extension(writer, own->global) ||
         add_captures(writer, json_object_get(root, "captures")) ||
         add_annotations(annotations, writer->signal->length, json_object_get(root, "annotations"));
-    char *text = failed ? NULL : json_dumps(root, JSON_INDENT(2));
+    char *text = failed ? NULL : sgm_json_print(root, JSON_INDENT(2));
     json_decref(annotations);
     json_decref(root);
     return text;

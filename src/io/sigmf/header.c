@@ -1,5 +1,6 @@
 /* The parts of SigMF's metadata that say where the samples are, and what they are. */
 #include "base/memory.h"
+#include "io/json.h"
 #include "io/sigmf/sigmf.h"
 
 #include <math.h>
@@ -40,9 +41,7 @@ static sgm_status parse(const char *text, size_t size, sgm_sigmf_header *header)
 {
     const size_t mark = size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     json_error_t error;
-    header->root = json_loadb(text + mark, size - mark, JSON_ALLOW_NUL, &error);
-    if (!header->root && json_error_code(&error) == json_error_out_of_memory)
-        return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not hold the metadata");
+    SGM_TRY(sgm_json_parse(text + mark, size - mark, JSON_ALLOW_NUL, &header->root, &error));
     if (!header->root)
         return sgm_fail(SGM_ERROR_FORMAT,
                         "%s: its metadata is not JSON in UTF-8, at line %d: %s; mend it, or read "

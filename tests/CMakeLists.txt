@@ -7,7 +7,7 @@ if(SIGMILL_MINIMAL)
   list(FILTER programs EXCLUDE REGEX "/test_(io|job|json|pyramid)[^/]*$")
 endif()
 if(APPLE) # its linker has no --wrap
-  list(FILTER programs EXCLUDE REGEX "/test_(json|realtime)\\.c$")
+  list(FILTER programs EXCLUDE REGEX "/test_(json|realtime|[a-z_]*faults[a-z_]*)\\.c$")
 endif()
 
 add_library(test_support STATIC ${support})
@@ -25,6 +25,26 @@ endforeach()
 if(TARGET test_realtime)
   foreach(function malloc calloc posix_memalign pthread_mutex_lock)
     target_link_options(test_realtime PRIVATE -Wl,--wrap=${function})
+  endforeach()
+endif()
+
+# The tests of faults put the stand-ins of c/faults between the library and what it calls.
+if(NOT APPLE)
+  add_library(fault_support OBJECT
+    c/faults/drivers.c c/faults/props.c c/faults/sweep.c c/faults/system.c)
+  target_link_libraries(fault_support PUBLIC test_support)
+  set(wrapped calloc dlsym fclose fopen64 fopencookie free malloc mmap64 munmap posix_memalign
+    pthread_create pthread_join realloc realpath scandir64 strdup strndup vasprintf)
+  if(NOT SIGMILL_MINIMAL)
+    target_sources(fault_support PRIVATE c/faults/libraries.c)
+    list(APPEND wrapped csv_init EVP_MD_CTX_free EVP_MD_CTX_new sf_close sf_open_virtual)
+  endif()
+  list(TRANSFORM wrapped PREPEND -Wl,--wrap=)
+  target_link_options(fault_support INTERFACE ${wrapped})
+  list(FILTER programs INCLUDE REGEX "faults[^/]*$")
+  foreach(program ${programs})
+    get_filename_component(name ${program} NAME_WE)
+    target_link_libraries(${name} PRIVATE fault_support)
   endforeach()
 endif()
 

@@ -100,7 +100,7 @@ static outcome apply(const command *chosen, given_option given, settings *asked)
 static outcome check_operands(const command *chosen, const settings *asked)
 {
     if (asked->operand_count < chosen->operands)
-        return misuse("%s lacks a file name; write 'sigmill %s %s'", chosen->name, chosen->name,
+        return misuse("%s lacks an operand; write 'sigmill %s %s'", chosen->name, chosen->name,
                       chosen->usage);
     if (asked->operand_count > chosen->operands && !chosen->takes_more)
         return misuse("%s does not expect '%s'; see 'sigmill %s --help'", chosen->name,

@@ -1,5 +1,6 @@
-# `cmake --install`: the libraries, headers and program, with files for pkg-config and find_package.
-# Those find everything relative to themselves, so the prefix may be chosen when installing.
+# `cmake --install`: the libraries, headers, program and manual, with files for pkg-config and
+# find_package. Those find everything relative to themselves, so the prefix may be chosen when
+# installing.
 
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
@@ -11,9 +12,18 @@ add_library(sigmill::static ALIAS sigmill_static)
 install(TARGETS sigmill sigmill_static EXPORT sigmill
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/sigmill TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
 if(NOT SIGMILL_MINIMAL)
   install(TARGETS sigmill_program)
+  if(NOT CMAKE_CROSSCOMPILING)
+    install(FILES ${PROJECT_BINARY_DIR}/sigmill.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  endif()
+  set(scripts cli/manual/scripts)
+  set(share ${CMAKE_INSTALL_DATADIR})
+  install(FILES ${scripts}/bash DESTINATION ${share}/bash-completion/completions RENAME sigmill)
+  install(FILES ${scripts}/zsh DESTINATION ${share}/zsh/site-functions RENAME _sigmill)
+  install(FILES ${scripts}/fish DESTINATION ${share}/fish/vendor_completions.d RENAME sigmill.fish)
 endif()
 
 install(EXPORT sigmill NAMESPACE sigmill:: FILE sigmill-targets.cmake DESTINATION ${package_dir})

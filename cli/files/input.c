@@ -29,7 +29,7 @@ const command_option input_options[] = {
      INTO(time_axis, OPTION_CHOICE)},
     {"separator", "NAME", "a table's: comma, semicolon, tab, space, bar, none, or a character",
      INTO(separator, OPTION_TEXT)},
-    {"decimal", "MARK", "a table's decimal mark: point or comma", INTO(decimal, OPTION_TEXT)},
+    {"decimal", "point|comma", "a table's decimal mark", INTO(decimal, OPTION_TEXT)},
     {"skip-lines", "N", "the lines above a table's values, with its header",
      INTO(skip_lines, OPTION_INTEGER), .most = MAX_INTEGER},
     {"header-line", "N", "the line of a table's names, from 1; 0 for none",

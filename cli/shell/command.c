@@ -6,28 +6,16 @@
 extern const command info_command, run_command, plot_command, envelope_command, psd_command,
     stats_command, peaks_command, edges_command, fit_command, channels_command, view_command,
     pyramid_command, peacoqc_command, synth_command, devices_command, kernels_command, tune_command,
-    bench_command;
+    bench_command, manual_command, completion_command;
 
 const command *const commands[] = {
-    &info_command,
-    &run_command,
-    &plot_command,
-    &envelope_command,
-    &psd_command,
-    &stats_command,
-    &peaks_command,
-    &edges_command,
-    &fit_command,
-    &channels_command,
-    &view_command,
-    &pyramid_command,
-    &peacoqc_command,
-    &synth_command,
-    &devices_command,
-    &kernels_command,
-    &tune_command,
-    &bench_command,
-    NULL,
+    &info_command,     &run_command,        &plot_command,
+    &envelope_command, &psd_command,        &stats_command,
+    &peaks_command,    &edges_command,      &fit_command,
+    &channels_command, &view_command,       &pyramid_command,
+    &peacoqc_command,  &synth_command,      &devices_command,
+    &kernels_command,  &tune_command,       &bench_command,
+    &manual_command,   &completion_command, NULL,
 };
 
 const command *find_command(const char *name)

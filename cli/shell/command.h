@@ -1,4 +1,5 @@
-/* Commands and their options, as tables that feed both the parser and --help. */
+/* Commands and their options, as tables that feed the parser, --help, the manual page and
+ * completion. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 

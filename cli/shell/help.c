@@ -1,8 +1,5 @@
 #include "shell/help.h"
 
-#include "shell/text.h"
-#include "sigmill/pipeline.h"
-
 #include <string.h>
 
 enum {
@@ -34,8 +31,7 @@ static void print_entry(phrase term, const char *help, const char *fallback)
     print_wrapped(fallback ? phrase_of("%s (default %s)", help, fallback).text : help, HELP_COLUMN);
 }
 
-/* Stages share options, which are explained where they first appear. */
-static bool appears_before(const sgm_stage_option *option, int stage)
+bool appears_before(const sgm_stage_option *option, int stage)
 {
     for (int i = 0; i < stage; i++)
         for (const sgm_stage_option *const *other = sgm_stage_describe(i)->options; *other; other++)
@@ -44,11 +40,15 @@ static bool appears_before(const sgm_stage_option *option, int stage)
     return false;
 }
 
+phrase stage_usage(const sgm_stage_info *stage)
+{
+    return phrase_of("%s%s%s", stage->name, *stage->arguments ? ":" : "", stage->arguments);
+}
+
 static void print_stage(int index)
 {
     const sgm_stage_info *stage = sgm_stage_describe(index);
-    print_entry(phrase_of("%s%s%s", stage->name, *stage->arguments ? ":" : "", stage->arguments),
-                stage->help, NULL);
+    print_entry(stage_usage(stage), stage->help, NULL);
     phrase repeated = {""};
     for (int i = 0; stage->options[i]; i++) {
         const sgm_stage_option *option = stage->options[i];
@@ -85,10 +85,11 @@ void print_overview(void)
 
 void print_command_help(const command *subject)
 {
-    printf("Usage: sigmill %s %s%s[OPTION...]\n\n", subject->name, subject->usage,
-           *subject->usage ? " " : "");
+    const bool has_options = option_at(subject, 0);
+    printf("Usage: sigmill %s%s%s%s\n\n", subject->name, *subject->usage ? " " : "", subject->usage,
+           has_options ? " [OPTION...]" : "");
     print_wrapped(subject->details, 0);
-    printf("\n  %s\n\nOptions:\n", subject->example);
+    printf("\n  %s\n%s", subject->example, has_options ? "\nOptions:\n" : "");
     for (int i = 0; option_at(subject, i); i++) {
         const command_option *option = option_at(subject, i);
         print_entry(phrase_of("--%s %s", option->name, option->value ? option->value : ""),

@@ -1,6 +1,6 @@
 /* Serving the page. Its modules import each other by plain names, and an import map adds the token
  * to those. */
-#include "view/page.h"
+#include "shell/embedded.h"
 
 #include "view/routes.h"
 
@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const page_file *find_file(const char *name)
+static const embedded_file *find_file(const char *name)
 {
-    for (const page_file *file = page_files; file->name; file++)
+    for (const embedded_file *file = page_files; file->name; file++)
         if (strcmp(file->name, name) == 0)
             return file;
     return NULL;
@@ -20,7 +20,7 @@ static void write_head(FILE *page, const char *token)
 {
     const char *comma = "";
     fprintf(page, "<script type=\"importmap\" nonce=\"%s\">{\"imports\": {", token);
-    for (const page_file *file = page_files; file->name; file++) {
+    for (const embedded_file *file = page_files; file->name; file++) {
         if (has_extension(file->name, ".js")) {
             fprintf(page, "%s\"./%s\": \"./%s?token=%s\"", comma, file->name, file->name, token);
             comma = ", ";
@@ -66,7 +66,7 @@ static const char *type_of(const char *name)
 
 void answer_page(exchange *own, const char *path)
 {
-    const page_file *file = *path == '/' ? find_file(path + 1) : NULL;
+    const embedded_file *file = *path == '/' ? find_file(path + 1) : NULL;
     if (strcmp(path, "/") == 0 || (file && has_extension(file->name, ".html")))
         answer_index(own);
     else if (file)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from functools import cache
@@ -79,6 +80,12 @@ def recording(name):
     if not (RECORDINGS / name).exists():
         pytest.skip(f"{name} is absent; SIGMILL_RECORDINGS names the folder of example recordings")
     return RECORDINGS / name
+
+
+@cache
+def commands():
+    overview = sigmill("--help").stdout.partition("Commands:\n")[2].partition("\n\n")[0]
+    return re.findall(r"^  (\w+)", overview, re.MULTILINE)
 
 
 @cache

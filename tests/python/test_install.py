@@ -48,6 +48,19 @@ def test_the_program_is_installed(prefix):
     assert output_of(prefix / "bin" / "sigmill", "--version") == sigmill("--version").stdout
 
 
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("man/man1/sigmill.1", "manual"),
+        ("bash-completion/completions/sigmill", "completion bash"),
+        ("zsh/site-functions/_sigmill", "completion zsh"),
+        ("fish/vendor_completions.d/sigmill.fish", "completion fish"),
+    ],
+)
+def test_the_manual_page_and_completion_are_installed(prefix, name, words):
+    assert (prefix / "share" / name).read_text() == sigmill(*words.split()).stdout
+
+
 @pytest.mark.parametrize("library", ["sigmill::sigmill", "sigmill::static"])
 def test_find_package(prefix, library):
     options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DSIGMILL_LIBRARY={library}"]

@@ -37,6 +37,8 @@ def assert_works(home, *options):
     run(command, "synth", "in.flac", "--channel-count", "2", "--seconds", "0.1", "--quiet")
     run(command, "plot", "in.flac", "out.png", "whiten", "--quiet")
     assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+    assert ".TH SIGMILL 1" in run(command, "manual")
+    assert run(command, "completion", "bash", "--", "env").split()[:2] == ["words", "envelope"]
     misuse = subprocess.run([command, "info"], env=ENVIRONMENT, capture_output=True)
     assert misuse.returncode == 2
 

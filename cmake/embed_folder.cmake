@@ -1,4 +1,4 @@
-# Writes the files in FOLDER to OUTPUT as the table that cli/view/page.h declares.
+# Writes the files in FOLDER to OUTPUT as the TABLE that cli/shell/embedded.h declares.
 
 file(GLOB names RELATIVE ${FOLDER} ${FOLDER}/*)
 set(table "")
@@ -7,4 +7,5 @@ foreach(name ${names})
   string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
   string(APPEND table "    {\"${name}\", \"${bytes}\"},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"view/page.h\"\n\nconst page_file page_files[] = {\n${table}    {0},\n};\n")
+file(WRITE ${OUTPUT}
+     "#include \"shell/embedded.h\"\n\nconst embedded_file ${TABLE}[] = {\n${table}    {0},\n};\n")

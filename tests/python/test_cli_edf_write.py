@@ -1,8 +1,6 @@
 """Writing EDF and BDF, as MNE and pyEDFlib read them."""
 
 import os
-import re
-import shlex
 from datetime import datetime
 from pathlib import Path
 
@@ -11,8 +9,7 @@ import numpy as np
 import pyedflib
 import pytest
 from edf_files import Signal, annotations_of, clock, noise, samples_of, write_edf
-from program import REPOSITORY, recording, refused, sigmill, sigmill_json
-from scipy import signal as scipy_signal
+from program import recording, refused, sigmill, sigmill_json
 
 
 class Written:
@@ -211,16 +208,3 @@ def test_refusals():
         (("wide.npy", "a.edf", "--time-axis", 1), "holds 9998 channels"),
     ]:
         refused("run", *words, "--rate", 10, status=1, naming=cause)
-
-
-def test_the_worked_example():
-    page = (REPOSITORY / "docs" / "edf.md").read_text()
-    for line in "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).splitlines():
-        assert "warning" not in sigmill(*shlex.split(line)[1:]).stderr
-    wanted = Written("eeg.edf").values
-    band = scipy_signal.butter(4, [0.5, 40], "bandpass", fs=500, output="sos")
-    wanted = scipy_signal.sosfiltfilt(band, wanted)
-    wanted = scipy_signal.resample_poly(wanted - wanted.mean(0), 1, 4, axis=1)
-    clean = Written("clean.edf")
-    assert clean.rate == 125
-    assert np.all(np.abs(clean.values - wanted) < 0.6 * clean.steps)

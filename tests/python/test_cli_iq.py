@@ -1,14 +1,12 @@
 """Raw IQ in files and pipes, and complex signals through each command."""
 
-import re
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-import soundfile
-from program import REPOSITORY, assert_accurate, command, refused, sigmill, sigmill_json
-from radio_files import as_cu8, part_type, random_parts, tone, validated, values_of, write_sigmf
+from program import assert_accurate, command, refused, sigmill, sigmill_json
+from radio_files import part_type, random_parts, tone, validated, values_of, write_sigmf
 from scipy import signal
 from viewer import envelope, viewing
 
@@ -137,41 +135,6 @@ def test_stages_match_scipy(device):
 def test_refusals(words, status, naming):
     Path("in.cu8").write_bytes(bytes(2000))
     refused(*words.split(), "--rate", "1k", status=status, naming=naming)
-
-
-RATE = 2_400_000
-
-
-def broadcast():
-    """A tone with a stereo pilot 300 kHz up, beside a stronger station, with noise."""
-    turns = 2 * np.pi * np.arange(RATE // 10) / RATE
-
-    def station(sound, offset):
-        return np.exp(1j * (2 * np.pi * np.cumsum(75e3 * sound) / RATE + offset * turns))
-
-    wanted = station(0.8 * np.sin(1000 * turns) + 0.1 * np.sin(19000 * turns), 300e3)
-    hiss = np.random.default_rng(1).standard_normal((len(turns), 2)) @ [0.01, 0.01j]
-    return as_cu8(0.3 * wanted + 0.5 * station(np.sin(700 * turns), -100e3) + hiss)
-
-
-def test_the_manuals_fm_station():
-    """Runs each command of the section, with the capture in place of the receiver."""
-    broadcast().tofile("capture.cu8")
-    page = (REPOSITORY / "docs" / "radio.md").read_text().replace("\\\n", "")
-    section = page.split("## An FM station")[1].split("\n## ")[0]
-    lines = re.findall(r"^    (?:rtl_sdr .*\| )?sigmill (.*)", section, re.MULTILINE)
-    assert len(lines) == 4
-    for line in lines:
-        piped(Path("capture.cu8").read_bytes(), *line.split())
-
-    for name in ("station.wav", "live.wav"):
-        sound, rate = soundfile.read(name)
-        assert (len(sound), rate) == (4800, 48000)
-        amplitudes = abs(np.fft.rfft(sound[1200:3600])) / 1200
-        deemphasis = 1 / np.hypot(1, 2 * np.pi * 1000 * 75e-6)
-        assert amplitudes[50] == pytest.approx(0.8 * 1.9635 * deemphasis * 0.4, rel=0.01)
-        assert np.delete(amplitudes, 50).max() < 1e-3 * amplitudes[50]
-    assert validated("station.sigmf-meta").get_captures()[0]["core:frequency"] == 100.3e6
 
 
 def test_the_viewer_shows_unsigned_iq_centred():

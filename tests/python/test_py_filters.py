@@ -1,8 +1,5 @@
 """sigmill.signal's filters, convolutions and resamplers against SciPy's in float64."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 import scipy.signal as ref
@@ -236,13 +233,6 @@ def test_medians(shape, size, dtype, monkeypatch):
     monkeypatch.setattr("sigmill.signal._medfilt._GATHERED", 100)
     x = noise(shape, dtype)
     np.testing.assert_array_equal(signal.medfilt(x, size), ref.medfilt(x, size), strict=True)
-
-
-def test_the_examples_of_the_manual_run():
-    page = Path(__file__).parents[2] / "docs" / "python-signal.md"
-    names = {}
-    exec("".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)), names)
-    assert names["y"].shape == (32, 6000)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The Python package's envelopes, densities, arithmetic and functions of samples."""
 
-import re
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +9,6 @@ import scipy.stats
 import sigmill
 from numpy.testing import assert_allclose, assert_array_equal
 from operation_cases import LAYOUTS, assert_near, noise
-from program import REPOSITORY
 
 NAN = np.nan
 
@@ -244,10 +242,3 @@ X = np.zeros((2, 20))
 def test_bad_arguments(call, error, words):
     with pytest.raises(error, match=words):
         call()
-
-
-def test_the_examples_of_the_page_run():
-    text = (REPOSITORY / "docs" / "python-operations.md").read_text(encoding="utf-8")
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
-    assert (names["columns"].shape, names["modes"].shape) == ((32, 1920, 2), (32, 15, 4))

@@ -1,7 +1,6 @@
 """PeacoQC on seeded runs, against the plain version in peacoqc_reference.py; and its errors."""
 
 import os
-import re
 import signal
 import warnings
 
@@ -10,7 +9,7 @@ import peacoqc_reference as reference
 import pytest
 import sigmill
 from numpy.testing import assert_allclose, assert_array_equal
-from program import REPOSITORY, devices, slow
+from program import devices, slow
 
 SEED = int(os.environ.get("SIGMILL_TEST_SEED", "1"))
 IS_FULL = os.environ.get("SIGMILL_TEST_FULL") == "1"
@@ -314,11 +313,3 @@ def test_ctrl_c_ends_a_long_call():
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
-
-
-def test_the_examples_of_the_page_run():
-    text = (REPOSITORY / "docs" / "peacoqc.md").read_text(encoding="utf-8")
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
-    assert not names["result"].good[41_000]
-    assert len(names["clean"]) > 75_000

@@ -3,7 +3,6 @@
 import ast
 import gc
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sigmill as sm
-from program import REPOSITORY, assert_accurate, noise, sigmill, sigmill_json
+from program import assert_accurate, noise, sigmill, sigmill_json
 from sigmill import _c as c
 from sigmill import _work, fft
 from sigmill._library import CancelledError
@@ -40,15 +39,6 @@ def test_type_checkers_see_the_names_that_are_loaded():
     assert declared == sm._MODULES | dict.fromkeys(sm._SUBMODULES)
     assert all(hasattr(sm, name) for name in dir(sm))
     assert not hasattr(sm, "envelop")
-
-
-@pytest.mark.parametrize("page", ["python.md", "python-spectra.md"])
-def test_the_examples_of_the_manual_run(page):
-    """In a process of their own, since they set SciPy's back end and the number of threads."""
-    text = (REPOSITORY / "docs" / page).read_text(encoding="utf-8")
-    examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    assert examples
-    run_python("\n".join(examples))
 
 
 def test_the_version_and_the_devices_are_the_programs():

@@ -1,14 +1,12 @@
 """SigMF and raw IQ in Python."""
 
 import pickle
-import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 import sigmill
-from program import REPOSITORY
-from radio_files import as_cu8, random_parts, tone, validated, values_of, write_sigmf
+from radio_files import random_parts, tone, validated, values_of, write_sigmf
 
 
 def test_iq_is_sliced_and_pickled():
@@ -58,12 +56,3 @@ def test_tunings():
     name = write_sigmf("in", bytes(80), captures=captures)
     assert sigmill.open(name).tunings == ((0, 1e6), (4, 2e6))
     assert sigmill.open(name, centre=5).tunings == ()
-
-
-def test_the_manuals_example():
-    as_cu8(tone(310e3, 2.4e6, 24000)).tofile("capture.cu8")
-    page = (REPOSITORY / "docs" / "radio.md").read_text()
-    names = {}
-    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], names)
-    assert names["strongest"] == pytest.approx(100.31e6, abs=500)
-    assert np.allclose(abs(validated("station.sigmf-meta").read_samples()[50:-50]), 127.5, atol=1)

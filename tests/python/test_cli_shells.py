@@ -43,6 +43,7 @@ def test_the_page_fits_the_terminal(width):
 
 def test_the_page_says_all_that_the_help_does():
     page = shown(80)
+    whole = squeezed(page)
     sections = re.split(r"^   (\w+)\n|^STAGES\n", page, flags=re.MULTILINE)
     section_of = dict(zip(sections[1::2], sections[2::2], strict=True))
     for name in commands():
@@ -50,7 +51,7 @@ def test_the_page_says_all_that_the_help_does():
         assert squeezed(details + example) in squeezed(section_of[name])
         for entry in re.findall(r"^  (?:  )?\S.*(?:\n {26}.*)*", "\n".join(lists), re.MULTILINE):
             if "= " not in entry:  # a list of stage options that were explained before
-                assert squeezed(entry) in squeezed(page)
+                assert squeezed(entry) in whole
             if entry.startswith("  --"):
                 assert re.search(rf"{entry.split()[0]}[\s,.]", section_of[name])
 

@@ -21,9 +21,9 @@ static const char *const state_names[] = {
     [SGM_CHANNEL_NOISY] = "noisy", [SGM_CHANNEL_GAPS] = "gaps",
 };
 
-static bool is_bad(const sgm_channel_health *health)
+static bool is_bad(const sgm_channel_health *health, int64_t channel)
 {
-    return health->state >= SGM_CHANNEL_DEAD;
+    return health->states[channel] >= SGM_CHANNEL_DEAD;
 }
 
 /* As exclude= takes it, in new memory; NULL, with the error printed, if there is none. */
@@ -33,10 +33,10 @@ static char *list_bad(const sgm_channel_health *health, int64_t channels)
     char *list = allocate(1, size);
     size_t used = 0;
     for (int64_t c = 0; list && c < channels; c++) {
-        const bool follows = c > 0 && is_bad(&health[c - 1]);
-        const bool leads = c + 1 < channels && is_bad(&health[c + 1]);
+        const bool follows = c > 0 && is_bad(health, c - 1);
+        const bool leads = c + 1 < channels && is_bad(health, c + 1);
         const char *sign = follows ? "-" : used > 0 ? "+" : "";
-        if (is_bad(&health[c]) && !(follows && leads))
+        if (is_bad(health, c) && !(follows && leads))
             used += (size_t)snprintf(list + used, size - used, "%s%" PRId64, sign, c);
     }
     return list;
@@ -49,12 +49,13 @@ static json_t *document_of(const sgm_signal *signal, const sgm_channel_health *h
     json_t *bad = json_array();
     for (int64_t c = 0; c < sgm_signal_channels(signal); c++) {
         const sgm_channel *channel = sgm_signal_channel(signal, c);
-        json_array_append_new(
-            channels, json_pack("{s:I, s:o, s:o, s:s, s:o, s:o}", "channel", (json_int_t)c, "name",
-                                json_text(channel->name), "unit", json_text(channel->unit), "state",
-                                state_names[health[c].state], "level", json_number(health[c].level),
-                                "ratio", json_number(health[c].ratio)));
-        if (is_bad(&health[c]))
+        json_array_append_new(channels, json_pack("{s:I, s:o, s:o, s:s, s:o, s:o}", "channel",
+                                                  (json_int_t)c, "name", json_text(channel->name),
+                                                  "unit", json_text(channel->unit), "state",
+                                                  state_names[health->states[c]], "level",
+                                                  json_number(health->levels[c]), "ratio",
+                                                  json_number(health->ratios[c])));
+        if (is_bad(health, c))
             json_array_append_new(bad, json_integer(c));
     }
     return json_pack("{s:o, s:s, s:o}", "bad", bad, "exclude", list, "channels", channels);
@@ -88,9 +89,9 @@ static void print_table(const sgm_signal *signal, const sgm_channel_health *heal
         printf("%7" PRId64, c);
         print_padded(sgm_signal_channel(signal, c)->name, width);
         print_padded(sgm_signal_channel(signal, c)->unit, UNIT_WIDTH);
-        printf(" %10s %9s  %s\n", number_phrase(health[c].level, 4).text,
-               number_phrase(health[c].ratio, 3).text, state_names[health[c].state]);
-        bad += is_bad(&health[c]);
+        printf(" %10s %9s  %s\n", number_phrase(health->levels[c], 4).text,
+               number_phrase(health->ratios[c], 3).text, state_names[health->states[c]]);
+        bad += is_bad(health, c);
     }
     if (bad > 0)
         printf("\n%s: exclude=%s\n", count_phrase(bad, "bad channel").text, list);
@@ -113,20 +114,27 @@ static outcome print_health(const settings *asked, const sgm_signal *signal,
     return result;
 }
 
-static outcome judge(const settings *asked, input *source)
+static outcome judge_into(const settings *asked, input *source, const sgm_channel_health *health)
 {
-    sgm_channel_health *health = allocate(sgm_signal_channels(source->signal), sizeof *health);
-    if (!health)
-        return FAILED;
     sgm_health_options limits = SGM_HEALTH_DEFAULTS;
     limits.dead = asked->for_channels.dead_below;
     limits.noisy = asked->for_channels.noisy_above;
-    outcome result =
-        check_about(source->path, sgm_job_judge_channels(source->recording, source->pipeline,
-                                                         &source->job, &limits, health));
-    if (result == DONE)
-        result = print_health(asked, source->signal, health);
-    free(health);
+    TRY(check_about(source->path, sgm_job_judge_channels(source->recording, source->pipeline,
+                                                         &source->job, &limits, health)));
+    return print_health(asked, source->signal, health);
+}
+
+static outcome judge(const settings *asked, input *source)
+{
+    const int64_t channels = sgm_signal_channels(source->signal);
+    sgm_channel_health health = SGM_CHANNEL_HEALTH_DEFAULTS;
+    health.states = allocate(channels, sizeof *health.states);
+    health.levels = health.states ? allocate(channels, sizeof *health.levels) : NULL;
+    health.ratios = health.levels ? allocate(channels, sizeof *health.ratios) : NULL;
+    const outcome result = health.ratios ? judge_into(asked, source, &health) : FAILED;
+    free(health.states);
+    free(health.levels);
+    free(health.ratios);
     return result;
 }
 

@@ -48,15 +48,21 @@ typedef enum sgm_channel_state {
     SGM_CHANNEL_GAPS, /* it has a NaN or an infinity */
 } sgm_channel_state;
 
+/* The caller's arrays, each with an entry for each channel, or NULL if it is not wanted. */
 typedef struct sgm_channel_health {
-    sgm_channel_state state;
+    size_t size;
+    sgm_channel_state *states;
     /* A standard deviation that spikes, offsets and brief artefacts hardly move: the median over
      * the stretches of each one's MAD / 0.6745. NaN if the channel has no finite value. */
-    double level;
+    double *levels;
     /* The level over the median of the levels above 0, among channels that are not skipped. NaN if
      * the channel is skipped, or there is no such level. */
-    double ratio;
+    double *ratios;
 } sgm_channel_health;
+
+/* clang-format off */
+#define SGM_CHANNEL_HEALTH_DEFAULTS {sizeof(sgm_channel_health), NULL, NULL, NULL}
+/* clang-format on */
 
 /* A channel is dead if its ratio is under `dead`, and noisy if it is over `noisy`; those limits
  * need three levels above 0 to go by. A level of 0 is always dead. */
@@ -69,18 +75,18 @@ typedef struct sgm_health_options {
 #define SGM_HEALTH_DEFAULTS {sizeof(sgm_health_options), 0.3, 3.0}
 /* clang-format on */
 
-/* Fills `health`, which has an entry for each channel of `samples`: float32 or float64 [channels,
+/* Fills the arrays of `health` for the channels of `samples`: float32 or float64 [channels,
  * 16 or more], on the host or the device. It looks at the stretches that sgm_pipeline_fit() takes.
  * `signal` gives the channels' kinds and units, and may be NULL. */
 SGM_API sgm_status sgm_judge_channels(sgm_device *device, const sgm_array *samples,
                                       const sgm_signal *signal, const sgm_health_options *options,
-                                      sgm_channel_health *health);
+                                      const sgm_channel_health *health);
 
 /* The same for the job's part of a pipeline's real output. Not in the minimal build. */
 SGM_API sgm_status sgm_job_judge_channels(sgm_recording *recording, sgm_pipeline *pipeline,
                                           const sgm_job_options *options,
                                           const sgm_health_options *limits,
-                                          sgm_channel_health *health);
+                                          const sgm_channel_health *health);
 
 SGM_END_DECLS
 

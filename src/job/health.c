@@ -38,7 +38,7 @@ static sgm_status inspect(sgm_job *job, inspection *own)
 
 sgm_status sgm_job_judge_channels(sgm_recording *recording, sgm_pipeline *pipeline,
                                   const sgm_job_options *options, const sgm_health_options *limits,
-                                  sgm_channel_health *health)
+                                  const sgm_channel_health *health)
 {
     SGM_REQUIRE(health);
     sgm_job job = {.recording = recording, .pipeline = pipeline};

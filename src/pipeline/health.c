@@ -113,25 +113,38 @@ static double median_of(double *values, int64_t count)
     return kept > 0 ? values[(kept - 1) / 2] / 2 + values[kept / 2] / 2 : NAN;
 }
 
+static sgm_channel_state state_of(double level, double ratio, const sgm_health_options *limits)
+{
+    if (level == 0 || ratio < limits->dead)
+        return SGM_CHANNEL_DEAD;
+    return ratio > limits->noisy ? SGM_CHANNEL_NOISY : SGM_CHANNEL_GOOD;
+}
+
+/* Each channel's level takes the place of the stretches' own, and a copy is sorted behind them. */
 static void compare_levels(sgm_inspector *own, const bool *is_main,
-                           const sgm_health_options *limits, sgm_channel_health *health)
+                           const sgm_health_options *limits, const sgm_channel_health *health)
 {
     const int64_t channels = own->stretch.rows;
+    double *levels = own->levels;
     for (int64_t c = 0; c < channels; c++)
-        health[c].level = median_of(own->levels + c * SGM_FIT_STRETCHES, own->stretches);
+        levels[c] = median_of(levels + c * SGM_FIT_STRETCHES, own->stretches);
     int64_t live = 0;
     for (int64_t c = 0; c < channels; c++)
-        if (is_main[c] && health[c].level > 0)
-            own->levels[live++] = health[c].level;
-    const double typical = median_of(own->levels, live);
+        if (is_main[c] && levels[c] > 0)
+            levels[channels + live++] = levels[c];
+    const double typical = median_of(levels + channels, live);
     for (int64_t c = 0; c < channels; c++) {
-        health[c].ratio = is_main[c] ? health[c].level / typical : NAN;
-        const double ratio = live >= LEAST_COMPARED ? health[c].ratio : 1;
-        health[c].state = !is_main[c]                                    ? SGM_CHANNEL_SKIPPED
-                          : own->has_gaps[c]                             ? SGM_CHANNEL_GAPS
-                          : health[c].level == 0 || ratio < limits->dead ? SGM_CHANNEL_DEAD
-                          : ratio > limits->noisy                        ? SGM_CHANNEL_NOISY
-                                                                         : SGM_CHANNEL_GOOD;
+        const double ratio = is_main[c] ? levels[c] / typical : NAN;
+        if (health->levels)
+            health->levels[c] = levels[c];
+        if (health->ratios)
+            health->ratios[c] = ratio;
+        if (health->states)
+            health->states[c] =
+                !is_main[c] ? SGM_CHANNEL_SKIPPED
+                : own->has_gaps[c]
+                    ? SGM_CHANNEL_GAPS
+                    : state_of(levels[c], live >= LEAST_COMPARED ? ratio : 1, limits);
     }
 }
 
@@ -148,10 +161,12 @@ sgm_status sgm_read_health_options(const sgm_health_options *given, sgm_health_o
 }
 
 sgm_status sgm_inspector_judge(sgm_inspector *own, const sgm_signal *signal,
-                               const sgm_health_options *options, sgm_channel_health *health)
+                               const sgm_health_options *options, const sgm_channel_health *health)
 {
     sgm_health_options limits;
     SGM_TRY(sgm_read_health_options(options, &limits));
+    sgm_channel_health wanted = SGM_CHANNEL_HEALTH_DEFAULTS;
+    SGM_TRY(sgm_read_options(&wanted, sizeof wanted, health));
     if (own->seen < LEAST_SAMPLES)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "there are %" PRId64
@@ -162,7 +177,7 @@ sgm_status sgm_inspector_judge(sgm_inspector *own, const sgm_signal *signal,
     bool *is_main = sgm_allocate(signal->channel_count, sizeof *is_main);
     const sgm_status status = is_main ? sgm_find_main_channels(signal, is_main) : SGM_ERROR_MEMORY;
     if (status == SGM_OK)
-        compare_levels(own, is_main, &limits, health);
+        compare_levels(own, is_main, &limits, &wanted);
     free(is_main);
     return status;
 }
@@ -202,7 +217,7 @@ static sgm_status inspect_view(sgm_inspector *own, sgm_device *device, const sgm
 
 sgm_status sgm_judge_channels(sgm_device *device, const sgm_array *samples,
                               const sgm_signal *signal, const sgm_health_options *options,
-                              sgm_channel_health *health)
+                              const sgm_channel_health *health)
 {
     SGM_REQUIRE(device);
     SGM_REQUIRE(health);

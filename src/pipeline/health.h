@@ -27,7 +27,7 @@ sgm_status sgm_read_health_options(const sgm_health_options *given, sgm_health_o
 
 /* Comes once, after all of the sample. */
 sgm_status sgm_inspector_judge(sgm_inspector *inspector, const sgm_signal *signal,
-                               const sgm_health_options *options, sgm_channel_health *health);
+                               const sgm_health_options *options, const sgm_channel_health *health);
 
 /* Leaves it zeroed. */
 void sgm_inspector_release(sgm_inspector *inspector);

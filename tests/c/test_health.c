@@ -10,7 +10,7 @@ enum {
 };
 
 static void judge(sgm_device *device, exact *x, int64_t channels, int64_t samples,
-                  const sgm_signal *signal, sgm_channel_health *health)
+                  const sgm_signal *signal, const sgm_channel_health *health)
 {
     guarded input = guarded_make(device, SGM_F32, channels, samples, 1, random_placement());
     guarded_put(&input, x);
@@ -38,15 +38,16 @@ static void each_kind_of_channel_is_told(void **state)
     sgm_channel other = SGM_CHANNEL_DEFAULTS;
     other.kind = SGM_CHANNEL_AUXILIARY;
     assert_ok(sgm_signal_set_channel(signal, CHANNELS - 1, &other));
-    sgm_channel_health health[CHANNELS];
-    judge(*state, x, CHANNELS, samples, signal, health);
+    const sgm_channel_health health = {sizeof health, (sgm_channel_state[CHANNELS]){0},
+                                       (double[CHANNELS]){0}, (double[CHANNELS]){0}};
+    judge(*state, x, CHANNELS, samples, signal, &health);
     for (int c = 0; c < CHANNELS; c++) {
-        assert_int_equal(health[c].state, states[c]);
-        check(fabs(health[c].level - gains[c] * 0.5 / 0.6745) <= 0.04 * gains[c],
-              "channel %d has the level %g", c, health[c].level);
-        check(c == CHANNELS - 1 ? isnan(health[c].ratio)
-                                : fabs(health[c].ratio - gains[c]) <= 0.05 * gains[c],
-              "channel %d has the ratio %g", c, health[c].ratio);
+        assert_int_equal(health.states[c], states[c]);
+        check(fabs(health.levels[c] - gains[c] * 0.5 / 0.6745) <= 0.04 * gains[c],
+              "channel %d has the level %g", c, health.levels[c]);
+        check(c == CHANNELS - 1 ? isnan(health.ratios[c])
+                                : fabs(health.ratios[c] - gains[c]) <= 0.05 * gains[c],
+              "channel %d has the ratio %g", c, health.ratios[c]);
     }
     sgm_signal_free(signal);
 }
@@ -56,23 +57,28 @@ static void two_channels_are_not_compared(void **state)
     exact *x = noise_values(200, 1);
     for (int t = 0; t < 100; t++)
         x[t] *= 100;
-    sgm_channel_health health[2];
-    judge(*state, x, 2, 100, NULL, health);
-    assert_true(health[0].state == SGM_CHANNEL_GOOD && health[1].state == SGM_CHANNEL_GOOD);
+    /* As from a program whose headers knew of no more than the states. */
+    const sgm_channel_health health = {offsetof(sgm_channel_health, levels),
+                                       (sgm_channel_state[]){SGM_CHANNEL_GAPS, SGM_CHANNEL_GAPS},
+                                       (double[2]){0}, NULL};
+    judge(*state, x, 2, 100, NULL, &health);
+    assert_true(health.states[0] == SGM_CHANNEL_GOOD && health.states[1] == SGM_CHANNEL_GOOD);
+    assert_true(health.levels[0] == 0);
 }
 
 static void bad_requests_are_refused(void **state)
 {
     float samples[32] = {0};
-    sgm_channel_health health[2];
+    const sgm_channel_health health = SGM_CHANNEL_HEALTH_DEFAULTS;
     sgm_array x = sgm_planar(samples, SGM_F32, 2, 0);
-    assert_refused(sgm_judge_channels(*state, &x, NULL, NULL, health), SGM_ERROR_ARGUMENT,
+    assert_refused(sgm_judge_channels(*state, &x, NULL, NULL, &health), SGM_ERROR_ARGUMENT,
                    "0 samples");
     x = sgm_planar(samples, SGM_I16, 2, 16);
-    assert_refused(sgm_judge_channels(*state, &x, NULL, NULL, health), SGM_ERROR_ARGUMENT, "int16");
+    assert_refused(sgm_judge_channels(*state, &x, NULL, NULL, &health), SGM_ERROR_ARGUMENT,
+                   "int16");
     x.type = SGM_F32;
     const sgm_health_options options = {sizeof options, 0.5, 1};
-    assert_refused(sgm_judge_channels(*state, &x, NULL, &options, health), SGM_ERROR_ARGUMENT,
+    assert_refused(sgm_judge_channels(*state, &x, NULL, &options, &health), SGM_ERROR_ARGUMENT,
                    "noisy 1");
 }
 

@@ -183,8 +183,11 @@ def judge_channels(
     work = begin(device, x)
     view = real_only(channels_and_samples(work, x, axis))
     limits = c.SGM_HEALTH_DEFAULTS(dead=float(dead_below), noisy=float(noisy_above))
-    health = (c.sgm_channel_health * view.shape[0])()
+    states = np.empty(view.shape[0], np.intc)
+    levels, ratios = np.empty((2, view.shape[0]))
+    health = c.SGM_CHANNEL_HEALTH_DEFAULTS(
+        states=states.ctypes.data, levels=levels.ctypes.data, ratios=ratios.ctypes.data
+    )
     work.wait()  # that function has a queue of its own
     c.sgm_judge_channels(work.device, work.describe(view), None, limits, health)
-    table = np.frombuffer(health, np.dtype(c.sgm_channel_health))
-    return ChannelHealth(_STATES[table["state"]], table["level"].copy(), table["ratio"].copy())
+    return ChannelHealth(_STATES[states], levels, ratios)

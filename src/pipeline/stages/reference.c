@@ -61,13 +61,14 @@ static sgm_status blame_bad(sgm_status status)
 static sgm_status conclude(sgm_stage *stage)
 {
     referencing *own = stage->parameters;
-    sgm_channel_health *health = sgm_allocate(stage->fit_columns, sizeof *health);
-    if (!health)
+    sgm_channel_health health = SGM_CHANNEL_HEALTH_DEFAULTS;
+    health.states = sgm_allocate(stage->fit_columns, sizeof *health.states);
+    if (!health.states)
         return SGM_ERROR_MEMORY;
-    const sgm_status status = sgm_inspector_judge(&own->inspector, stage->output, NULL, health);
+    const sgm_status status = sgm_inspector_judge(&own->inspector, stage->output, NULL, &health);
     for (int64_t c = 0; c < stage->fit_columns; c++)
-        stage->fit[c] = own->excluded[c] || health[c].state >= SGM_CHANNEL_DEAD;
-    free(health);
+        stage->fit[c] = own->excluded[c] || health.states[c] >= SGM_CHANNEL_DEAD;
+    free(health.states);
     sgm_inspector_release(&own->inspector);
     return blame_bad(status);
 }

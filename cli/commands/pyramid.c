@@ -24,8 +24,10 @@ static outcome build(const settings *asked, input *source, sgm_pyramid *pyramid)
 
 static outcome open_and_build(const settings *asked, input *source)
 {
+    sgm_pyramid_options options = SGM_PYRAMID_DEFAULTS;
+    options.chunk = asked->chunk;
     sgm_pyramid *pyramid = NULL;
-    TRY(check(sgm_pyramid_open(source->recording, source->pipeline, NULL, &pyramid)));
+    TRY(check(sgm_pyramid_open(source->recording, source->pipeline, &options, &pyramid)));
     const outcome result = build(asked, source, pyramid);
     sgm_pyramid_close(pyramid);
     return result;

@@ -9,6 +9,7 @@ static outcome ask_pyramid(input *source, sgm_pipeline *pipeline, const int64_t 
 {
     sgm_pyramid_options options = SGM_PYRAMID_DEFAULTS;
     options.place = SGM_PYRAMID_IF_CACHED;
+    options.chunk = source->job.chunk;
     sgm_pyramid *pyramid = NULL;
     TRY(check(sgm_pyramid_open(source->recording, pipeline, &options, &pyramid)));
     *answered = pyramid != NULL;

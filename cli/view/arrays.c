@@ -155,6 +155,7 @@ static void reply_channels(exchange *own, const sgm_array *all)
 void answer_spectrum(exchange *own)
 {
     sgm_job_options job = SGM_JOB_DEFAULTS;
+    job.chunk = own->shown->asked->chunk;
     sgm_spectrum_options spectrum = SGM_SPECTRUM_DEFAULTS;
     if (!read_spectrum(own, &job, &spectrum))
         return;

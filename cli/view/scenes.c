@@ -91,8 +91,10 @@ static sgm_status fill_scene(const viewer *own, const char *expanded, scene *mad
         sgm_pipeline_create(own->source->device, stored, expanded, &options, &made->pipeline);
     if (status == SGM_OK)
         status = check_reach(made->pipeline, sgm_signal_channels(stored), refusal);
+    sgm_pyramid_options reading = SGM_PYRAMID_DEFAULTS;
+    reading.chunk = own->asked->chunk;
     if (status == SGM_OK)
-        status = sgm_pyramid_open(own->source->recording, made->pipeline, NULL, &made->pyramid);
+        status = sgm_pyramid_open(own->source->recording, made->pipeline, &reading, &made->pyramid);
     return status;
 }
 

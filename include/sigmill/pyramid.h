@@ -26,10 +26,11 @@ typedef struct sgm_pyramid_options {
      * 0 means $SIGMILL_PYRAMID_LIMIT, or else 20 GB. A pyramid is made coarser to fit a limit. */
     int64_t cache_limit;
     int64_t memory_limit; /* bytes for one that is in memory; 0 means 256 MiB */
+    int64_t chunk;        /* samples a channel read at once; 0 picks a size for the device */
 } sgm_pyramid_options;
 
 /* clang-format off */
-#define SGM_PYRAMID_DEFAULTS {sizeof(sgm_pyramid_options), SGM_PYRAMID_IN_CACHE, 0, 0}
+#define SGM_PYRAMID_DEFAULTS {sizeof(sgm_pyramid_options), SGM_PYRAMID_IN_CACHE, 0, 0, 0}
 /* clang-format on */
 
 /* The pipeline was made for the recording's signal, and is fitted here if it needs that. Both must

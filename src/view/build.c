@@ -140,7 +140,8 @@ static sgm_status inspect(sgm_store *store, int level, const sgm_errand *errand)
     for (int64_t page = 0; page < store->levels.at[level].pages; page++) {
         if (page % INSPECTED_AT_ONCE == 0)
             SGM_TRY(sgm_errand_report(errand));
-        (void)sgm_store_has(store, level, page);
+        if (sgm_store_has(store, level, page) && page % SGM_FAN_OUT == 0)
+            sgm_store_unload(store, level, page);
     }
     return SGM_OK;
 }

@@ -1,7 +1,8 @@
-/* Keeping the pyramids in the cache within their limit. One that is removed while it is in use
- * lives on, without a name, until it is closed. */
+/* A pyramid that is removed while it is in use lives on, without a name, until it is closed. */
+#include "view/evict.h"
+
 #include "base/memory.h"
-#include "view/file.h"
+#include "view/subject.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -132,7 +132,8 @@ static bool read_levels(int file, int64_t size, const sgm_subject *subject, sgm_
            size == sgm_store_bytes(levels, header_size(subject)) && has_text(file, subject->text);
 }
 
-/* The checksums get real zeros, since they are written through the map. The header comes last. */
+/* The checksums get real zeros, since tmpfs needs room even to read a hole through a map. The
+ * header comes last. */
 static sgm_status format_file(const sgm_subject *subject, const sgm_store *store)
 {
     if (ftruncate(store->descriptor, store->bytes) != 0)
@@ -223,8 +224,8 @@ bool sgm_pyramid_file_open(const sgm_subject *subject, const sgm_pyramid_options
     finding found = REMOVED;
     for (int i = 0; i < ATTEMPTS && found == REMOVED; i++)
         found = take_file(path, subject, may_make ? &fresh : NULL, store);
-    if (found == USABLE && may_make)
-        sgm_pyramid_make_room(path, options->cache_limit - store->bytes);
+    if (found == USABLE)
+        sgm_store_keep_within(store, options->cache_limit, may_make);
     return found == USABLE;
 }
 

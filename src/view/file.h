@@ -24,8 +24,4 @@ void sgm_pyramid_file_remove(const sgm_subject *subject);
  * has turned out too small for it, as a compressed one may. */
 void sgm_pyramid_file_stamp(const sgm_subject *subject, const sgm_store *store);
 
-/* Removes the least recently opened pyramids, other than the one at `path`, until the others take
- * `room` bytes at most. */
-void sgm_pyramid_make_room(const char *path, int64_t room);
-
 #endif

@@ -27,6 +27,7 @@ static sgm_status fold(sgm_sink *sink, sgm_queue *queue, const sgm_view *chunk, 
     const int64_t span = sgm_page_span(&own->store->levels);
     const sgm_range samples = {position, position + chunk->samples};
     SGM_TRY(sgm_reducer_run(&own->reducer, queue, chunk, position));
+    SGM_TRY(sgm_store_mend(own->store));
     for (int64_t page = samples.begin / span; page * span < samples.end; page++)
         SGM_TRY(add_to_page(own, page, samples));
     return SGM_OK;

@@ -57,6 +57,12 @@ static sgm_status open_pyramid(sgm_recording *recording, const sgm_source *sourc
         status = find_place(made, recording, &chosen);
     if (status == SGM_OK && made->store.map)
         status = sgm_pipeline_fit(pipeline, &made->source);
+    made->pace = pipeline->read;
+    made->has_chunk = chosen.chunk > 0;
+    if (status == SGM_OK)
+        status = sgm_pace_with_chunk(pipeline, chosen.chunk, &made->pace);
+    if (status == SGM_OK && made->has_chunk)
+        status = sgm_pace_check(pipeline, &made->pace);
     if (status == SGM_OK && made->store.map)
         *pyramid = made;
     else

@@ -15,6 +15,8 @@ struct sgm_pyramid {
     bool reads_in_parallel; /* and they gain by that */
     sgm_source given;       /* a caller's, behind the lock */
     sgm_lock lock;
+    sgm_pace pace;
+    bool has_chunk; /* one was asked for */
     sgm_store store;
 };
 

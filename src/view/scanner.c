@@ -42,10 +42,12 @@ static sgm_status report_and_read(void *user, int64_t first, const sgm_array *bl
     return source->read(source->user, first, block);
 }
 
-/* A power of two, so that most blocks hold whole buckets. */
+/* Unless one was asked for, a power of two, so that most blocks hold whole buckets. */
 static int64_t block_length(const sgm_pyramid *pyramid)
 {
     const sgm_signal *input = pyramid->pipeline->input;
+    if (pyramid->has_chunk)
+        return pyramid->pace.chunk;
     const int64_t size = (int64_t)sgm_type_size(input->type);
     int64_t bytes = CPU_BLOCK_BYTES;
     if (pyramid->source.layout == SGM_PLANAR)
@@ -85,7 +87,8 @@ static sgm_status read_staged(sgm_scanner *scanner, const sgm_source *source, sg
 {
     const sgm_pipeline *pipeline = scanner->pyramid->pipeline;
     if (!scanner->flow.pipeline)
-        SGM_TRY(sgm_flow_init(&scanner->flow, pipeline, pipeline->stage_count, &pipeline->read));
+        SGM_TRY(sgm_flow_init(&scanner->flow, pipeline, pipeline->stage_count,
+                              &scanner->pyramid->pace));
     return sgm_flow_read(&scanner->flow, source, samples, sink);
 }
 

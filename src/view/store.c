@@ -1,6 +1,7 @@
 #include "view/store.h"
 
 #include "base/memory.h"
+#include "view/evict.h"
 
 #include <errno.h>
 #include <string.h>
@@ -8,6 +9,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
+
+/* A file makes room again whenever it has grown by this part of the cache's limit. */
+#define LOOKS_A_LIMIT 256
+
+/* The most that a system maps around a byte that is read. */
+#define MAPPED_AROUND (2 * SGM_MIB)
+
+enum verdict {
+    UNTESTED,
+    SOUND,
+    DAMAGED, /* it counts as missing, whatever its checksum says */
+};
 
 static int64_t buckets_offset(const sgm_levels *levels, int64_t header)
 {
@@ -27,11 +40,11 @@ sgm_status sgm_store_start(sgm_store *store, const sgm_levels *levels, int64_t h
     store->descriptor = path ? descriptor : -1;
     store->bytes = sgm_store_bytes(levels, header);
     store->path = path ? sgm_format("%s", path) : NULL;
-    store->is_sound = sgm_allocate(levels->pages + 1, sizeof *store->is_sound);
+    store->verdicts = sgm_allocate(levels->pages + 1, sizeof *store->verdicts);
     store->parent = sgm_allocate_samples(levels->page_buckets, (size_t)levels->bucket_bytes);
-    if ((path && !store->path) || !store->is_sound || !store->parent)
+    if ((path && !store->path) || !store->verdicts || !store->parent)
         return SGM_ERROR_MEMORY;
-    char *map = mmap(NULL, (size_t)store->bytes, PROT_READ | PROT_WRITE,
+    char *map = mmap(NULL, (size_t)store->bytes, path ? PROT_READ : PROT_READ | PROT_WRITE,
                      path ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS, store->descriptor, 0);
     if (map == MAP_FAILED) {
         sgm_set_system_error("could not map a pyramid of %" PRId64 " bytes", store->bytes);
@@ -43,14 +56,32 @@ sgm_status sgm_store_start(sgm_store *store, const sgm_levels *levels, int64_t h
     return SGM_OK;
 }
 
+/* One that has itself been removed takes no part of the limit. */
+static void make_room(sgm_store *store)
+{
+    struct stat facts;
+    store->grown = 0;
+    if (store->path && fstat(store->descriptor, &facts) == 0 && facts.st_nlink > 0)
+        sgm_pyramid_make_room(store->path, store->cache_limit - store->bytes);
+}
+
+void sgm_store_keep_within(sgm_store *store, int64_t cache_limit, bool at_once)
+{
+    store->cache_limit = cache_limit;
+    if (at_once)
+        make_room(store);
+}
+
 void sgm_store_release(sgm_store *store)
 {
+    if (store->grown > 0)
+        make_room(store);
     if (store->map)
         munmap(store->map, (size_t)store->bytes);
     if (store->methods && store->descriptor >= 0)
         close(store->descriptor);
     free(store->path);
-    free(store->is_sound);
+    free(store->verdicts);
     free(store->parent);
     memset(store, 0, sizeof *store);
 }
@@ -61,7 +92,7 @@ sgm_status sgm_store_mend(sgm_store *store)
     if (!store->path || fstat(store->descriptor, &facts) != 0 || facts.st_size >= store->bytes)
         return SGM_OK;
     for (int64_t page = 0; page < store->levels.pages; page++)
-        store->is_sound[page] = false;
+        store->verdicts[page] = UNTESTED;
     if (ftruncate(store->descriptor, store->bytes) != 0)
         return sgm_fail_system("%s: cannot restore the pyramid's size", store->path);
     return SGM_OK;
@@ -102,6 +133,16 @@ static char *page_start(const sgm_store *store, int level, int64_t page)
     return sgm_store_bucket(store, level, page * store->levels.page_buckets);
 }
 
+void sgm_store_unload(const sgm_store *store, int level, int64_t page)
+{
+    const int64_t end =
+        page_start(store, level, page) - store->map + page_bytes(store, level, page);
+    const int64_t siblings = SGM_FAN_OUT * page_bytes(store, level, 0);
+    const int64_t begin = sgm_max((end - siblings) / MAPPED_AROUND - 1, 0) * MAPPED_AROUND;
+    if (store->path)
+        (void)madvise(store->map + begin, (size_t)(end - begin), MADV_DONTNEED);
+}
+
 static uint64_t checksum(const sgm_store *store, int level, int64_t page, const void *buckets)
 {
     const uint64_t seed = (uint64_t)index_of(store, level, page);
@@ -111,17 +152,13 @@ static uint64_t checksum(const sgm_store *store, int level, int64_t page, const 
 static bool is_sound(sgm_store *store, int level, int64_t page)
 {
     const int64_t index = index_of(store, level, page);
-    if (store->is_sound[index])
-        return true;
-    uint64_t stated = store->checksums[index];
-    if (stated == 0)
-        return false;
-    if (stated == checksum(store, level, page, page_start(store, level, page))) {
-        store->is_sound[index] = true;
-        return true;
+    if (store->verdicts[index] == UNTESTED && store->checksums[index] != 0) {
+        const bool fits =
+            store->checksums[index] == checksum(store, level, page, page_start(store, level, page));
+        unsigned char before = UNTESTED; /* a thread may have written it meanwhile */
+        atomic_compare_exchange_strong(&store->verdicts[index], &before, fits ? SOUND : DAMAGED);
     }
-    atomic_compare_exchange_strong(&store->checksums[index], &stated, 0);
-    return false;
+    return store->verdicts[index] == SOUND;
 }
 
 static sgm_range pages_below(const sgm_store *store, int level, int64_t page)
@@ -150,6 +187,7 @@ static const void *make_parent(sgm_store *store, int level, int64_t page)
         store->methods->merge(into, sgm_store_bucket(store, level - 1, below.begin),
                               sgm_range_size(below), levels->rows, (sgm_range){0, levels->rows});
     }
+    sgm_store_unload(store, level - 1, pages_below(store, level, page).end - 1);
     return store->parent;
 }
 
@@ -159,8 +197,16 @@ static sgm_status write_page(sgm_store *store, int level, int64_t page, const vo
     SGM_TRY(sgm_store_write_at(store, page_start(store, level, page) - store->map, buckets,
                                page_bytes(store, level, page)));
     const int64_t index = index_of(store, level, page);
-    store->checksums[index] = checksum(store, level, page, buckets);
-    store->is_sound[index] = true;
+    const uint64_t sum = checksum(store, level, page, buckets);
+    if (store->path)
+        SGM_TRY(sgm_store_write_at(store, (char *)&store->checksums[index] - store->map, &sum,
+                                   sizeof sum));
+    else
+        store->checksums[index] = sum;
+    store->verdicts[index] = SOUND;
+    store->grown += page_bytes(store, level, page);
+    if (store->grown > store->cache_limit / LOOKS_A_LIMIT)
+        make_room(store);
     return SGM_OK;
 }
 
@@ -181,7 +227,8 @@ static sgm_status write_upwards(sgm_store *store, int level, int64_t page, const
 
 bool sgm_store_is_written(const sgm_store *store, int64_t page)
 {
-    return store->is_sound[page] || store->checksums[page] != 0;
+    const enum verdict known = store->verdicts[page];
+    return known == UNTESTED ? store->checksums[page] != 0 : known == SOUND;
 }
 
 int64_t sgm_store_count_missing(const sgm_store *store, sgm_range pages)
@@ -199,7 +246,7 @@ bool sgm_store_has(sgm_store *store, int level, int64_t page)
     /* If the disk is full, the pages below still serve. */
     if (level > 0 && can_be_made(store, level, page))
         (void)write_upwards(store, level, page, NULL);
-    return store->is_sound[index_of(store, level, page)];
+    return store->verdicts[index_of(store, level, page)] == SOUND;
 }
 
 sgm_status sgm_store_put(sgm_store *store, int64_t page, const void *buckets)

@@ -217,6 +217,29 @@ def test_the_least_recently_opened_make_room(samples, monkeypatch):
     refused("pyramid", "a.dat", *RAW, status=1, naming="SIGMILL_PYRAMID_LIMIT")
 
 
+def test_one_that_grows_makes_room_again(samples, monkeypatch):
+    """`envelope` fills in a pyramid that was left unfinished, after another has taken its room."""
+    os.link("in.dat", "other.dat")
+    first = build("in.dat", *RAW)
+    size = first.stat().st_size
+    with open(first, "r+b") as file:
+        start = 96 + -(-int.from_bytes(file.read(88)[80:], "little") // 8) * 8
+        file.truncate(start)
+        file.truncate(size)
+    monkeypatch.setenv("SIGMILL_PYRAMID_LIMIT", str(1.5 * size))
+    second = build("other.dat", *RAW)
+    assert set(CACHE.resolve().iterdir()) == {first, second}
+    np.testing.assert_array_equal(columns_of("in.dat", *RAW), envelope(samples, 100))
+    assert list(CACHE.resolve().iterdir()) == [first]
+
+
+@pytest.mark.parametrize("stages", [[], ["gain:1"]])
+def test_the_chunk_changes_no_result(samples, stages):
+    Pyramid(build("in.dat", *stages, *RAW, "--chunk", 777)).assert_of(samples)
+    words = ["--chunk", "300k", "--memory-limit", "1M"]
+    refused("pyramid", "in.dat", *stages, *RAW, *words, status=1, naming="smaller chunk")
+
+
 def test_a_cache_that_takes_nothing_is_reported_or_passed_over(samples, monkeypatch):
     def limit_files():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

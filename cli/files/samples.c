@@ -3,6 +3,7 @@
 #include "shell/text.h"
 #include "sigmill/convert.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -105,6 +106,38 @@ static outcome convert(const settings *asked, sgm_device *device, const sgm_arra
     return result;
 }
 
+static double magnitude_at(const sgm_array *array, int64_t index)
+{
+    return fabs(array->type == SGM_F32 ? ((const float *)array->data)[index]
+                                       : ((const double *)array->data)[index]);
+}
+
+/* Powers, and audio's values, are mostly far below the step of an integer. */
+static outcome check_rounding(const settings *asked, const sgm_array *physical)
+{
+    const double step = asked->scale > 0 ? asked->scale : 1;
+    int64_t lost = 0;
+    int64_t kept = 0;
+    double largest = 0;
+    for (int64_t i = 0; i < physical->size[0] * physical->stride[0]; i++) {
+        const double size = magnitude_at(physical, i);
+        if (isfinite(size) && size > 0) {
+            ++*(size <= step / 2 ? &lost : &kept);
+            largest = fmax(largest, size);
+        }
+    }
+    if (lost <= kept)
+        return DONE;
+    /* With room for the rounding of its own two digits. */
+    const double fitting = 1.1 * ldexp(largest, 1 - 8 * (int)sgm_type_size(asked->dtype.type));
+    const phrase remedy = phrase_of("leave out --dtype, or give --scale %.2g", fitting);
+    if (kept == 0)
+        return fail("%s: every value would be rounded to 0; %s", asked->operands[1], remedy.text);
+    warning("%s: most values are rounded to 0; %s", asked->operands[1],
+            fitting < step / 2 ? remedy.text : "leave out --dtype to keep them");
+    return DONE;
+}
+
 outcome encode_array(const settings *asked, sgm_device *device, sgm_array *array)
 {
     if (!first_given(asked, sample_options))
@@ -112,6 +145,8 @@ outcome encode_array(const settings *asked, sgm_device *device, sgm_array *array
     if (asked->dtype.datatype)
         return misuse("--dtype %s is for recordings; give this array a type such as float32",
                       asked->dtype.datatype);
+    if (asked->dtype.type && sgm_type_is_integer(asked->dtype.type))
+        TRY(check_rounding(asked, array));
     const sgm_array physical = *array;
     array->type = asked->dtype.type ? asked->dtype.type : physical.type;
     array->data = allocate(physical.size[0] * physical.stride[0], sgm_type_size(array->type));

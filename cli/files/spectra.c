@@ -170,11 +170,27 @@ static outcome put_in_rising_order(const spectra *found)
     return DONE;
 }
 
+/* The job checks its own buffers, but only once it has been given the result's and the window's. */
+static outcome check_memory(const input *source, const spectra *found, double values, sgm_type type)
+{
+    const double mebibyte = 1 << 20;
+    const double bytes =
+        values * (double)sgm_type_size(type) + (double)found->frames.segment * sizeof(double);
+    const double limit = (double)sgm_pipeline_memory_limit(source->pipeline);
+    if (bytes > limit)
+        return fail(
+            "the spectra take %.0f MiB, and the memory limit is %.0f MiB; raise it "
+            "(--memory-limit), or use fewer channels or a shorter --segment or --fft-length",
+            ceil(bytes / mebibyte), limit / mebibyte);
+    return DONE;
+}
+
 outcome compute_spectra(const settings *asked, input *source, int64_t columns, spectra *found)
 {
     const sgm_type type = value_type(source->signal);
     const int64_t size[] = {sgm_signal_channels(source->signal),
                             columns < found->segments ? columns : found->segments, found->bins};
+    TRY(check_memory(source, found, (double)size[0] * (double)size[1] * (double)size[2], type));
     found->power =
         sgm_dense(allocate(size[0] * size[1] * size[2], sgm_type_size(type)), type, 3, size);
     double *window = found->power.data ? allocate(found->frames.segment, sizeof *window) : NULL;

@@ -2,6 +2,11 @@
 
 #include "files/values.h"
 
+/* Whatever the chunk: a larger block would only take more memory. */
+enum {
+    MOST_BLOCK_VALUES = 1 << 23
+};
+
 typedef struct summer {
     sgm_plan *plan;
     sgm_moments *rows;
@@ -23,8 +28,10 @@ outcome compute_statistics(input *source, sgm_moments **rows)
         return FAILED;
     TRY(check(sgm_moments_plan(source->device, &none, NULL, &own.plan)));
     add_block(&own, &none); /* which gives an empty signal its NaNs */
-    const outcome read =
-        visit_values(source->device, source->recording, &source->job, add_block, &own);
+    sgm_job_options job = source->job;
+    if (job.chunk > MOST_BLOCK_VALUES / none.size[0])
+        job.chunk = MOST_BLOCK_VALUES / none.size[0];
+    const outcome read = visit_values(source->device, source->recording, &job, add_block, &own);
     sgm_plan_free(own.plan);
     erase_progress();
     return read == DONE ? own.result : read;

@@ -61,6 +61,9 @@ SGM_API const sgm_signal *sgm_pipeline_output(const sgm_pipeline *pipeline);
 /* The device that it runs on, never "auto". */
 SGM_API sgm_device *sgm_pipeline_device(const sgm_pipeline *pipeline);
 
+/* The bytes that its options gave, or else the default. */
+SGM_API int64_t sgm_pipeline_memory_limit(const sgm_pipeline *pipeline);
+
 /* sgm_stream_latency() of a stream with the default options. */
 SGM_API int64_t sgm_pipeline_latency(const sgm_pipeline *pipeline);
 

@@ -55,12 +55,24 @@ def _spectrum(
     )
 
 
+def _check_memory(signal: LazySignal, spectrum: Spectrum, columns: int) -> None:
+    """The job checks its own buffers, but only once the result and the window have been made."""
+    values = len(signal) * columns * spectrum.bins
+    needed = values * real_type(signal.dtype).itemsize + 8 * spectrum.segment
+    if needed > (limit := c.sgm_pipeline_memory_limit(signal._job()[1])):
+        raise ValueError(
+            f"the spectra take {-(-needed >> 20)} MiB, and the memory limit is {limit >> 20} MiB; "
+            "raise the pipeline's memory_limit, or ask for fewer channels, columns or frequencies"
+        )
+
+
 def _compute(
     signal: LazySignal, part: range, spectrum: Spectrum, columns: int, progress: Progress | None
 ) -> tuple[Floats, NDArray[Any]]:
     """The frequencies, and [channels, columns, bins]."""
     from .signal._segments import frequencies, window_values
 
+    _check_memory(signal, spectrum, columns)
     window = window_values(spectrum.window, spectrum.segment)
     options = c.SGM_SPECTRUM_DEFAULTS(**{**spectrum._asdict(), "window": window.ctypes.data})
     power = np.empty((len(signal), columns, spectrum.bins), real_type(signal.dtype))

@@ -68,6 +68,8 @@ def _numbers(value: Any, what: str) -> np.ndarray[Any, Any]:
     numbers = work.to_host(work.take(value))
     if numbers.dtype.kind not in "iuf":
         raise TypeError(f"{what} is of type {numbers.dtype}; it must be real numbers or a word")
+    if numbers.size > c.SGM_MAX_TAPS:
+        raise ValueError(f"{what} has {numbers.size} numbers; a stage takes 2^24 at most")
     if not (numbers.size and np.isfinite(numbers).all()):
         raise ValueError(f"{what} is {numbers!r}; it must have numbers, all of them finite")
     return numbers

@@ -76,7 +76,7 @@ static sgm_status check_rate(const char *path, const container *kind, double rat
                         "which can then be read with a whole --rate",
                         path, name, rate);
     if (rate > kind->max_rate)
-        return sgm_fail(SGM_ERROR_UNSUPPORTED,
+        return sgm_fail(SGM_ERROR_LIMIT,
                         "%s: %s holds rates up to %d Hz, not %.12g; write .npy or .dat", path, name,
                         kind->max_rate, rate);
     if (kind->format == SF_FORMAT_FLAC && rate > UINT16_MAX && fmod(rate, 10) != 0)
@@ -95,14 +95,14 @@ sgm_status sgm_audio_check(const char *path, const char *extension, const sgm_si
 {
     const container *kind = find_container(extension);
     if (signal->channel_count > kind->max_channels)
-        return sgm_fail(SGM_ERROR_UNSUPPORTED,
+        return sgm_fail(SGM_ERROR_LIMIT,
                         "%s: %s holds up to %d channels, not %" PRId64
                         "; pick some with --channels, or write .npy or .dat",
                         path, kind->storage.name, kind->max_channels, signal->channel_count);
     SGM_TRY(check_rate(path, kind, signal->rate));
     const int64_t bytes = sample_bytes(signal);
     if (kind->format == SF_FORMAT_AIFF && bytes > SGM_MAX_BYTES_32)
-        return sgm_fail(SGM_ERROR_UNSUPPORTED,
+        return sgm_fail(SGM_ERROR_LIMIT,
                         "%s: AIFF holds up to 4 GiB, not %" PRId64 " bytes; write .wav or .caf",
                         path, bytes);
     return SGM_OK;

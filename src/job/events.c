@@ -254,7 +254,10 @@ static sgm_status start(event_sink *own, const sgm_job_options *options, sgm_arr
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "a complex signal has no peaks or crossings; end the stages with abs");
     *shape = sgm_planar(NULL, signal->type, signal->channel_count, 0);
-    return SGM_OK;
+    /* The window is as long as the chunk, and is made before the flow would check that. */
+    sgm_pace pace = own->job.pipeline->read;
+    SGM_TRY(sgm_pace_with_chunk(own->job.pipeline, own->job.options.chunk, &pace));
+    return own->job.options.chunk > 0 ? sgm_pace_check(own->job.pipeline, &pace) : SGM_OK;
 }
 
 /* Runs the job if it has been planned, and releases it. */

@@ -353,6 +353,11 @@ const sgm_signal *sgm_pipeline_output(const sgm_pipeline *pipeline)
     return sgm_pipeline_signal(pipeline, pipeline->stage_count);
 }
 
+int64_t sgm_pipeline_memory_limit(const sgm_pipeline *pipeline)
+{
+    return pipeline->memory_limit;
+}
+
 sgm_device *sgm_pipeline_device(const sgm_pipeline *pipeline)
 {
     return pipeline->device;

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 from functools import cache
@@ -93,9 +94,20 @@ def devices():
     return sigmill_json("devices")
 
 
+def is_sanitized():
+    return "SIGMILL_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
+
+
+def cap(megabytes=400, seconds=10):
+    """A `preexec_fn` for a run on one thread that has no reason to take much memory or time."""
+    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+    if not is_sanitized() and sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20,) * 2)
+
+
 def peak_megabytes(*words, **options):
     """A child's peak starts from its parent's, so a small Python stands between."""
-    if "SIGMILL_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text():
+    if is_sanitized():
         pytest.skip("a sanitizer's own memory hides the program's")
     measure = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "

@@ -180,3 +180,18 @@ def test_real_radio():
     path = recording("sigmf/adsb_offair_2m.sigmf-data")
     sigmill("psd", path, "out.npy", "--raw", "complex64", "--channel-count", 1, "--rate", "2M")
     assert_accurate(np.load("out.npy")[0], welch(np.fromfile(path, np.complex64), 2e6)[1])
+
+
+@pytest.mark.parametrize("words", ["psd", "envelope --width 9"])
+def test_integers_that_would_all_be_zeros_are_refused_with_a_scale_that_fits(words):
+    np.save("in.npy", noise(2, 4000) / 100)
+    words = [*words.split(), "in.npy", "out.npy", "--dtype", "int16"]
+    refused(*words, status=1, naming="rounded to 0")
+    scale = sigmill(*words, status=1).stderr.split()[-1]
+    assert "warning" not in sigmill(*words, "--scale", scale).stderr
+    assert 25_000 < np.abs(np.load("out.npy")).max() < 32_767
+
+
+def test_integers_that_are_mostly_zeros_get_a_warning():
+    np.save("in.npy", np.sin(np.arange(4000)))
+    assert "most values" in sigmill("psd", "in.npy", "out.npy", "--dtype", "int16").stderr

@@ -112,21 +112,22 @@ def pca(
     return PrincipalComponents(*results, means.sum(axis=1))
 
 
+def _neighbours(count: int | None, positions: Array) -> int | None:
+    if (count is None) != (positions is None):
+        raise ValueError("neighbours and positions go together; give both, or neither")
+    return None if count is None else whole("neighbours", count, 1, c.SGM_MAX_WHITENING_NEIGHBOURS)
+
+
 def _whitening(
     work: Work, matrix: View, epsilon: float, neighbours: int | None, positions: Array
 ) -> Host:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"the covariance has the shape {matrix.shape}; it must be square")
-    if (neighbours is None) != (positions is None):
-        raise ValueError("neighbours and positions go together; give both, or neither")
     precision = c.SGM_F32 if matrix.dtype == FLOAT32 else c.SGM_F64
     options = c.SGM_WHITENING_DEFAULTS(epsilon=float(epsilon), precision=precision)
     if neighbours is not None:
         sites = places(work, positions, matrix.shape[0])
-        options.neighbours, options.positions = (
-            whole("neighbours", neighbours, 1),
-            sites.ctypes.data,
-        )
+        options.neighbours, options.positions = neighbours, sites.ctypes.data
     given, result = reals(work, "the covariance", work.to_host(matrix)), np.empty(matrix.shape)
     c.sgm_whitening_matrix(given.ctypes.data, len(given), options, result.ctypes.data)
     return result
@@ -144,6 +145,7 @@ def whitening_matrix(
     `epsilon` times the channels' mean variance is added to each eigenvalue. With `neighbours`, a
     channel's row comes from whitening so many nearest channels by their `positions`.
     """
+    neighbours = _neighbours(neighbours, positions)
     work = begin(None, covariance)
     return _whitening(work, work.take(covariance), epsilon, neighbours, positions)
 
@@ -161,7 +163,8 @@ def whiten(
     work = begin(device, x)
     view = real_only(channels_and_samples(work, x, axis))
     channels, samples = view.shape
-    together = channels if neighbours is None else min(whole("neighbours", neighbours, 1), channels)
+    neighbours = _neighbours(neighbours, positions)
+    together = min(neighbours or channels, channels)
     if samples <= together:
         raise ValueError(f"x has {samples} samples; whitening {together} channels needs more")
     weights = _whitening(work, _covariance(work, view, 0)[0], epsilon, neighbours, positions)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _c as c
 from .._handle import Handle
-from .._types import TYPES, Array, DType, View, complex_type, real_type
+from .._types import TYPES, Array, DType, View, complex_type, compute_type, real_type
 from .._work import Work, begin, new_plan
 from .arguments import EDGES, address, choice, computed, for_each_channel, real_only, whole
 
@@ -119,9 +119,12 @@ def delay(
     A whole delay copies. Any other is right to 5e-5 of a tone's amplitude up to 0.4 of the rate.
     """
     work = begin(device, x)
-    view = work.signal(x, axis)
+    given = work.along(work.take(x), axis)
+    options = (_by_channel(work, "samples", samples, given, axis), choice("edge", edge, EDGES))
+    if (longest := np.abs(np.frombuffer(options[0])).max(initial=0)) > c.SGM_MAX_DELAY:
+        raise ValueError(f"a delay is {longest:.9g} samples; it must be within 2^22 either way")
+    view = work.cast(given, compute_type(given.dtype))
     result = work.empty_like(view)
-    options = (_by_channel(work, "samples", samples, view, axis), choice("edge", edge, EDGES))
     if view.size:
         run_on_parts(work, _delay_plan, options, view, result)
     return work.give(result.swapaxes(axis, -1))
@@ -138,10 +141,10 @@ def running_median(
 
     A complex signal's parts each have their own.
     """
+    options = (whole("width", width, 1, c.SGM_MAX_MEDIAN_WIDTH), choice("edge", edge, EDGES))
     work = begin(device, x)
     view = work.signal(x, axis)
     result = work.empty_like(view)
-    options = (whole("width", width), choice("edge", edge, EDGES))
     run_on_parts(work, median_plan, options, view, result)
     return work.give(result.swapaxes(axis, -1))
 

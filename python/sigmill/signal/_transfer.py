@@ -51,12 +51,16 @@ def _analysed(b_bytes: bytes, b_type: str, a_bytes: bytes, a_type: str) -> Trans
             raise ValueError(f"{name} holds a NaN or an infinity; coefficients must be finite")
     order = max(len(b), len(a)) - 1
     b, a = map(real_if_possible, normalized(b, _without_last_zeros(a)))
+    if len(a) > 1:
+        _check_poles(a)
     is_real = b.dtype == a.dtype == FLOAT64
     is_short = len(b) <= max(len(a), _MOST_FACTORED_TAPS) and len(a) <= _MOST_POLES + 1
     return Transfer(b, a, order, factored(b, a) if len(a) > 1 and is_real and is_short else None)
 
 
 def transfer_of(b: Host, a: Host) -> Transfer:
+    if len(b) > c.SGM_MAX_TAPS:
+        raise ValueError(f"b has {len(b)} taps; up to 2^24 are allowed")
     return _analysed(b.tobytes(), b.dtype.char, a.tobytes(), a.dtype.char)
 
 
@@ -105,6 +109,15 @@ def _overhang(work: Work, taps: Host, x: View, order: int) -> Host:
     return result
 
 
+def _check_poles(a: Host) -> None:
+    step = int(np.gcd.reduce(np.flatnonzero(a)))
+    if len(a[::step]) - 1 > (_MOST_POLES // 2 if a.dtype.kind == "c" else _MOST_POLES):
+        raise NotImplementedError(
+            f"the filter has {len(a) - 1} poles; up to {_MOST_POLES} are supported, or half as "
+            "many with complex coefficients"
+        )
+
+
 def _divided(work: Work, a: Host, x: View) -> View:
     """x / a, from rest."""
     samples = x.shape[-1]
@@ -112,11 +125,6 @@ def _divided(work: Work, a: Host, x: View) -> View:
         x, a = convolved(work, a.conj(), x, samples), np.convolve(a, a.conj()).real
     # A comb filter is a short one on each of so many interleaved signals.
     step = int(np.gcd.reduce(np.flatnonzero(a)))
-    if len(a[::step]) > _MOST_POLES + 1:
-        raise NotImplementedError(
-            f"the filter has {len(a) - 1} poles; up to {_MOST_POLES} are supported, or half as "
-            "many with complex coefficients"
-        )
     rows = factored(np.ones(1), a[::step])
     if step == 1:
         return _sections.causal(work, rows, x)

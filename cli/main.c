@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,6 +152,8 @@ static outcome dispatch(const command_line *line)
 
 int main(int count, char **words)
 {
+    /* A limit on the size of files then fails the write, as a full disk does. */
+    signal(SIGXFSZ, SIG_IGN);
     watch_json_memory();
     command_line line = {.known = list_known_options(),
                          .options = allocate(count, sizeof *line.options),

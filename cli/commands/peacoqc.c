@@ -149,9 +149,9 @@ static outcome read_logicle(const char *text, procedure *steps)
 
 /* A sample's outputs. They are opened before the work, and named when all are whole. */
 enum {
-    CLEANED,
-    MASK,
     FIGURE,
+    MASK,
+    CLEANED,
     OUTPUTS
 };
 
@@ -187,10 +187,7 @@ static outcome write_outputs(sample *own, sgm_output *const *outputs)
         TRY(draw_quality(own, outputs[FIGURE]));
     if (!update_progress(&own->meter, 1))
         return FAILED;
-    for (int i = OUTPUTS - 1; i >= 0; i--)
-        if (outputs[i])
-            TRY(check(sgm_output_finish(outputs[i])));
-    return DONE;
+    return check(sgm_output_finish_together(outputs, OUTPUTS));
 }
 
 static void show_doubts(const sample *own)

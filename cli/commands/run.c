@@ -43,6 +43,8 @@ static outcome filter_recording(const settings *asked, input *source)
     sgm_writer_options options = SGM_WRITER_DEFAULTS;
     options.source = source->recording;
     options.first = source->job.first;
+    options.progress = update_last_pass;
+    options.user = &source->meter;
     const sgm_annotation none[1] = {0};
     options.annotations = asked->no_annotations ? none : NULL;
     const bool is_endless = sgm_signal_length(source->signal) == SGM_UNKNOWN_LENGTH;

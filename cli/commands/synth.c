@@ -142,8 +142,7 @@ static outcome write_blocks(synthesis *work, progress *meter)
             return check(SGM_ERROR_CANCELLED);
         TRY(write_block(work, done, block < work->length - done ? block : work->length - done));
     }
-    TRY(finish_writer(work->writer));
-    return work->spikes ? check(sgm_output_finish(work->spikes)) : DONE;
+    return finish_writer(work->writer);
 }
 
 /* The channels that are electrodes. */
@@ -165,6 +164,7 @@ static outcome choose_faults(const settings *asked, synthesis *work)
 static outcome list_spikes(const settings *asked, synthesis *work)
 {
     TRY(check(sgm_output_open(asked->for_channels.spikes, NULL, asked->force, &work->spikes)));
+    TRY(check(sgm_writer_add_output(work->writer, work->spikes)));
     const extent recording = {work->signal, site_count(asked), work->faults};
     int64_t count = 0;
     const unit *units = scene_units(work->source, &count);
@@ -189,6 +189,8 @@ static outcome synthesise(const settings *asked, synthesis *work)
         defer_interrupts();
     sgm_writer_options chosen = SGM_WRITER_DEFAULTS;
     chosen.metadata = work->meta;
+    chosen.progress = update_last_pass;
+    chosen.user = &meter;
     TRY(open_writer(asked, path, work->signal, work->length, chosen, &work->writer));
     TRY(allocate_blocks(asked, work));
     TRY(plan_encoder(work));

@@ -22,7 +22,8 @@ double clock_seconds(void)
 progress start_progress(double signal_seconds, bool quiet)
 {
     const double now = clock_seconds();
-    return (progress){signal_seconds, now, now + update_seconds, !quiet && isatty(STDERR_FILENO)};
+    return (progress){signal_seconds, now, now + update_seconds, !quiet && isatty(STDERR_FILENO),
+                      0};
 }
 
 static phrase pace_phrase(double speed)
@@ -30,13 +31,15 @@ static phrase pace_phrase(double speed)
     return phrase_of(speed >= 100 && speed < 1e12 ? "%.0fx real time" : "%.3gx real time", speed);
 }
 
-static void show(const progress *meter, double fraction, double elapsed)
+static void show(const progress *meter, double fraction, double now)
 {
+    const bool is_last_pass = meter->last_pass_started > 0;
+    const double elapsed = now - (is_last_pass ? meter->last_pass_started : meter->started);
     const double speed = meter->signal_seconds * fraction / elapsed;
     const phrase left = duration_phrase(fmax(1, round(elapsed * (1 - fraction) / fraction)));
     const phrase pace = phrase_of("%s, ", pace_phrase(speed).text);
-    fprintf(stderr, "\r%3.0f%%, %s%s left\033[K", floor(100 * fraction), speed > 0 ? pace.text : "",
-            left.text);
+    fprintf(stderr, "\r%s%3.0f%%, %s%s left\033[K", is_last_pass ? "finishing: " : "",
+            floor(100 * fraction), speed > 0 ? pace.text : "", left.text);
     line_is_shown = true;
 }
 
@@ -46,9 +49,17 @@ bool update_progress(void *user, double fraction)
     const double now = clock_seconds();
     if (meter->visible && fraction > 0 && now >= meter->next_update) {
         meter->next_update = now + update_seconds;
-        show(meter, fraction, now - meter->started);
+        show(meter, fraction, now);
     }
     return !interrupt;
+}
+
+bool update_last_pass(void *user, double fraction)
+{
+    progress *meter = user;
+    if (meter->last_pass_started == 0)
+        meter->last_pass_started = clock_seconds();
+    return update_progress(meter, fraction);
 }
 
 phrase speed_phrase(const progress *meter)
@@ -83,8 +94,6 @@ void defer_interrupts(void)
         if (before.sa_handler != SIG_IGN) /* as under nohup */
             sigaction(numbers[i], &deferring, NULL);
     }
-    /* A limit on the size of files then fails the write, as a full disk does. */
-    signal(SIGXFSZ, SIG_IGN);
 }
 
 void await_interrupt(void)

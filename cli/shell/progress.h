@@ -9,6 +9,7 @@ typedef struct progress {
     double started;
     double next_update;
     bool visible;
+    double last_pass_started; /* 0 until then */
 } progress;
 
 /* Seconds on a clock that never goes back. */
@@ -18,6 +19,9 @@ progress start_progress(double signal_seconds, bool quiet);
 
 /* An sgm_progress callback for a `progress`. False once the user has interrupted. */
 bool update_progress(void *meter, double fraction);
+
+/* Likewise for the pass in which a writer finishes its file. */
+bool update_last_pass(void *meter, double fraction);
 
 /* "in 1.2 s (50x real time)", for work that has just ended. */
 phrase speed_phrase(const progress *meter);

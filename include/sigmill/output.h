@@ -34,6 +34,14 @@ SGM_API char *sgm_quote_cell(const char *text, char *cell);
 /* Gives the file its name. Without `overwrite`, it fails if the name was taken in the meantime. */
 SGM_API sgm_status sgm_output_finish(sgm_output *output);
 
+/* Finishes all of `count` outputs, or none; entries may be NULL. They get their names in order,
+ * once the files that they replace are moved aside, so not even a kill leaves old and new ones
+ * mixed. A kill in that instant leaves an old file as NAME.old-NUMBER. */
+SGM_API sgm_status sgm_output_finish_together(sgm_output *const *outputs, int count);
+
+/* Has sgm_writer_finish() name one more output together with its own. The caller closes it. */
+SGM_API sgm_status sgm_writer_add_output(sgm_writer *writer, sgm_output *output);
+
 /* Frees the output, and removes the file unless it was finished. */
 SGM_API void sgm_output_close(sgm_output *output);
 

@@ -172,11 +172,14 @@ typedef struct sgm_writer_options {
     const sgm_annotation *annotations;
     int64_t annotation_count;
     const char *datatype; /* in place of `type`; see sgm_is_datatype() */
+    /* Follows sgm_writer_finish() where that makes a pass of its own, as for EDF. May be NULL. */
+    sgm_progress progress;
+    void *user;
 } sgm_writer_options;
 
 /* clang-format off */
 #define SGM_WRITER_DEFAULTS \
-    {sizeof(sgm_writer_options), SGM_NO_TYPE, 0.0, NULL, false, 0, NULL, NULL, NULL, 0, NULL}
+    {sizeof(sgm_writer_options), SGM_NO_TYPE, 0.0, NULL, false, 0, NULL, NULL, NULL, 0, NULL, NULL, NULL}
 /* clang-format on */
 
 /* Starts a file for `length` samples of `signal`, in the format that the path's extension names.

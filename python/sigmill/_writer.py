@@ -146,9 +146,12 @@ def write_job(
 
     def call(errand: Errand) -> Losses:
         clipped, nans = ctypes.c_int64(), ctypes.c_int64()
+        # EDF's last pass takes a share of the progress, and can be cancelled too.
+        split = 0.7 if os.fsdecode(path).lower().endswith((".edf", ".bdf")) else 1.0
+        options.progress = errand.reporter(split, 1.0)
         writer = _open_writer(path, c.sgm_pipeline_output(pipeline), len(part), options, pyramid)
         try:
-            job = job_options(part, errand.reporter())
+            job = job_options(part, errand.reporter(0.0, split))
             c.sgm_job_write(recording, pipeline, job, writer, *map(ctypes.byref, (clipped, nans)))
             if errand.is_wanted:
                 notes.extend(_finish_file(writer))

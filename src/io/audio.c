@@ -14,10 +14,11 @@ static sf_count_t file_size(void *user)
     return audio->input ? audio->input_size : audio->output->size;
 }
 
+/* After a failed read it is at the end, or CAF's parser would ask for the same chunk for ever. */
 static sf_count_t file_tell(void *user)
 {
     const sgm_audio *audio = user;
-    return audio->offset;
+    return audio->input && audio->status != SGM_OK ? audio->input_size : audio->offset;
 }
 
 static sf_count_t file_seek(sf_count_t offset, int whence, void *user)

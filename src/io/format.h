@@ -170,6 +170,9 @@ struct sgm_writer {
     char *path; /* for messages */
     sgm_output *output;
     sgm_output *companion; /* a header that gets its name with the output, or NULL */
+    sgm_output *added;     /* likewise, but the caller's */
+    sgm_progress progress; /* of the format's `finish`; may be NULL */
+    void *user;
     const sgm_file_format *format;
     void *state;
     sgm_watcher *watcher; /* may be NULL */

@@ -29,7 +29,7 @@ static sgm_status fail_exists(const sgm_output *output)
                     output->path);
 }
 
-static sgm_status fail_to(const char *verb, const sgm_output *output)
+sgm_status sgm_output_fail(const char *verb, const sgm_output *output)
 {
     if (errno == ENOSPC || errno == EDQUOT)
         return sgm_fail(SGM_ERROR_FILE, "%s: the disk %s; free some space or write elsewhere",
@@ -60,7 +60,7 @@ static sgm_status check_name(const sgm_output *output, const sgm_recording *sour
 {
     struct stat facts;
     if (lstat(output->path, &facts) != 0)
-        return errno == ENOENT ? SGM_OK : fail_to("create", output);
+        return errno == ENOENT ? SGM_OK : sgm_output_fail("create", output);
     if (stat(output->path, &facts) == 0) {
         SGM_TRY(check_not_input(output, &facts, source));
         if (!S_ISREG(facts.st_mode))
@@ -87,7 +87,7 @@ static sgm_status locate(sgm_output *output, const char *path)
         return sgm_fail(SGM_ERROR_FILE, "%s: its folder does not exist; make the folder first",
                         output->path);
     if (!output->folder)
-        return fail_to("create", output);
+        return sgm_output_fail("create", output);
     output->target = sgm_format("%s/%s", output->folder, name);
     return output->target ? SGM_OK : SGM_ERROR_MEMORY;
 }
@@ -96,7 +96,7 @@ static sgm_status locate_existing(sgm_output *output)
 {
     char *resolved = realpath(output->path, NULL);
     if (!resolved)
-        return fail_to("replace", output);
+        return sgm_output_fail("replace", output);
     const sgm_status status = locate(output, resolved);
     free(resolved);
     return status;
@@ -113,7 +113,7 @@ static descriptor_path path_of_descriptor(const sgm_output *output)
 static void create_nameless(sgm_output *output)
 {
 #ifdef O_TMPFILE
-    output->descriptor = open(output->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, NEW_FILE_MODE);
+    output->descriptor = open(output->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, NEW_FILE_MODE);
 #endif
     if (output->descriptor >= 0 && access(path_of_descriptor(output).text, F_OK) != 0) {
         close(output->descriptor); /* without /proc it could never be given a name */
@@ -129,7 +129,7 @@ static bool link_nameless(sgm_output *output, const char *name)
 
 static bool create_named(sgm_output *output, const char *name)
 {
-    output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
+    output->descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
     return output->descriptor >= 0;
 }
 
@@ -150,7 +150,7 @@ static sgm_status name_temporarily(sgm_output *output, bool (*claim)(sgm_output 
         free(name);
         errno = code;
         if (code != EEXIST || attempt == NAME_ATTEMPTS)
-            return fail_to("create", output);
+            return sgm_output_fail("create", output);
     }
 }
 
@@ -175,7 +175,7 @@ static sgm_status start_pipe(sgm_output *output, int descriptor, const sgm_recor
     output->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     struct stat facts;
     if (output->descriptor < 0 || fstat(output->descriptor, &facts) != 0)
-        return fail_to("open", output);
+        return sgm_output_fail("open", output);
     sgm_widen_pipe(output->descriptor);
     return check_not_input(output, &facts, source);
 }
@@ -256,7 +256,7 @@ sgm_status sgm_output_write_at(sgm_output *output, int64_t offset, const void *b
                                 : pwrite(output->descriptor, rest, wanted, offset + done);
         if (put < 0 && errno != EINTR) {
             output->failed = true;
-            return fail_to("write", output);
+            return sgm_output_fail("write", output);
         }
         done += sgm_max(put, 0);
     }
@@ -296,19 +296,35 @@ static bool rename_if_free(const char *from, const char *to)
 
 static sgm_status fail_to_name(const sgm_output *output)
 {
-    return errno == EEXIST ? fail_exists(output) : fail_to("name", output);
+    return errno == EEXIST ? fail_exists(output) : sgm_output_fail("name", output);
 }
 
 static sgm_status close_descriptor(sgm_output *output)
 {
     const int descriptor = output->descriptor;
     output->descriptor = -1;
-    return close(descriptor) == 0 ? SGM_OK : fail_to("write", output);
+    return close(descriptor) == 0 ? SGM_OK : sgm_output_fail("write", output);
 }
 
-static sgm_status finish_named(sgm_output *output)
+static sgm_status check_whole(const sgm_output *output)
 {
-    SGM_TRY(close_descriptor(output)); /* network drives report a full disk only now */
+    SGM_TRY(check_unfinished(output));
+    if (output->failed)
+        return sgm_fail(SGM_ERROR_FILE, "%s: is not whole, as a write failed; write it anew",
+                        output->path);
+    return SGM_OK;
+}
+
+sgm_status sgm_output_seal(sgm_output *output)
+{
+    SGM_TRY(check_whole(output));
+    if (!output->temporary)
+        SGM_TRY(name_temporarily(output, link_nameless));
+    return close_descriptor(output); /* network drives report a full disk only now */
+}
+
+sgm_status sgm_output_name_sealed(sgm_output *output)
+{
     if (output->overwrite ? rename(output->temporary, output->target) != 0
                           : !rename_if_free(output->temporary, output->target))
         return fail_to_name(output);
@@ -317,52 +333,28 @@ static sgm_status finish_named(sgm_output *output)
     return SGM_OK;
 }
 
+/* A file whose last bytes turn out to be lost gives its name up again. */
+static sgm_status close_linked(sgm_output *output)
+{
+    const sgm_status status = close_descriptor(output);
+    if (status != SGM_OK)
+        unlink(output->target);
+    return status;
+}
+
 sgm_status sgm_output_finish(sgm_output *output)
 {
     SGM_REQUIRE(output);
-    SGM_TRY(check_unfinished(output));
-    if (output->failed)
-        return sgm_fail(SGM_ERROR_FILE, "%s: is not whole, as a write failed; write it anew",
-                        output->path);
+    SGM_TRY(check_whole(output));
     if (output->is_pipe)
         return close_descriptor(output);
-    if (output->temporary)
-        return finish_named(output);
-    if (link_nameless(output, output->target))
-        return close_descriptor(output);
-    if (errno != EEXIST || !output->overwrite)
+    if (!output->temporary && link_nameless(output, output->target))
+        return close_linked(output);
+    if (!output->temporary && (errno != EEXIST || !output->overwrite))
         return fail_to_name(output);
     /* Only rename() replaces a file in one step, and it needs a name to start from. */
-    SGM_TRY(name_temporarily(output, link_nameless));
-    return finish_named(output);
-}
-
-static sgm_status finish_both(sgm_output *samples, sgm_output *header, bool *named_samples)
-{
-    SGM_TRY(sgm_output_finish(samples));
-    *named_samples = true;
-    return sgm_output_finish(header);
-}
-
-sgm_status sgm_output_finish_pair(sgm_output *samples, sgm_output *header)
-{
-    char *aside =
-        sgm_format("%s/.sigmill-%ld-%p.part", header->folder, (long)getpid(), (void *)header);
-    if (!aside)
-        return SGM_ERROR_MEMORY;
-    const bool set_aside = header->overwrite && rename(header->target, aside) == 0;
-    bool named_samples = false;
-    const sgm_status status = !header->overwrite || set_aside || errno == ENOENT
-                                  ? finish_both(samples, header, &named_samples)
-                                  : fail_to("replace", header);
-    if (status != SGM_OK && named_samples)
-        unlink(samples->target);
-    if (set_aside && named_samples)
-        unlink(aside);
-    else if (set_aside)
-        (void)rename(aside, header->target);
-    free(aside);
-    return status;
+    SGM_TRY(sgm_output_seal(output));
+    return sgm_output_name_sealed(output);
 }
 
 void sgm_output_close(sgm_output *output)

@@ -26,13 +26,22 @@ sgm_status sgm_output_open_named(const char *path, const sgm_recording *source, 
 sgm_status sgm_output_open_spool(sgm_output *spool, const char *contents);
 void sgm_output_close_spool(sgm_output *spool);
 
+/* Opens a nameless file in the folder of `path`, to be closed as an output is. */
+sgm_status sgm_output_open_spool_beside(const char *path, sgm_output **spool);
+
+/* Reads a spool's bytes in order, and frees the disk behind them where the system can. */
+sgm_status sgm_output_take_back(const sgm_output *spool, int64_t offset, int64_t size, void *bytes);
+
 /* Makes a pipe's `file` read the spool, which gets the pipe to close. */
 void sgm_output_hand_over_spool(sgm_output *spool, sgm_file *file);
 
 sgm_status sgm_output_write_at(sgm_output *output, int64_t offset, const void *bytes, int64_t size);
 
-/* Finishes both or neither. The header comes last, and the one that it replaces goes first, so not
- * even a kill leaves samples with a header that is not theirs. */
-sgm_status sgm_output_finish_pair(sgm_output *samples, sgm_output *header);
+/* The two halves of finishing a file: closing it under a temporary name, and renaming it. */
+sgm_status sgm_output_seal(sgm_output *output);
+sgm_status sgm_output_name_sealed(sgm_output *output);
+
+/* Reports errno, as the reason why one cannot `verb` the file. */
+sgm_status sgm_output_fail(const char *verb, const sgm_output *output);
 
 #endif

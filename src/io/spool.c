@@ -7,6 +7,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+/* What is given back to the disk at once: whole blocks of any file system. */
+#define FREED_BYTES (4 * SGM_MIB)
+
 sgm_status sgm_output_open_spool(sgm_output *spool, const char *contents)
 {
     const char *folder = getenv("TMPDIR");
@@ -26,6 +29,31 @@ void sgm_output_close_spool(sgm_output *spool)
     if (spool->path && spool->descriptor >= 0)
         close(spool->descriptor);
     free(spool->path);
+}
+
+sgm_status sgm_output_open_spool_beside(const char *path, sgm_output **spool)
+{
+    SGM_TRY(sgm_output_open(path, NULL, true, spool));
+    sgm_output *own = *spool;
+    if (own->temporary && unlink(own->temporary) == 0) {
+        free(own->temporary);
+        own->temporary = NULL;
+    }
+    return SGM_OK;
+}
+
+sgm_status sgm_output_take_back(const sgm_output *spool, int64_t offset, int64_t size, void *bytes)
+{
+    const sgm_file file = {.path = spool->path, .descriptor = spool->descriptor};
+    SGM_TRY(sgm_file_read(&file, offset, size, bytes));
+#ifdef FALLOC_FL_PUNCH_HOLE
+    const int64_t begin = offset / FREED_BYTES * FREED_BYTES;
+    const int64_t end = (offset + size) / FREED_BYTES * FREED_BYTES;
+    if (end > begin)
+        (void)fallocate(spool->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, begin,
+                        end - begin);
+#endif
+    return SGM_OK;
 }
 
 /* The file keeps its identity, so an input that was a regular file stays protected. */

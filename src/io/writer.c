@@ -116,6 +116,8 @@ static sgm_status start(sgm_writer *writer, destination to, const sgm_signal *si
     writer->path = sgm_format("%s", to.path);
     if (!writer->path)
         return SGM_ERROR_MEMORY;
+    writer->progress = options->progress;
+    writer->user = options->user;
     SGM_TRY(check_extent(to.path, signal, options->first, length));
     SGM_TRY(choose_format(writer, to, length, options));
     SGM_TRY(sgm_writer_choose_storage(writer, signal, length, options));
@@ -290,6 +292,18 @@ sgm_status sgm_writer_write(sgm_writer *writer, const sgm_array *block)
     return status;
 }
 
+sgm_status sgm_writer_add_output(sgm_writer *writer, sgm_output *output)
+{
+    SGM_REQUIRE(writer);
+    SGM_REQUIRE(output);
+    SGM_TRY(check_not_ended(writer));
+    if (writer->added)
+        return sgm_fail(SGM_ERROR_ARGUMENT, "%s: has an added output already, and takes one",
+                        writer->path);
+    writer->added = output;
+    return SGM_OK;
+}
+
 sgm_status sgm_writer_finish(sgm_writer *writer)
 {
     SGM_REQUIRE(writer);
@@ -306,8 +320,9 @@ sgm_status sgm_writer_finish(sgm_writer *writer)
     SGM_TRY(sgm_writer_check_rounding(writer));
     if (writer->format->finish)
         SGM_TRY(writer->format->finish(writer));
-    SGM_TRY(writer->companion ? sgm_output_finish_pair(writer->output, writer->companion)
-                              : sgm_output_finish(writer->output));
+    /* A header comes after its samples, so that it never stands without them. */
+    sgm_output *const outputs[] = {writer->output, writer->companion, writer->added};
+    SGM_TRY(sgm_output_finish_together(outputs, SGM_COUNT_OF(outputs)));
     if (writer->watcher)
         writer->watcher->finish(writer->watcher, writer->output->target);
     return SGM_OK;

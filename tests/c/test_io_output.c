@@ -192,7 +192,7 @@ static sgm_status finish_pair(bool overwrite, void (*meddle)(void))
     assert_ok(sgm_output_open("a.bin", NULL, overwrite, &samples));
     assert_ok(sgm_output_open("a.meta", NULL, overwrite, &header));
     meddle();
-    const sgm_status status = sgm_output_finish_pair(samples, header);
+    const sgm_status status = sgm_output_finish_together((sgm_output *[]){samples, header}, 2);
     sgm_output_close(samples);
     sgm_output_close(header);
     return status;
@@ -218,6 +218,48 @@ static void a_pair_is_named_whole_or_not_at_all(void **state)
     assert_int_equal(facts_of("a.meta").st_size, 3);
 }
 
+typedef struct reports {
+    int count, most;
+    double last;
+} reports;
+
+static bool count_report(void *user, double fraction)
+{
+    reports *own = user;
+    assert_true(fraction >= own->last && fraction <= 1);
+    own->last = fraction;
+    return ++own->count < own->most;
+}
+
+static sgm_status write_edf(reports *seen)
+{
+    const int64_t length = SGM_MIB;
+    sgm_signal *signal = NULL;
+    assert_ok(sgm_signal_create(SGM_F32, 1, length, 256, &signal));
+    sgm_writer_options options = SGM_WRITER_DEFAULTS;
+    options.progress = count_report;
+    options.user = seen;
+    sgm_writer *writer = NULL;
+    assert_ok(sgm_writer_open("a.edf", signal, length, &options, &writer));
+    const sgm_array zeros = sgm_planar(calloc(length, sizeof(float)), SGM_F32, 1, length);
+    assert_ok(sgm_writer_write(writer, &zeros));
+    const sgm_status status = sgm_writer_finish(writer);
+    sgm_writer_close(writer);
+    sgm_signal_free(signal);
+    free(zeros.data);
+    return status;
+}
+
+static void a_last_pass_reports_and_can_be_cancelled(void **state)
+{
+    (void)state;
+    assert_refused(write_edf(&(reports){.most = 3}), SGM_ERROR_CANCELLED, "cancelled");
+    assert_int_equal(visit_files(false), 0);
+    reports seen = {.most = 1000};
+    assert_ok(write_edf(&seen));
+    assert_true(seen.last > 0.9);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +272,7 @@ int main(void)
         file_test(a_full_disk_is_named),
         file_test(a_writer_takes_exactly_its_length),
         file_test(a_pair_is_named_whole_or_not_at_all),
+        file_test(a_last_pass_reports_and_can_be_cancelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,7 +9,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 /* The values that are gone through channel by channel, which stay in cache meanwhile. */
 #define TILE_BYTES (256 * SGM_KIB)
@@ -25,7 +24,6 @@ typedef struct edf_writer {
     int width;
     bool has_scale; /* one was asked for */
     sgm_output *spool;
-    sgm_file spooled; /* the same file, for reading */
     sgm_edf_values *values;
     sgm_edf_range *ranges;
     sgm_edf_lists lists;
@@ -82,17 +80,6 @@ static void guess_grid(const sgm_recording *source, const sgm_signal *signal, in
     }
 }
 
-static sgm_status open_spool(const sgm_writer *writer, edf_writer *own)
-{
-    SGM_TRY(sgm_output_open_named(writer->path, NULL, true, &own->spool));
-    SGM_TRY(sgm_file_open(own->spool->temporary, &own->spooled));
-    if (unlink(own->spool->temporary) == 0) {
-        free(own->spool->temporary);
-        own->spool->temporary = NULL;
-    }
-    return SGM_OK;
-}
-
 static sgm_status check_signal(const sgm_writer *writer, double scale)
 {
     const sgm_signal *signal = writer->signal;
@@ -133,7 +120,7 @@ sgm_status sgm_edf_start(sgm_writer *writer, const sgm_writer_options *options)
         if (!own->has_scale)
             guess_grid(options->source, signal, i, &own->values[i]);
     }
-    return open_spool(writer, own);
+    return sgm_output_open_spool_beside(writer->path, &own->spool);
 }
 
 static bool is_on_grid(column own, const sgm_edf_values *values)
@@ -248,8 +235,11 @@ static sgm_status write_records(sgm_writer *writer, edf_writer *own)
     for (int64_t first = 0; first < own->records.count; first += step) {
         const int64_t count = sgm_min(step, own->records.count - first);
         const int64_t instants = sgm_min(count * run, signal->length - first * run);
-        SGM_TRY(sgm_file_read(&own->spooled, first * run * instant_bytes(signal),
-                              instants * instant_bytes(signal), own->inputs));
+        if (writer->progress &&
+            !writer->progress(writer->user, (double)first / (double)own->records.count))
+            return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
+        SGM_TRY(sgm_output_take_back(own->spool, first * run * instant_bytes(signal),
+                                     instants * instant_bytes(signal), own->inputs));
         for (int64_t i = 0; i < count; i++) {
             char *record = own->outputs + i * record_bytes;
             put_record(signal, own, (sgm_range){i * run, sgm_min((i + 1) * run, instants)}, record);
@@ -348,7 +338,6 @@ void sgm_edf_discard(void *state)
 {
     edf_writer *own = state;
     sgm_output_close(own->spool);
-    sgm_file_close(&own->spooled);
     free(own->values);
     free(own->ranges);
     free(own->lists.text);

@@ -137,7 +137,8 @@ static void accumulate(sgm_device *device, const void *subject)
     const sgm_array block = with_noise(sgm_planar(NULL, SGM_F32, CHANNELS, SAMPLES));
     double matrix[CHANNELS * CHANNELS] = {0};
     sgm_moments moments[CHANNELS] = {0};
-    sgm_channel_health health[CHANNELS] = {0};
+    const sgm_channel_health health = {sizeof health, NULL, (double[CHANNELS]){0},
+                                       (double[CHANNELS]){0}};
     sgm_covariance *sums[2] = {NULL, NULL};
     sgm_plan *plan = NULL;
     for (int i = 0; i < 2; i++) {
@@ -148,10 +149,10 @@ static void accumulate(sgm_device *device, const void *subject)
     STEP(sgm_covariance_read(sums[0], matrix, NULL));
     STEP(sgm_moments_plan(device, &block, NULL, &plan));
     STEP(sgm_moments_add(plan, NULL, &block, moments));
-    STEP(sgm_judge_channels(device, &block, NULL, NULL, health));
+    STEP(sgm_judge_channels(device, &block, NULL, NULL, &health));
     witness(matrix, sizeof matrix);
     witness(moments, sizeof moments);
-    witness(&health[1].ratio, sizeof(double));
+    witness(&health.ratios[1], sizeof(double));
     sgm_plan_free(plan);
     sgm_covariance_free(sums[0]);
     sgm_covariance_free(sums[1]);

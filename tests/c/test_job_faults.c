@@ -110,11 +110,12 @@ static void statistics(sgm_recording *recording, sgm_pipeline *pipeline)
 static void of_channels(sgm_recording *recording, sgm_pipeline *pipeline)
 {
     double matrix[CHANNELS * CHANNELS] = {0};
-    sgm_channel_health health[CHANNELS] = {0};
+    const sgm_channel_health health = {sizeof health, NULL, (double[CHANNELS]){0},
+                                       (double[CHANNELS]){0}};
     STEP(sgm_job_covariance(recording, pipeline, &in_chunks, 1, matrix, NULL));
     witness(matrix, sizeof matrix);
-    STEP(sgm_job_judge_channels(recording, pipeline, &in_chunks, NULL, health));
-    witness(&health[1].level, sizeof(double));
+    STEP(sgm_job_judge_channels(recording, pipeline, &in_chunks, NULL, &health));
+    witness(&health.levels[1], sizeof(double));
     if (has_lapacke)
         STEP(sgm_job_fit_matrix(recording, pipeline, &in_chunks, "whiten", matrix, &(int64_t){0}));
     witness(matrix, sizeof matrix);

@@ -117,10 +117,10 @@ def some_steps(words, count, last=0):
 
 
 def assert_same(found, whole):
-    """Ogg has a random serial number, and PDF the time."""
+    """Ogg has a random serial number, and PDF and tar the time."""
     assert found.keys() == whole.keys()
     for name, data in found.items():
-        if name.endswith((".ogg", ".pdf")):
+        if name.endswith((".ogg", ".pdf", ".sigmf")):
             assert abs(len(data) - len(whole[name])) < 16
         else:
             assert data == whole[name], name
@@ -201,7 +201,8 @@ def test_an_input_that_shrinks_is_an_error(bench, words):
     # libsndfile parses CAF's chunks in a loop, which a failed read must end.
     for step in some_steps(words, count, last=count if "caf" in words else 1):
         done, _ = attempt(bench, words, "shrink", step)
-        if "ephys" in words and done.returncode == 0:  # it was a file that the samples do without
+        if done.returncode == 0:  # only annotations or times were lost
+            assert "ephys" in words or (words.startswith("info") and "shrank" in done.stderr)
             assert outputs() == whole
             continue
         assert_told(done, "shrank")

@@ -33,7 +33,7 @@ sgm_levels sgm_levels_of(sgm_type type, int64_t rows, int64_t length, int64_t sp
 /* The samples that a page of the finest level covers, unless it is the last. */
 static inline int64_t sgm_page_span(const sgm_levels *levels)
 {
-    return levels->at[0].span * levels->page_buckets;
+    return levels->at[0].span * sgm_clamp(levels->at[0].buckets, 1, levels->page_buckets);
 }
 
 static inline sgm_range sgm_page_buckets(const sgm_levels *levels, int level, int64_t page)

@@ -362,6 +362,16 @@ static void every_level_keeps_the_last_sample_and_skips_nan(void **state)
     finish(&own);
 }
 
+/* A file's header may give any span up to the longest signal's. */
+static void a_page_spans_little_more_than_the_signal(void **state)
+{
+    (void)state;
+    for (int64_t span = SGM_LEAST_BUCKET; span <= SGM_MAX_POSITION; span *= 2) {
+        const sgm_levels levels = sgm_levels_of(SGM_I16, 3, 100000, span);
+        assert_in_range(sgm_page_span(&levels), span, 100000 + span);
+    }
+}
+
 static void bad_queries_are_refused(void **state)
 {
     rig own = describe(SGM_I16, 2, 100);
@@ -400,6 +410,7 @@ int main(void)
         cmocka_unit_test(impatient_queries_add_up_to_the_whole),
         cmocka_unit_test(a_cancelled_build_keeps_its_work),
         cmocka_unit_test(every_level_keeps_the_last_sample_and_skips_nan),
+        cmocka_unit_test(a_page_spans_little_more_than_the_signal),
         cmocka_unit_test(bad_queries_are_refused),
     };
     return run_on_devices(tests, SGM_COUNT_OF(tests));

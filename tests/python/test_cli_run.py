@@ -151,6 +151,14 @@ def test_integer_output_rounds_saturates_and_says_so(device):
     assert "1 NaN written as 0" in nans
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_values_beside_a_tie_round_to_the_nearest(device, dtype):
+    ties = np.array([*np.arange(-4.5, 5), 2**22 + 0.5, -(2**22) - 1.5], dtype)
+    values = np.concatenate([np.nextafter(ties, ties - 1), ties, np.nextafter(ties, ties + 1)])
+    result = filtered(values[None], "--dtype", "int32", "--device", device)
+    np.testing.assert_array_equal(result[0], np.rint(values))
+
+
 def test_scale_is_the_value_of_a_stored_unit():
     result = filtered(np.float32([[1, -2.5, 100]]), "--dtype", "int16", "--scale", 0.25)
     assert (result.dtype, result.tolist()) == (np.int16, [[4, -10, 400]])
@@ -216,7 +224,7 @@ def test_raw_complex_files_keep_or_change_their_type(channels):
 @pytest.mark.parametrize(
     ("words", "naming"),
     [
-        ("run in.npy out.wav --rate 8k", "write .npy"),
+        ("run in.npy out.wav --rate 8k", ".cf32, .npy or .dat"),
         ("run in.npy out.npy --dtype float32", "complex --dtype"),
     ],
 )

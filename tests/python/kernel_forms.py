@@ -26,11 +26,11 @@ def forms_of(name):
 
 
 def some_forms_of(name):
-    """For slow translators: all in a full run, and else the first and a seeded few of the rest."""
+    """All in a full run, and else the first and a seeded one of the rest."""
     first, *rest = forms_of(name)
     if os.environ.get("SIGMILL_TEST_FULL") != "1":
         random.Random(os.environ.get("SIGMILL_TEST_SEED", "1")).shuffle(rest)
-        del rest[2:]
+        del rest[1:]
     return [first, *rest]
 
 

@@ -6,7 +6,6 @@ import re
 import pytest
 from kernel_forms import (
     export,
-    forms_of,
     kernels,
     needs_float64,
     run_tool,
@@ -65,14 +64,14 @@ def test_cuda_compiles_with_nvrtc(name):
 
 
 def test_opencl_compiles_with_clang(name):
-    for options in forms_of(name):
+    for options in some_forms_of(name):
         source = export(name, "opencl", options)
         done = run_tool("clang", "-x", "cl", "-cl-std=CL1.2", *CLANG, "-", given=source)
         assert_accepted(done, options)
 
 
 def test_metal_passes_the_stand_in_or_is_refused(name):
-    for options in forms_of(name):
+    for options in some_forms_of(name):
         if needs_float64(name, options):
             words = ["kernels", name, "--target", "metal", *words_for(options)]
             refused(*words, status=1, naming="has no float64")

@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 import zlib
 
@@ -9,6 +10,9 @@ pytest.register_assert_rewrite("program")
 from program import BUILD, devices  # noqa: E402
 
 os.environ["XDG_CACHE_HOME"] = str(BUILD / "cache")
+
+# A shell's background jobs ignore SIGINT, and would pass that on to the programs under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The package as it was built, for the processes that tests start too.
 sys.path.insert(0, str(BUILD / "python"))

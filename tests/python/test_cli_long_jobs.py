@@ -33,12 +33,7 @@ ENDLESS = {
 def on_a_terminal(words):
     sparse_file("in.dat", 3600 * SECOND)
     ours, theirs = pty.openpty()
-    process = subprocess.Popen(
-        command(*words),
-        stderr=theirs,
-        # A shell's background jobs inherit an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
+    process = subprocess.Popen(command(*words), stderr=theirs)
     try:
         yield process, ours
     finally:

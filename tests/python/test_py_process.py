@@ -108,26 +108,29 @@ def test_threads_share_plans_while_they_are_evicted(threads, monkeypatch):
 def test_another_thread_runs_during_a_call_and_its_signal_stops_it(error):
     # Minutes of work in 8 MB: each of the rows is the same memory.
     rows = np.broadcast_to(noise(1, 2_000_000), (60_000, 2_000_000))
-    median, expected = sm.median, np.median(rows[0])
+    median, expected, caller = sm.median, np.median(rows[0]), threading.get_ident()
 
     def handle(*_):
         raise error
 
     def interrupt():
-        """By the processor's time, so that the call has begun however busy the machine is."""
+        """After the planning, and by the processor's time, so that the call has begun however
+        busy the machine is."""
+        while sys._current_frames()[caller].f_code is not _work.Work.run.__code__:
+            time.sleep(0.01)
         start = time.process_time()
         while time.process_time() < start + 0.2:
             time.sleep(0.01)
         os.kill(os.getpid(), signal.SIGUSR1)
 
     before = signal.signal(signal.SIGUSR1, handle)
-    thread = threading.Thread(target=interrupt)
+    thread = threading.Thread(target=interrupt, daemon=True)
     try:
         thread.start()
         with pytest.raises(error) as raised:
             median(rows, device="cpu")
     finally:
-        thread.join()
+        thread.join(10)
         signal.signal(signal.SIGUSR1, before)
     assert isinstance(raised.value.__context__, CancelledError)
     assert median(rows[0]) == pytest.approx(expected)

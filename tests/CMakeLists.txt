@@ -4,7 +4,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB programs CONFIGURE_DEPENDS c/test_*.c)
 file(GLOB support CONFIGURE_DEPENDS c/support/*.c)
 if(SIGMILL_MINIMAL)
-  list(FILTER programs EXCLUDE REGEX "/test_(io|job|json|pyramid)[^/]*$")
+  list(FILTER programs EXCLUDE REGEX "/test_(csv|io|job|json|pyramid)[^/]*$")
 endif()
 if(APPLE) # its linker has no --wrap
   list(FILTER programs EXCLUDE REGEX "/test_(json|realtime|[a-z_]*faults[a-z_]*)\\.c$")
@@ -48,8 +48,10 @@ if(NOT APPLE)
   endforeach()
 endif()
 
-target_sources(test_csv PRIVATE ../cli/shell/csv.c)
-target_include_directories(test_csv PRIVATE ../cli)
+if(TARGET test_csv)
+  target_sources(test_csv PRIVATE ../cli/shell/csv.c)
+  target_include_directories(test_csv PRIVATE ../cli)
+endif()
 
 # scripts/fuzz has a build of its own. This one is for the compiler's warnings and the linter.
 if(NOT SIGMILL_MINIMAL)

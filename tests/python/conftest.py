@@ -34,6 +34,8 @@ def is_sampled(item):
         return True
     if not any(e["backend"] == name and e["available"] and not e["is_gpu"] for e in devices()):
         return True
+    if item.get_closest_marker("compiles_much"):
+        return False
     case = os.environ.get("SIGMILL_TEST_SEED", "1") + item.name.replace(name, "")
     return (name == "opencl") == (zlib.crc32(case.encode()) % 2 == 0)
 

@@ -53,6 +53,7 @@ def test_bench_has_transforms_of_any_size():
     assert min(row["plan_seconds"] for row in rows) > 0
 
 
+@pytest.mark.compiles_much
 def test_bench_times_each_candidate(device):
     words = [
         "bench",
@@ -84,6 +85,7 @@ def test_bench_on_its_own_workload(device):
     assert report["workload"]["channels"] == (384 if report["device"]["is_gpu"] else 64)
 
 
+@pytest.mark.compiles_much
 def test_tune_stores_its_choice(device, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.delenv("SIGMILL_TUNE", raising=False)

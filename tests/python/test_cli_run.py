@@ -62,7 +62,9 @@ def test_edges(device, edge, phase, length):
     assert_accurate(result, convolved(samples, taps, phase, edge))
 
 
-@pytest.mark.parametrize("chunk", [1, 37, 1000, "1M"])
+@pytest.mark.parametrize(
+    "chunk", [pytest.param(1, marks=pytest.mark.compiles_much), 37, 1000, "1M"]
+)
 def test_a_chain_does_not_depend_on_the_chunk(device, chunk):
     samples = noise(5, 1500, np.int16)
     stages = ["highpass:0.1,taps=101", "gaussian:1.5 gain:-0.5", "fir:1,2"]

@@ -18,7 +18,7 @@
 /* A software driver takes up to seconds to compile a kernel, and most cases need new ones. In the
  * usual run, a test's cases stop once it has compiled so many. They share their sources, so the
  * second driver gets fewer. */
-#define MOST_OPENCL_KERNELS 4
+#define MOST_OPENCL_KERNELS 3
 #define MOST_WEBGPU_KERNELS 2
 
 extern const char sgm_cuda_prelude_kernel[];

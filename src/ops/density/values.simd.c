@@ -158,7 +158,7 @@ static int64_t find_hits(const int32_t *cells, int64_t count, const int32_t *giv
         UNROLL
         for (int j = 0; j < SGM_SET_RANKS; j++)
             is_hit |= own == wanted[j];
-        if (!lane_bits((vector_mask)is_hit | (vector_mask)is_hit << 32))
+        if (!lane_bits((vector_mask)is_hit != 0))
             continue;
         for (int64_t j = 0; j < sgm_min(count - i, 2 * LANES); j++) {
             hits[found] = (int32_t)(i + j);

@@ -203,15 +203,15 @@ TARGETS = {
     cache: [],
     edf: ["io/edf/*"],
     fcs: ["io/fcs/*"],
-    npy: ["io/npy*"],
-    openephys: ["io/openephys/*", "io/npy_header.c"],
+    npy: ["io/npy/*"],
+    openephys: ["io/openephys/*", "io/npy/header.c"],
     pyramid: [],
     sigmf: ["io/sigmf/*", "io/datatype.c"],
     sigmf_archive: ["io/sigmf/*"],
-    spikeglx: ["io/spikeglx*"],
+    spikeglx: ["io/spikeglx/*"],
     stages: ["pipeline/stages/*", "design/window*"],
     table: ["io/table/*"],
-    wav_stream: ["io/wav_stream.c"],
+    wav_stream: ["io/pipe/wav.c"],
 }
 
 

@@ -1,7 +1,7 @@
 #include "io/openephys/column.h"
 
 #include "base/memory.h"
-#include "io/npy_header.h"
+#include "io/npy/header.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* NumPy's .npy arrays, as recordings and as whole outputs. */
 #include "base/memory.h"
-#include "io/npy_header.h"
+#include "io/npy/header.h"
 #include "io/output.h"
 
 #include <stdio.h>

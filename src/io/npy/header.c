@@ -1,4 +1,4 @@
-#include "io/npy_header.h"
+#include "io/npy/header.h"
 
 #include "base/memory.h"
 #include "io/output.h"

@@ -1,7 +1,7 @@
 /* The text of a SpikeGLX .meta file: lines of key=value, where a key that starts with ~ holds a
  * table, (header)(row)(row)... Errors name the file and the key. */
-#ifndef SGM_IO_META_H
-#define SGM_IO_META_H
+#ifndef SGM_IO_SPIKEGLX_META_H
+#define SGM_IO_SPIKEGLX_META_H
 
 #include "base/error.h"
 

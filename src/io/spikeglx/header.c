@@ -1,6 +1,6 @@
 /* What a SpikeGLX .meta says of any stream: its channels, their names and scale, and its rate. */
 #include "base/memory.h"
-#include "io/spikeglx.h"
+#include "io/spikeglx/spikeglx.h"
 
 #include <math.h>
 #include <string.h>

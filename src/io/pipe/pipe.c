@@ -1,6 +1,6 @@
 /* A recording that comes through a pipe: raw samples or WAV, in order and of unknown length. */
 #include "base/memory.h"
-#include "io/audio.h"
+#include "io/audio/audio.h"
 #include "io/flat.h"
 #include "io/output.h"
 

@@ -1,4 +1,4 @@
-#include "io/meta.h"
+#include "io/spikeglx/meta.h"
 
 #include "base/memory.h"
 #include "base/sizes.h"

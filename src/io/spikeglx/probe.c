@@ -2,7 +2,7 @@
  * from before 2023 state little of that, so it comes from what is known of the probe's model. */
 #include "base/memory.h"
 #include "base/text.h"
-#include "io/spikeglx.h"
+#include "io/spikeglx/spikeglx.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Opening a SpikeGLX pair by either of its names. */
-#include "io/spikeglx.h"
+#include "io/spikeglx/spikeglx.h"
 
 #include "base/memory.h"
 

@@ -1,7 +1,7 @@
 /* WAV whose length is not known in advance. libsndfile writes none to a pipe, and stops reading one
  * at the made-up size in its header, so the headers are handled here. */
 #include "base/memory.h"
-#include "io/audio.h"
+#include "io/audio/audio.h"
 #include "io/flat.h"
 #include "io/output.h"
 

@@ -1,7 +1,7 @@
 /* Reading audio files. Integer samples keep their type, with the gain that makes them full scale.
  */
 #include "base/memory.h"
-#include "io/audio.h"
+#include "io/audio/audio.h"
 #include "io/flat.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "base/printing.h"
 #include "io/output.h"
-#include "io/spikeglx.h"
+#include "io/spikeglx/spikeglx.h"
 
 #include <math.h>
 #include <openssl/evp.h>

@@ -1,6 +1,6 @@
 /* Writing audio files. */
 #include "base/memory.h"
-#include "io/audio.h"
+#include "io/audio/audio.h"
 #include "io/flat.h"
 #include "io/output.h"
 

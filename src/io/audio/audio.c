@@ -1,5 +1,5 @@
 /* Audio files: the link between libsndfile and our own files. */
-#include "io/audio.h"
+#include "io/audio/audio.h"
 
 #include "io/output.h"
 

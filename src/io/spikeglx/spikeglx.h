@@ -3,7 +3,7 @@
 #define SGM_IO_SPIKEGLX_H
 
 #include "io/flat.h"
-#include "io/meta.h"
+#include "io/spikeglx/meta.h"
 
 /* Our own keys, and the version of their meaning. */
 #define SGM_GLX_KEYS_VERSION 1

@@ -18,14 +18,12 @@ enum {
     MOST_CALLS = 1000
 };
 
-/* One value of a very long transform takes plain loops a good part of this. */
-static const double check_seconds = 1;
-
-/* Clocks rise during the warm-up. A timing spans enough calls to hide the launch of the first. */
-static const double warm_seconds = 0.05;
-static const double gpu_warm_seconds = 0.5;
-static const double timing_seconds = 0.01;
-static const double row_seconds = 0.3;
+/* Shares of a row's budget. Clocks rise during the warm-up, and a timing spans enough calls to hide
+ * the launch of the first. */
+static const double warm_share = 0.05;
+static const double gpu_warm_share = 0.5;
+static const double timing_share = 0.01;
+static const double timings_share = 0.3;
 
 bool has_own_memory(const sgm_device *device)
 {
@@ -204,7 +202,7 @@ static outcome fetch_output(const trial *test, int64_t channel, int64_t index, d
     return DONE;
 }
 
-outcome check_result(const trial *test, const sgm_plan *plan)
+outcome check_result(const trial *test, const sgm_plan *plan, double budget)
 {
     const sgm_array *output = &test->task.output;
     double seconds = 0;
@@ -213,7 +211,7 @@ outcome check_result(const trial *test, const sgm_plan *plan)
     TRY(time_calls(test, plan, 1, &seconds));
 
     uint64_t random = 2;
-    const double end = clock_seconds() + check_seconds;
+    const double end = clock_seconds() + budget;
     for (int spot = 0; spot < FEWEST_SPOTS || (spot < SPOTS && clock_seconds() < end); spot++) {
         const int64_t channel = spot_at(spot, output->size[0], &random);
         const int64_t index = spot_at(spot, value_count(output) / output->size[0], &random);
@@ -229,17 +227,17 @@ outcome check_result(const trial *test, const sgm_plan *plan)
     return DONE;
 }
 
-outcome median_time(const trial *test, const sgm_plan *plan, double *seconds)
+outcome median_time(const trial *test, const sgm_plan *plan, double budget, double *seconds)
 {
     const bool is_gpu = sgm_device_describe(test->device)->is_gpu;
-    const double warm = clock_seconds() + (is_gpu ? gpu_warm_seconds : warm_seconds);
+    const double warm = clock_seconds() + budget * (is_gpu ? gpu_warm_share : warm_share);
     int calls = 1;
     do {
         TRY(time_calls(test, plan, calls, seconds));
-        calls = (int)fmin(MOST_CALLS, ceil(timing_seconds / *seconds));
+        calls = (int)fmin(MOST_CALLS, 1 + floor(budget * timing_share / *seconds));
     } while (clock_seconds() < warm);
 
-    const double end = clock_seconds() + row_seconds;
+    const double end = clock_seconds() + budget * timings_share;
     double timings[MOST_TIMINGS];
     int count = 0;
     while (count < FEWEST_TIMINGS || (count < MOST_TIMINGS && clock_seconds() < end))

@@ -33,10 +33,11 @@ outcome plan_trial(trial *test, const char *candidate, sgm_plan **plan);
 /* Makes `calls` calls one after the other, waits for them, and gives the time of one. */
 outcome time_calls(const trial *test, const sgm_plan *plan, int calls, double *seconds);
 
-/* Fails unless the output agrees with the row's plain loops, at places all over it. */
-outcome check_result(const trial *test, const sgm_plan *plan);
+/* Fails unless the output agrees with the row's plain loops, at places all over it. `budget` is
+ * the seconds after which a few places are enough. */
+outcome check_result(const trial *test, const sgm_plan *plan, double budget);
 
-/* The median time of a call, once warm. */
-outcome median_time(const trial *test, const sgm_plan *plan, double *seconds);
+/* The median time of a call, once warm, found in about `budget` seconds or less. */
+outcome median_time(const trial *test, const sgm_plan *plan, double budget, double *seconds);
 
 #endif

@@ -22,6 +22,8 @@ static const command_option options[] = {
      INTO(candidate, OPTION_TEXT)},
     {"all-candidates", NULL, "time every candidate that accepts a row",
      INTO(all_candidates, OPTION_FLAG)},
+    {"seconds", "S", "about the most to spend on checking a row, and again on timing it",
+     INTO(seconds, OPTION_NUMBER), .fallback = "1"},
     {0},
 };
 
@@ -37,8 +39,8 @@ typedef struct benchmark {
 static outcome measure(benchmark *bench, const trial *test, const sgm_plan *plan, bool is_chosen)
 {
     double seconds = 0;
-    TRY(check_result(test, plan));
-    TRY(median_time(test, plan, &seconds));
+    TRY(check_result(test, plan, bench->asked->seconds));
+    TRY(median_time(test, plan, bench->asked->seconds, &seconds));
     add_result(&bench->table, test, plan ? sgm_plan_choice(plan) : NULL, is_chosen, seconds);
     return DONE;
 }

@@ -9,6 +9,9 @@ extern const char sgm_repack_kernel[];
 #define THREADS 256
 #define EACH 4
 
+/* Of a square that a group turns, with THREADS * EACH elements. */
+#define SIDE 32
+
 typedef struct repack_args {
     sgm_kernel_view from, to;
     uint32_t rows, width;
@@ -41,18 +44,31 @@ static sgm_view widest(const sgm_view *view)
     };
 }
 
+/* A few rows or samples fill too little of a square, and the cache serves them as they are. */
+static bool is_turned(const sgm_view *from)
+{
+    const size_t size = sgm_type_size(from->type);
+    return (size == 4 || size == 8) && from->width == 1 && sgm_abs(from->row_stride) == 1 &&
+           sgm_min(from->rows, from->samples) >= SIDE / 2;
+}
+
 static sgm_status launch_repack(sgm_queue *queue, const sgm_view *from, const sgm_view *to)
 {
+    const int64_t size = (int64_t)sgm_type_size(to->type);
+    const bool turns = is_turned(from);
     const sgm_kernel kernel = {
         .name = "repack",
         .text = sgm_repack_kernel,
         .precision = SGM_F32,
         .threads = THREADS,
-        .defines = {{"BYTES", (int64_t)sgm_type_size(to->type)}, {"EACH", EACH}},
+        .shared_bytes = turns ? size * SIDE * (SIDE + 1) : 0,
+        .defines = {{"BYTES", size}, {"EACH", EACH}, {"TURNS", turns}},
     };
     repack_args args = {.rows = (uint32_t)to->rows, .width = (uint32_t)to->width};
     sgm_launch launch = {
-        .groups = sgm_divide_up(to->rows * to->samples * to->width, (int64_t)THREADS * EACH),
+        .groups = turns
+                      ? sgm_divide_up(to->rows, SIDE) * sgm_divide_up(to->samples, SIDE)
+                      : sgm_divide_up(to->rows * to->samples * to->width, (int64_t)THREADS * EACH),
         .args = &args,
         .args_size = sizeof args,
     };

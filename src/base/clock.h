@@ -1,4 +1,4 @@
-/* Time, for the tuner. */
+/* Time, for trials and deadlines. */
 #ifndef SGM_BASE_CLOCK_H
 #define SGM_BASE_CLOCK_H
 

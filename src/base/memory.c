@@ -37,6 +37,15 @@ void *sgm_allocate_samples(int64_t count, size_t size)
     return memory;
 }
 
+void *sgm_reallocate(void *memory, int64_t count, size_t size)
+{
+    int64_t bytes = 0;
+    if (count < 0 || !sgm_multiply(count, (int64_t)size, &bytes))
+        return out_of_memory(count, size);
+    void *moved = realloc(memory, (size_t)sgm_max(bytes, 1));
+    return moved ? moved : out_of_memory(count, size);
+}
+
 char *sgm_format(const char *format, ...)
 {
     char *text = NULL;

@@ -16,6 +16,9 @@ void *sgm_allocate(int64_t count, size_t size);
 /* `count` uninitialised items at a multiple of SGM_ALIGNMENT, for samples. */
 void *sgm_allocate_samples(int64_t count, size_t size);
 
+/* Room for `count` items, with those of `memory`, which may be NULL and is kept if this fails. */
+void *sgm_reallocate(void *memory, int64_t count, size_t size);
+
 /* A new string. */
 char *sgm_format(const char *format, ...) SGM_PRINTF(1);
 

@@ -1,6 +1,5 @@
 #include "base/printing.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,3 +52,9 @@ FILE *sgm_open_text(char **text, size_t *size)
     return open_memstream(text, size);
 }
 #endif
+
+bool sgm_close_text(FILE *file)
+{
+    const bool is_spoilt = ferror(file);
+    return fclose(file) == 0 && !is_spoilt;
+}

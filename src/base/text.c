@@ -11,15 +11,42 @@
 #include <xlocale.h>
 #endif
 
-int sgm_choice_index(const char *choices, const char *text)
+int sgm_compare_folded(const char *a, const char *b, size_t most)
 {
+    for (size_t i = 0; i < most; i++) {
+        const int order = (unsigned char)sgm_lower(a[i]) - (unsigned char)sgm_lower(b[i]);
+        if (order != 0 || !a[i])
+            return order;
+    }
+    return 0;
+}
+
+bool sgm_starts_as(const char *text, const char *start)
+{
+    return sgm_compare_folded(text, start, strlen(start)) == 0;
+}
+
+static int find_choice(const char *choices, const char *text,
+                       int (*compare)(const char *, const char *, size_t))
+{
+    const size_t wanted = strlen(text);
     for (int index = 0; *choices; index++) {
         const size_t length = strcspn(choices, "|");
-        if (strlen(text) == length && strncmp(choices, text, length) == 0)
+        if (length == wanted && compare(choices, text, length) == 0)
             return index;
         choices += length + (choices[length] == '|');
     }
     return -1;
+}
+
+int sgm_choice_index(const char *choices, const char *text)
+{
+    return find_choice(choices, text, strncmp);
+}
+
+bool sgm_is_among(const char *text, const char *choices)
+{
+    return find_choice(choices, text, sgm_compare_folded) >= 0;
 }
 
 sgm_status sgm_parse_number(const char *text, double *value)

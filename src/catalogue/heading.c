@@ -65,8 +65,7 @@ sgm_status sgm_heading_write(const char *name, const sgm_target *target,
     FILE *out = sgm_open_text(heading, &size);
     if (out) {
         write_all(out, name, target, source);
-        const bool is_whole = !ferror(out);
-        if (fclose(out) == 0 && is_whole && *heading)
+        if (sgm_close_text(out) && *heading)
             return SGM_OK;
     }
     free(*heading);

@@ -92,7 +92,7 @@ static void unmix(const void *parameters, const double *block, int64_t channel, 
 sgm_status sgm_compensate(sgm_device *device, const sgm_array *events, const int64_t *channels,
                           int64_t channel_count, const double *spillover)
 {
-    sgm_events chosen;
+    sgm_event_array chosen;
     SGM_TRY(sgm_transform_open(events, channels, channel_count, &chosen));
     SGM_REQUIRE(spillover);
     if (chosen.count > MOST_CHANNELS)

@@ -1,5 +1,6 @@
 /* PeacoQC's first three steps: the bins, each channel's density in each, and its peaks. */
 #include "base/memory.h"
+#include "base/progress.h"
 #include "cytometry/run.h"
 #include "cytometry/stage.h"
 #include "ops/density/density.h"
@@ -59,7 +60,7 @@ static sgm_density_options options_for(int64_t segment, int64_t hop, bool skip_z
     return options;
 }
 
-static sgm_status make_plan(const sgm_events *events, sgm_device *device, pass *own)
+static sgm_status make_plan(const sgm_event_array *events, sgm_device *device, pass *own)
 {
     const sgm_array shape = sgm_planar(NULL, SGM_F64, events->count, events->all.samples);
     const sgm_array placed = events->all.buffer ? sgm_in_buffer(shape, events->all.buffer) : shape;
@@ -70,7 +71,7 @@ static sgm_status open_pass(const search *job, pass *own, sgm_density_options op
 {
     close_pass(own);
     own->options = options;
-    const sgm_events *events = &job->run->events;
+    const sgm_event_array *events = &job->run->events;
     const int64_t batch = sgm_event_stage_batch(&job->stage);
     const int64_t fit =
         batch >= events->all.samples ? INT64_MAX : (batch - options.segment) / options.hop + 1;
@@ -88,7 +89,7 @@ static sgm_status open_pass(const search *job, pass *own, sgm_density_options op
 /* The outputs are then [channels, these sets, ...]. */
 static sgm_status run_pass(search *job, const pass *own, sgm_range sets)
 {
-    const sgm_events *events = &job->run->events;
+    const sgm_event_array *events = &job->run->events;
     const sgm_density_options *options = &own->options;
     const sgm_range needed = {
         sets.begin * options->hop,
@@ -107,13 +108,6 @@ static sgm_status run_pass(search *job, const pass *own, sgm_range sets)
     return sgm_submit(own->plan, &call);
 }
 
-static sgm_status report(const sgm_qc_run *run, double fraction)
-{
-    if (run->options.progress && !run->options.progress(run->options.user, fraction))
-        return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
-    return SGM_OK;
-}
-
 /* The first channel that has the fewest values other than zero, and their number. */
 typedef struct sparsest {
     int64_t channel, others;
@@ -129,7 +123,7 @@ static double most_bins(const sgm_peacoqc_options *options, sparsest found)
  * batch. Counting ends as soon as every channel fills max_bins, which in a long run is early. */
 static sgm_status count_others(search *job, const sgm_plan *plan, int64_t *counts, sparsest *found)
 {
-    const sgm_events *events = &job->run->events;
+    const sgm_event_array *events = &job->run->events;
     const sgm_peacoqc_options *options = &job->run->options;
     const sgm_array zeros = sgm_planar(counts + events->count, SGM_I64, events->count, 1);
     const int64_t batch = sgm_event_stage_batch(&job->stage);
@@ -145,14 +139,14 @@ static sgm_status count_others(search *job, const sgm_plan *plan, int64_t *count
             if (c == 0 || counts[c] < found->others)
                 *found = (sparsest){c, counts[c]};
         }
-        SGM_TRY(report(job->run, 0));
+        SGM_TRY(sgm_report(options->progress, options->user, 0));
     }
     return SGM_OK;
 }
 
 static sgm_status find_sparsest(search *job, sparsest *found)
 {
-    const sgm_events *events = &job->run->events;
+    const sgm_event_array *events = &job->run->events;
     sgm_histogram_options zeros = SGM_HISTOGRAM_DEFAULTS;
     zeros.bins = 1;
     zeros.low = 0;
@@ -305,7 +299,8 @@ static sgm_status search_bins(search *job)
     for (sgm_range bins = {0, 0}; bins.end < total;) {
         bins = (sgm_range){bins.end, sgm_min(bins.end + job->peaks.room, total)};
         SGM_TRY(search_batch(job, bins));
-        SGM_TRY(report(run, (double)bins.end / (double)total));
+        SGM_TRY(
+            sgm_report(run->options.progress, run->options.user, (double)bins.end / (double)total));
     }
     for (int64_t c = 0; c < run->events.count; c++)
         run->is_constant[c] = job->least[c] == job->most[c];

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "device/buffer.h"
 
-static sgm_status check_chosen(const sgm_events *events, bool *seen)
+static sgm_status check_chosen(const sgm_event_array *events, bool *seen)
 {
     for (int64_t i = 0; i < events->count; i++) {
         const int64_t row = events->chosen[i];
@@ -21,14 +21,14 @@ static sgm_status check_chosen(const sgm_events *events, bool *seen)
 }
 
 sgm_status sgm_events_open(const sgm_array *array, const int64_t *channels, int64_t count,
-                           sgm_events *events)
+                           sgm_event_array *events)
 {
     SGM_TRY(sgm_check_shape(array, "the array of events"));
     if (array->axes != 2 || sgm_type_is_complex(array->type))
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "the events are %s with %d axes; they must be real, and [channels, events]",
                         sgm_type_name(array->type), array->axes);
-    *events = (sgm_events){.chosen = channels, .count = channels ? count : array->size[0]};
+    *events = (sgm_event_array){.chosen = channels, .count = channels ? count : array->size[0]};
     SGM_TRY(
         sgm_block_view(array, "the array of events", SGM_NO_TYPE, array->size[0], &events->all));
     if (events->count < 1)
@@ -43,7 +43,7 @@ sgm_status sgm_events_open(const sgm_array *array, const int64_t *channels, int6
 }
 
 sgm_status sgm_events_open_on_host(const sgm_array *array, const int64_t *channels, int64_t count,
-                                   sgm_events *events)
+                                   sgm_event_array *events)
 {
     SGM_TRY(sgm_events_open(array, channels, count, events));
     if (array->buffer)
@@ -59,7 +59,8 @@ sgm_status sgm_events_open_on_host(const sgm_array *array, const int64_t *channe
             values[i] = (double)((const type *)first)[i * stride]; \
         break
 
-void sgm_events_read(const sgm_events *events, int64_t channel, sgm_range range, double *values)
+void sgm_events_read(const sgm_event_array *events, int64_t channel, sgm_range range,
+                     double *values)
 {
     const void *first = sgm_view_at(&events->all, sgm_events_row(events, channel), range.begin);
     const int64_t stride = events->all.sample_stride;
@@ -79,7 +80,7 @@ void sgm_events_read(const sgm_events *events, int64_t channel, sgm_range range,
     }
 }
 
-void sgm_events_write(const sgm_events *events, int64_t channel, sgm_range range,
+void sgm_events_write(const sgm_event_array *events, int64_t channel, sgm_range range,
                       const double *values)
 {
     void *first = sgm_view_at(&events->all, sgm_events_row(events, channel), range.begin);

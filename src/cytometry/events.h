@@ -8,21 +8,21 @@
 /* Events are taken in blocks of this many, whose rows stay in cache from channel to channel. */
 #define SGM_EVENT_BLOCK 256
 
-typedef struct sgm_events {
+typedef struct sgm_event_array {
     sgm_view all;
     const int64_t *chosen; /* NULL for every channel */
     int64_t count;         /* of the chosen channels */
-} sgm_events;
+} sgm_event_array;
 
 sgm_status sgm_events_open(const sgm_array *array, const int64_t *channels, int64_t count,
-                           sgm_events *events);
+                           sgm_event_array *events);
 
 /* The same, for what cannot take a GPU's array. */
 sgm_status sgm_events_open_on_host(const sgm_array *array, const int64_t *channels, int64_t count,
-                                   sgm_events *events);
+                                   sgm_event_array *events);
 
 /* The array's index of a chosen channel. */
-static inline int64_t sgm_events_row(const sgm_events *events, int64_t channel)
+static inline int64_t sgm_events_row(const sgm_event_array *events, int64_t channel)
 {
     return events->chosen ? events->chosen[channel] : channel;
 }
@@ -34,8 +34,9 @@ static inline sgm_range sgm_event_block(int64_t first, int64_t end)
 }
 
 /* Of a chosen channel on the host. Only float32 and float64 can be written. */
-void sgm_events_read(const sgm_events *events, int64_t channel, sgm_range range, double *values);
-void sgm_events_write(const sgm_events *events, int64_t channel, sgm_range range,
+void sgm_events_read(const sgm_event_array *events, int64_t channel, sgm_range range,
+                     double *values);
+void sgm_events_write(const sgm_event_array *events, int64_t channel, sgm_range range,
                       const double *values);
 
 /* Refuses a value outside `least` to `most`, and NaN. */

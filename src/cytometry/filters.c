@@ -13,7 +13,7 @@
 /* Keeps a height of 0 from being divided by. */
 #define HEIGHT_FLOOR 1e-10
 
-static void find_extremes(const sgm_events *events, sgm_band *bands)
+static void find_extremes(const sgm_event_array *events, sgm_band *bands)
 {
     for (int64_t c = 0; c < events->count; c++)
         bands[c] = (sgm_band){INFINITY, -INFINITY};
@@ -32,7 +32,7 @@ static void find_extremes(const sgm_events *events, sgm_band *bands)
     }
 }
 
-static void keep_inside(const sgm_events *events, const sgm_band *bands, uint8_t *good)
+static void keep_inside(const sgm_event_array *events, const sgm_band *bands, uint8_t *good)
 {
     double values[SGM_EVENT_BLOCK];
     for (int64_t first = 0; first < events->all.samples; first += SGM_EVENT_BLOCK) {
@@ -59,7 +59,7 @@ sgm_status sgm_remove_margins(const sgm_array *events, const sgm_margin_options 
 {
     sgm_margin_options own = SGM_MARGIN_DEFAULTS;
     SGM_TRY(sgm_read_options(&own, sizeof own, options));
-    sgm_events chosen;
+    sgm_event_array chosen;
     SGM_TRY(sgm_events_open_on_host(events, own.channels, own.channel_count, &chosen));
     SGM_TRY(check_ranges("min_range", own.min_range, chosen.count));
     SGM_TRY(check_ranges("max_range", own.max_range, chosen.count));
@@ -79,7 +79,7 @@ sgm_status sgm_remove_margins(const sgm_array *events, const sgm_margin_options 
 }
 
 /* Of the first chosen channel to the second. */
-static void find_ratios(const sgm_events *pair, double b, double *ratios)
+static void find_ratios(const sgm_event_array *pair, double b, double *ratios)
 {
     double heights[SGM_EVENT_BLOCK];
     for (int64_t first = 0; first < pair->all.samples; first += SGM_EVENT_BLOCK) {
@@ -99,7 +99,7 @@ sgm_status sgm_remove_doublets(const sgm_array *events, int64_t area, int64_t he
     SGM_TRY(sgm_check_between("nmad", own.nmad, 0, DBL_MAX));
     SGM_TRY(sgm_check_between("b", own.b, -DBL_MAX, DBL_MAX));
     const int64_t channels[] = {area, height};
-    sgm_events pair;
+    sgm_event_array pair;
     SGM_TRY(sgm_events_open_on_host(events, channels, 2, &pair));
     SGM_REQUIRE(good);
     double *ratios = sgm_allocate_samples(pair.all.samples, sizeof *ratios);
@@ -138,7 +138,7 @@ static void move_run(const sgm_view *all, sgm_range run, int64_t to)
 
 sgm_status sgm_keep_events(sgm_array *events, const uint8_t *good)
 {
-    sgm_events own;
+    sgm_event_array own;
     SGM_TRY(sgm_events_open_on_host(events, NULL, 0, &own));
     SGM_REQUIRE(good);
     int64_t kept = 0;

@@ -174,7 +174,7 @@ sgm_status sgm_logicle(sgm_device *device, const sgm_array *events, const int64_
 {
     sgm_logicle_options own = SGM_LOGICLE_DEFAULTS;
     SGM_TRY(sgm_read_options(&own, sizeof own, options));
-    sgm_events chosen;
+    sgm_event_array chosen;
     SGM_TRY(sgm_transform_open(events, channels, channel_count, &chosen));
     SGM_TRY(sgm_check_between("t", own.t, FLT_MIN, FLT_MAX));
     SGM_TRY(sgm_check_between("m", own.m, FLT_MIN, MOST_DECADES));

@@ -154,7 +154,7 @@ sgm_status sgm_peacoqc(sgm_device *device, const sgm_array *events,
     sgm_peacoqc_options own = SGM_PEACOQC_DEFAULTS;
     SGM_TRY(sgm_read_options(&own, sizeof own, options));
     SGM_TRY(check_options(&own));
-    sgm_events chosen;
+    sgm_event_array chosen;
     SGM_TRY(sgm_events_open(events, own.channels, own.channel_count, &chosen));
     if (chosen.all.samples == 0)
         return sgm_fail(SGM_ERROR_ARGUMENT, "there are no events, and so no bins to judge");

@@ -22,7 +22,7 @@ typedef struct sgm_qc_run {
 
     /* The rest lasts only as long as the call. */
     sgm_peacoqc_options options;
-    sgm_events events;
+    sgm_event_array events;
     double *medians;      /* [channels, bins] */
     bool *is_constant;    /* for each channel */
     sgm_bin_peaks *peaks; /* [channels, bins] */

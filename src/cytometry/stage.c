@@ -12,7 +12,7 @@
 #define GPU_VALUES (64 * SGM_MIB)
 
 /* The chosen channels from `first` on that are neighbours in the array. */
-static sgm_range group_from(const sgm_events *events, int64_t first)
+static sgm_range group_from(const sgm_event_array *events, int64_t first)
 {
     sgm_range group = {first, first + 1};
     while (group.end < events->count &&
@@ -21,7 +21,7 @@ static sgm_range group_from(const sgm_events *events, int64_t first)
     return group;
 }
 
-static sgm_array source_of(const sgm_events *events, sgm_range group, sgm_range range)
+static sgm_array source_of(const sgm_event_array *events, sgm_range group, sgm_range range)
 {
     const int64_t row = sgm_events_row(events, group.begin);
     const sgm_view part =
@@ -30,7 +30,7 @@ static sgm_array source_of(const sgm_events *events, sgm_range group, sgm_range 
 }
 
 sgm_status sgm_event_stage_open(sgm_event_stage *stage, sgm_device *device,
-                                const sgm_events *events)
+                                const sgm_event_array *events)
 {
     *stage = (sgm_event_stage){.events = events, .device = device};
     stage->converters = sgm_allocate(events->count, sizeof(sgm_plan *));
@@ -57,7 +57,7 @@ void sgm_event_stage_close(sgm_event_stage *stage)
 int64_t sgm_event_stage_batch(const sgm_event_stage *stage)
 {
     const sgm_device *device = stage->device;
-    const sgm_events *events = stage->events;
+    const sgm_event_array *events = stage->events;
     int64_t values = sgm_min(GPU_VALUES, device->limits.buffer_bytes / (int64_t)sizeof(double));
     if (sgm_device_is_cpu(device)) {
         /* With many threads, narrow events would take several times their own memory. */

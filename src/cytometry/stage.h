@@ -6,7 +6,7 @@
 #include "sigmill/plan.h"
 
 typedef struct sgm_event_stage {
-    const sgm_events *events;
+    const sgm_event_array *events;
     sgm_device *device;
     /* Chosen channels that are neighbours are converted together. Each such group's plan is at the
      * index of its first channel. */
@@ -18,7 +18,7 @@ typedef struct sgm_event_stage {
 
 /* `device` is not "auto". Close the stage even if this fails. */
 sgm_status sgm_event_stage_open(sgm_event_stage *stage, sgm_device *device,
-                                const sgm_events *events);
+                                const sgm_event_array *events);
 void sgm_event_stage_close(sgm_event_stage *stage);
 
 /* How many events are best taken at once. */

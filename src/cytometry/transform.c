@@ -10,13 +10,13 @@
 #define COST_A_VALUE 200.0
 
 typedef struct transform_job {
-    const sgm_events *events;
-    sgm_transform transform;
+    const sgm_event_array *events;
+    sgm_event_transform transform;
     const void *parameters;
 } transform_job;
 
 sgm_status sgm_transform_open(const sgm_array *array, const int64_t *channels, int64_t count,
-                              sgm_events *events)
+                              sgm_event_array *events)
 {
     SGM_TRY(sgm_events_open_on_host(array, channels, count, events));
     if (array->type != SGM_F32 && array->type != SGM_F64)
@@ -44,8 +44,8 @@ static void transform_tile(void *context, sgm_range rows, sgm_range range, void 
     }
 }
 
-sgm_status sgm_transform_run(sgm_device *device, const sgm_events *events, sgm_transform transform,
-                             const void *parameters)
+sgm_status sgm_transform_run(sgm_device *device, const sgm_event_array *events,
+                             sgm_event_transform transform, const void *parameters)
 {
     SGM_REQUIRE(device);
     transform_job job = {events, transform, parameters};
@@ -74,7 +74,7 @@ static void arcsinh(const void *parameters, const double *block, int64_t channel
 sgm_status sgm_arcsinh(sgm_device *device, const sgm_array *events, const int64_t *channels,
                        int64_t channel_count, double cofactor)
 {
-    sgm_events chosen;
+    sgm_event_array chosen;
     SGM_TRY(sgm_transform_open(events, channels, channel_count, &chosen));
     SGM_TRY(sgm_check_between("cofactor", cofactor, DBL_MIN, DBL_MAX));
     return sgm_transform_run(device, &chosen, arcsinh, &cofactor);

@@ -49,7 +49,7 @@ static double complex aberth_step(int order, const double complex *roots, int in
     return step / (1 - step * repulsion);
 }
 
-void sgm_bessel_poles(int order, sgm_roots *poles)
+void sgm_bessel_poles(int order, sgm_root_list *poles)
 {
     /* They lie near an arc from (order + 1) i through -2/3 of that; root j mirrors the j-th last.
      */

@@ -89,7 +89,7 @@ static double complex placed(const substitution *band, double complex s)
 }
 
 /* Adds the roots that one of the prototype becomes. */
-static void add_images(const substitution *band, double complex root, sgm_roots *images)
+static void add_images(const substitution *band, double complex root, sgm_root_list *images)
 {
     const double complex s = band->reciprocal ? band->width / root : band->width * root;
     if (!band->two_edges) {
@@ -104,7 +104,7 @@ static void add_images(const substitution *band, double complex root, sgm_roots 
 }
 
 /* The same for a zero at infinity, of which a prototype has as many as it lacks others. */
-static void add_images_of_infinity(const substitution *band, sgm_roots *images)
+static void add_images_of_infinity(const substitution *band, sgm_root_list *images)
 {
     if (band->two_edges && band->reciprocal) {
         sgm_add_conjugates(images, placed(band, sqrt(band->centre_squared) * I));

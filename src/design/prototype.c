@@ -12,7 +12,7 @@ static double pole_angle(int order, int j)
     return M_PI * (order - 1 - 2 * j) / (2 * order);
 }
 
-static void poles_on_ellipse(int order, double width, double height, sgm_roots *poles)
+static void poles_on_ellipse(int order, double width, double height, sgm_root_list *poles)
 {
     for (int j = 0; j < order / 2; j++) {
         const double angle = pole_angle(order, j);
@@ -54,7 +54,7 @@ static void elliptic(const sgm_iirfilter_options *options, sgm_prototype *protot
         prototype->gain = pow(10, -options->ripple / 20);
 }
 
-static double geometric_mean(const sgm_roots *poles)
+static double geometric_mean(const sgm_root_list *poles)
 {
     double product = 1;
     for (int i = 0; i < poles->count; i++)
@@ -63,7 +63,7 @@ static double geometric_mean(const sgm_roots *poles)
 }
 
 /* For a Bessel filter, whose gain only falls. */
-static double half_power_frequency(const sgm_roots *poles)
+static double half_power_frequency(const sgm_root_list *poles)
 {
     double low = 0;
     double high = poles->count + 1;
@@ -77,7 +77,7 @@ static double half_power_frequency(const sgm_roots *poles)
     return low;
 }
 
-static void bessel(int order, sgm_filter_family family, sgm_roots *poles)
+static void bessel(int order, sgm_filter_family family, sgm_root_list *poles)
 {
     sgm_bessel_poles(order, poles);
     if (family == SGM_BESSEL_DELAY)

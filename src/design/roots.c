@@ -129,7 +129,7 @@ static void qr_step(block b, bool odd_shift)
 }
 
 /* For a block of one or two. */
-static void add_eigenvalues(block b, sgm_roots *roots)
+static void add_eigenvalues(block b, sgm_root_list *roots)
 {
     const wide lower = b.h[b.last][b.last];
     if (b.first == b.last) {
@@ -148,7 +148,7 @@ static void add_eigenvalues(block b, sgm_roots *roots)
     sgm_add_root(roots, (double)(far == 0 ? lower : lower - coupling / far));
 }
 
-static bool find_eigenvalues(row *h, int size, sgm_roots *roots)
+static bool find_eigenvalues(row *h, int size, sgm_root_list *roots)
 {
     int steps = 0;
     for (int last = size - 1; last >= 0;) {
@@ -174,7 +174,7 @@ static bool all_finite(const double complex *roots, int count)
     return true;
 }
 
-sgm_status sgm_polynomial_roots(const double *c, int degree, sgm_roots *roots)
+sgm_status sgm_polynomial_roots(const double *c, int degree, sgm_root_list *roots)
 {
     for (; degree > 0 && c[degree] == 0; degree--)
         sgm_add_root(roots, 0);

@@ -22,9 +22,9 @@ static bool is_real(double complex root)
 }
 
 /* Keeps one root of each conjugate pair, after filling up to `count` with roots at 0. */
-static sgm_roots upper_half(const sgm_roots *roots, int count)
+static sgm_root_list upper_half(const sgm_root_list *roots, int count)
 {
-    sgm_roots upper = {0};
+    sgm_root_list upper = {0};
     for (int i = 0; i < count; i++) {
         const double complex root = i < roots->count ? roots->at[i] : 0;
         if (cimag(root) >= 0)
@@ -35,7 +35,8 @@ static sgm_roots upper_half(const sgm_roots *roots, int count)
 
 /* Removes the root that is nearest to `point`, or to the unit circle if that is NULL. A tie goes to
  * the one on the left. */
-static double complex take_nearest(sgm_roots *roots, const double complex *point, bool only_real)
+static double complex take_nearest(sgm_root_list *roots, const double complex *point,
+                                   bool only_real)
 {
     int best = -1;
     double least = INFINITY;
@@ -57,7 +58,7 @@ static double complex take_nearest(sgm_roots *roots, const double complex *point
 
 /* Takes the nearest root and its conjugate, or the next real one: their number is even. Returns the
  * first, and gives the polynomial of both. */
-static double complex take_pair(sgm_roots *roots, const double complex *point, double *c)
+static double complex take_pair(sgm_root_list *roots, const double complex *point, double *c)
 {
     const double complex first = take_nearest(roots, point, false);
     const double x = creal(first);
@@ -93,8 +94,8 @@ sgm_status sgm_zpk_to_sections(const sgm_zpk *filter, int *section_count, double
 {
     const int64_t degree = sgm_max(filter->zeros.count, filter->poles.count);
     const int count = (int)sgm_max(sgm_divide_up(degree, 2), 1);
-    sgm_roots zeros = upper_half(&filter->zeros, 2 * count);
-    sgm_roots poles = upper_half(&filter->poles, 2 * count);
+    sgm_root_list zeros = upper_half(&filter->zeros, 2 * count);
+    sgm_root_list poles = upper_half(&filter->poles, 2 * count);
     double made[SGM_MAX_SECTIONS * SGM_SECTION_SIZE] = {0};
     for (int s = count - 1; s >= 0; s--) {
         double *section = made + s * SGM_SECTION_SIZE;

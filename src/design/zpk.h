@@ -9,17 +9,17 @@
 #define SGM_MAX_ROOTS (2 * SGM_MAX_SECTIONS)
 
 /* A real root has an imaginary part of exactly 0. Any other is listed with its conjugate. */
-typedef struct sgm_roots {
+typedef struct sgm_root_list {
     int count;
     double complex at[SGM_MAX_ROOTS];
-} sgm_roots;
+} sgm_root_list;
 
-static inline void sgm_add_root(sgm_roots *roots, double complex root)
+static inline void sgm_add_root(sgm_root_list *roots, double complex root)
 {
     roots->at[roots->count++] = root;
 }
 
-static inline void sgm_add_conjugates(sgm_roots *roots, double complex root)
+static inline void sgm_add_conjugates(sgm_root_list *roots, double complex root)
 {
     sgm_add_root(roots, root);
     sgm_add_root(roots, conj(root));
@@ -28,7 +28,7 @@ static inline void sgm_add_conjugates(sgm_roots *roots, double complex root)
 /* The product of (1 - zero / z) over that of (1 - pole / z), times gain * 2^exponent. A zero at
  * infinity stands for a delay, 1 / z. */
 typedef struct sgm_zpk {
-    sgm_roots zeros, poles;
+    sgm_root_list zeros, poles;
     double gain;
     int exponent;
 } sgm_zpk;
@@ -37,12 +37,12 @@ typedef struct sgm_zpk {
 sgm_status sgm_zpk_to_sections(const sgm_zpk *filter, int *section_count, double *sections);
 
 /* Appends the roots of c[0] x^degree + ... + c[degree], where c[0] is not 0. */
-sgm_status sgm_polynomial_roots(const double *c, int degree, sgm_roots *roots);
+sgm_status sgm_polynomial_roots(const double *c, int degree, sgm_root_list *roots);
 
 /* An analogue low-pass with its cut-off at 1 rad/s: the product of (1 - s / zero) over that of
  * (1 - s / pole), times the gain. */
 typedef struct sgm_prototype {
-    sgm_roots zeros, poles;
+    sgm_root_list zeros, poles;
     double gain;
 } sgm_prototype;
 
@@ -55,6 +55,6 @@ void sgm_elliptic_roots(int order, double pass_factor, double stop_factor,
                         sgm_prototype *prototype);
 
 /* Appends the poles of the Bessel filter whose delay is 1. */
-void sgm_bessel_poles(int order, sgm_roots *poles);
+void sgm_bessel_poles(int order, sgm_root_list *poles);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/text.h"
 #include "base/view.h"
 #include "io/storage.h"
 #include "ops/convert/cpu.h"
@@ -21,12 +22,11 @@ static const struct {
 
 bool sgm_datatype_parse(const char *name, sgm_datatype *datatype)
 {
-    /* Not tolower(), for which a Turkish I is no i. */
     char text[sizeof(sgm_datatype_name)] = "";
     if (strlen(name) >= sizeof text)
         return false;
     for (int i = 0; name[i]; i++)
-        text[i] = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]);
+        text[i] = sgm_lower(name[i]);
     char *order = text + strcspn(text, "_");
     const bool big_endian = strcmp(order, "_be") == 0;
     if ((*text != 'c' && *text != 'r') || (*order && !big_endian && strcmp(order, "_le") != 0))

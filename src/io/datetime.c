@@ -1,5 +1,7 @@
 #include "io/datetime.h"
 
+#include "base/text.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -44,57 +46,32 @@ struct tm sgm_datetime_fields(sgm_datetime time)
     return fields;
 }
 
-static bool is_digit(char c)
+sgm_datetime sgm_datetime_on(const sgm_moment *day, double seconds)
 {
-    return c >= '0' && c <= '9';
+    const sgm_datetime midnight = {day->has_date, day->has_zone, day->days * SGM_DAY, 0};
+    return sgm_datetime_shift(midnight, seconds);
 }
 
-/* Takes one of the characters in `before`, if there are any, and then `digits` digits. */
-static bool take(const char **text, const char *before, int digits, int *value)
+/* A moment has many other forms, and its hours may count on past a day. */
+static bool starts_as_iso(const char *text)
 {
-    if (*before && (!**text || !strchr(before, *(*text)++)))
-        return false;
-    for (*value = 0; digits > 0 && is_digit(**text); digits--)
-        *value = 10 * *value + *(*text)++ - '0';
-    return digits == 0;
-}
-
-static int take_nanoseconds(const char **text)
-{
-    int nanoseconds = 0;
-    if (**text == '.' && is_digit((*text)[1]))
-        for (int worth = BILLION / 10; is_digit(*++*text); worth /= 10)
-            nanoseconds += worth * (**text - '0');
-    return nanoseconds;
-}
-
-/* The seconds by which a zone is ahead of UTC, or NaN if the text is not one. */
-static double zone_offset(const char *text)
-{
-    if (!*text || strcmp(text, "Z") == 0 || strcmp(text, "z") == 0)
-        return 0;
-    const double sign = *text == '-' ? -1 : 1;
-    int hours = 0;
-    int minutes = 0;
-    if (!take(&text, "+-", 2, &hours) ||
-        (*text && !take(&text, *text == ':' ? ":" : "", 2, &minutes)))
-        return NAN;
-    return *text || hours > 23 || minutes > 59 ? NAN : sign * 60 * (60 * hours + minutes);
+    static const char form[] = "0000-00-00T00:00:00";
+    for (int i = 0; form[i]; i++) {
+        const bool fits = form[i] == '0'
+                              ? sgm_is_digit(text[i])
+                              : sgm_upper(text[i]) == form[i] || (form[i] == 'T' && text[i] == ' ');
+        if (!fits)
+            return false;
+    }
+    return strncmp(text + strlen("0000-00-00T"), "24", 2) < 0;
 }
 
 sgm_datetime sgm_datetime_parse(const char *text)
 {
-    struct tm fields = {0};
-    if (!take(&text, "", 4, &fields.tm_year) || !take(&text, "-", 2, &fields.tm_mon) ||
-        !take(&text, "-", 2, &fields.tm_mday) || !take(&text, "Tt ", 2, &fields.tm_hour) ||
-        !take(&text, ":", 2, &fields.tm_min) || !take(&text, ":", 2, &fields.tm_sec))
+    sgm_moment moment;
+    if (!starts_as_iso(text) || !sgm_read_moment(text, SGM_EITHER_FIRST, &moment))
         return unknown;
-    fields.tm_year -= 1900;
-    fields.tm_mon -= 1;
-    const int nanoseconds = take_nanoseconds(&text);
-    sgm_datetime time = sgm_datetime_of(fields, *text != '\0');
-    time.nanoseconds = nanoseconds;
-    return sgm_datetime_shift(time, -zone_offset(text));
+    return sgm_datetime_on(&moment, moment.seconds);
 }
 
 void sgm_datetime_text(sgm_datetime time, char text[SGM_DATETIME_SIZE])

@@ -2,7 +2,7 @@
 #ifndef SGM_IO_DATETIME_H
 #define SGM_IO_DATETIME_H
 
-#include "sigmill/status.h"
+#include "io/moment.h"
 
 #include <time.h>
 
@@ -17,6 +17,9 @@ typedef struct sgm_datetime {
  * in the years 1 to 9999. */
 sgm_datetime sgm_datetime_of(struct tm fields, bool is_utc);
 struct tm sgm_datetime_fields(sgm_datetime time);
+
+/* That many seconds after the start of a moment's day. Unknown if it has no date. */
+sgm_datetime sgm_datetime_on(const sgm_moment *day, double seconds);
 
 /* That many seconds later. Unknown if `time` is, or if it leaves those years. */
 sgm_datetime sgm_datetime_shift(sgm_datetime time, double seconds);

@@ -2,12 +2,12 @@
 
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -114,22 +114,16 @@ sgm_status sgm_file_receive(const sgm_file *file, int milliseconds, int64_t size
     return SGM_OK;
 }
 
-bool sgm_is_among(const char *text, const char *choices)
-{
-    const size_t wanted = strlen(text);
-    while (*choices) {
-        const size_t length = strcspn(choices, "|");
-        if (length == wanted && strncasecmp(choices, text, length) == 0)
-            return true;
-        choices += length + (choices[length] == '|');
-    }
-    return false;
-}
-
 bool sgm_path_has_extension(const char *path, const char *extensions)
 {
     const char *dot = strrchr(path, '.');
     return dot && sgm_is_among(dot + 1, extensions);
+}
+
+const char *sgm_path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 bool sgm_path_exists(const char *path)
@@ -151,8 +145,7 @@ char *sgm_path_beside(const char *path, const char *extension)
     for (int capitals = 1; other && !sgm_path_exists(other) && capitals <= CASES; capitals++) {
         for (int i = 0; i < letters; i++) {
             const bool is_capital = capitals >> sgm_min(letters - 1 - i, 4) & 1;
-            const bool is_letter = extension[i] >= 'a' && extension[i] <= 'z';
-            other[stem + i] = (char)(extension[i] + (is_capital && is_letter ? 'A' - 'a' : 0));
+            other[stem + i] = (char)(is_capital ? sgm_upper(extension[i]) : extension[i]);
         }
     }
     return other;

@@ -38,9 +38,6 @@ sgm_status sgm_file_receive(const sgm_file *file, int milliseconds, int64_t size
 /* Saves the rest of a pipe in a nameless file, which it then stands for. */
 sgm_status sgm_file_spool(sgm_file *file);
 
-/* Whether the text is one of the |-separated choices, in any case. */
-bool sgm_is_among(const char *text, const char *choices);
-
 /* Asks that a pipe hold enough for its two ends to work at the same time. */
 void sgm_widen_pipe(int descriptor);
 
@@ -48,6 +45,9 @@ void sgm_widen_pipe(int descriptor);
 bool sgm_path_has_extension(const char *path, const char *extensions);
 
 bool sgm_path_exists(const char *path);
+
+/* What follows its last slash, or all of it. */
+const char *sgm_path_name(const char *path);
 
 /* A new string: the path, which has an extension, with this one instead. It is in lower case unless
  * a file exists that has it in another. */

@@ -74,8 +74,7 @@ static sgm_status check_name(const sgm_output *output, const sgm_recording *sour
 /* Sets the folder and the target from `path`, which is the output's or that of what it links to. */
 static sgm_status locate(sgm_output *output, const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
+    const char *name = sgm_path_name(path);
     char *folder = sgm_format("%.*s.", (int)(name - path), path);
     if (!folder)
         return SGM_ERROR_MEMORY;

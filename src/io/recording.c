@@ -18,8 +18,7 @@ static sgm_status add_note(sgm_recording *recording, const char *key, char *text
         if ((unsigned char)*c < ' ' || *c == '\x7f')
             *c = ' ';
     sgm_lock_take(&recording->notes_lock);
-    const size_t count = (size_t)recording->note_count + 1;
-    sgm_note *notes = realloc(recording->notes, count * sizeof *notes);
+    sgm_note *notes = sgm_reallocate(recording->notes, recording->note_count + 1, sizeof *notes);
     if (notes) {
         recording->notes = notes;
         notes[recording->note_count++] = (sgm_note){key, text};
@@ -28,7 +27,7 @@ static sgm_status add_note(sgm_recording *recording, const char *key, char *text
     if (notes)
         return SGM_OK;
     free(text);
-    return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not get room for a note");
+    return SGM_ERROR_MEMORY;
 }
 
 sgm_status sgm_recording_warn_of(sgm_recording *recording, const char *path, const char *text)
@@ -114,7 +113,7 @@ static sgm_status choose_format(sgm_recording *recording, const sgm_recording_op
     if (!found)
         return sgm_fail(
             SGM_ERROR_FORMAT,
-            "%s: has no audio or .npy header%s; if it holds bare samples, describe them "
+            "%s: has no known header%s; if it holds bare samples, describe them "
             "with --raw TYPE --channel-count N, or IQ with --raw cu8 or its like; if it is a table "
             "of text, give its --separator",
             file->path,

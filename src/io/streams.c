@@ -12,9 +12,9 @@ sgm_status sgm_recording_add_stream(sgm_recording *recording, const char *name, 
     if (count == SGM_MAX_CHANNELS)
         return sgm_fail(SGM_ERROR_LIMIT, "%s: has more streams than the limit of %d",
                         recording->file.path, SGM_MAX_CHANNELS);
-    sgm_stream_info *streams = realloc(recording->streams, ((size_t)count + 1) * sizeof *streams);
+    sgm_stream_info *streams = sgm_reallocate(recording->streams, count + 1, sizeof *streams);
     if (!streams)
-        return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not get room for a stream");
+        return SGM_ERROR_MEMORY;
     recording->streams = streams;
     streams[count] = (sgm_stream_info){sgm_format("%s", name), channels, length, rate};
     if (!streams[count].name)

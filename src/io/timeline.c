@@ -24,12 +24,7 @@ static sgm_status check_entry(const char *kind, int64_t count, double onset, dou
 /* Room for one more entry. A list doubles whenever its count is a power of two. */
 static void *grow(void *list, int64_t count, size_t size)
 {
-    if ((count & (count - 1)) != 0)
-        return list;
-    void *grown = realloc(list, (size_t)sgm_max(2 * count, 1) * size);
-    if (!grown)
-        sgm_set_error("out of memory: could not get room for %" PRId64 " annotations", count + 1);
-    return grown;
+    return (count & (count - 1)) != 0 ? list : sgm_reallocate(list, sgm_max(2 * count, 1), size);
 }
 
 sgm_status sgm_timeline_annotate(sgm_timeline *timeline, double onset, double duration,
@@ -124,7 +119,8 @@ static void cut_annotations(sgm_timeline *timeline, double from, double seconds)
     timeline->annotation_count = kept;
 }
 
-void sgm_timeline_cut(sgm_timeline *timeline, double from, double seconds)
+/* Keeps what lies in the `seconds` from `from` on, or reaches into them, and counts from there. */
+static void cut_timeline(sgm_timeline *timeline, double from, double seconds)
 {
     cut_annotations(timeline, from, seconds);
     double passed = from;
@@ -162,7 +158,8 @@ static sgm_status gather(sgm_recording *recording)
     return status;
 }
 
-sgm_status sgm_recording_load_timeline(sgm_recording *recording)
+/* Makes a recording's timeline complete, if it is not yet. */
+static sgm_status load_timeline(sgm_recording *recording)
 {
     /* A fork may have caught the lists half made, so the child leaves those alone. */
     if (sgm_lock_take(&recording->timeline_lock) && !recording->has_timeline &&
@@ -184,7 +181,7 @@ sgm_status sgm_recording_annotations(sgm_recording *recording, const sgm_annotat
     SGM_REQUIRE(annotations);
     SGM_REQUIRE(count);
     *count = 0;
-    SGM_TRY(sgm_recording_load_timeline(recording));
+    SGM_TRY(load_timeline(recording));
     *annotations = recording->timeline.annotations;
     *count = recording->timeline.annotation_count;
     return SGM_OK;
@@ -196,7 +193,7 @@ sgm_status sgm_recording_gaps(sgm_recording *recording, const sgm_gap **gaps, in
     SGM_REQUIRE(gaps);
     SGM_REQUIRE(count);
     *count = 0;
-    SGM_TRY(sgm_recording_load_timeline(recording));
+    SGM_TRY(load_timeline(recording));
     *gaps = recording->timeline.gaps;
     *count = recording->timeline.gap_count;
     return SGM_OK;
@@ -227,7 +224,7 @@ static sgm_status inherit(const sgm_writer_options *options, sgm_timeline *timel
 {
     /* To its owner the source is unchanged, since annotations are read whenever first wanted. */
     sgm_recording *source = (sgm_recording *)options->source;
-    SGM_TRY(sgm_recording_load_timeline(source));
+    SGM_TRY(load_timeline(source));
     const sgm_timeline *from = &source->timeline;
     timeline->start = from->start;
     for (int64_t i = 0; i < from->gap_count; i++)
@@ -264,11 +261,11 @@ sgm_status sgm_timeline_of_output(const sgm_signal *signal, const sgm_writer_opt
         timeline->start.is_known = false;
     const double from = signal->rate > 0 ? (double)options->first / signal->rate : 0;
     SGM_TRY(sgm_timeline_sort(timeline));
-    sgm_timeline_cut(timeline, from, duration_of(signal));
+    cut_timeline(timeline, from, duration_of(signal));
     return SGM_OK;
 }
 
 void sgm_timeline_end_with(sgm_timeline *timeline, const sgm_signal *signal)
 {
-    sgm_timeline_cut(timeline, 0, duration_of(signal));
+    cut_timeline(timeline, 0, duration_of(signal));
 }

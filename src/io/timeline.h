@@ -24,14 +24,8 @@ sgm_status sgm_timeline_add_gap(sgm_timeline *timeline, double onset, double dur
 /* Entries with the same onset keep their order. */
 sgm_status sgm_timeline_sort(sgm_timeline *timeline);
 
-/* Keeps what lies in the `seconds` from `from` on, or reaches into them, and counts from there. */
-void sgm_timeline_cut(sgm_timeline *timeline, double from, double seconds);
-
 /* Empties both lists. */
 void sgm_timeline_release(sgm_timeline *timeline);
-
-/* Makes a recording's timeline complete, if it is not yet. */
-sgm_status sgm_recording_load_timeline(sgm_recording *recording);
 
 /* The timeline of a file that stores `signal`: what the options give, or else their source has. */
 sgm_status sgm_timeline_of_output(const sgm_signal *signal, const sgm_writer_options *options,

@@ -26,7 +26,7 @@ static sgm_status move_aside(exchange *own)
     if (!output->overwrite || lstat(output->target, &facts) != 0 || S_ISDIR(facts.st_mode))
         return SGM_OK;
     own->aside = sgm_format("%s/%.*s.old-%ju", output->folder, LONGEST_KEPT_NAME,
-                            strrchr(output->target, '/') + 1, (uintmax_t)facts.st_ino);
+                            sgm_path_name(output->target), (uintmax_t)facts.st_ino);
     if (!own->aside)
         return SGM_ERROR_MEMORY;
     own->is_aside = rename(output->target, own->aside) == 0;

@@ -185,10 +185,10 @@ sgm_status sgm_writer_warn(sgm_writer *writer, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    const size_t count = (size_t)writer->warning_count + 1;
-    char **list = (char **)realloc((void *)writer->warnings, count * sizeof *list);
+    const int count = writer->warning_count + 1;
+    char **list = (char **)sgm_reallocate((void *)writer->warnings, count, sizeof *list);
     if (!list)
-        return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not get room for a warning");
+        return SGM_ERROR_MEMORY;
     writer->warnings = list;
     list[count - 1] = sgm_format("%s: %s", writer->path, text);
     if (!list[count - 1])

@@ -1,6 +1,7 @@
 /* Jobs that find events. Chunks gather in a window on the device, which a finder scans whenever it
  * is full; the samples that are still needed then move to the start of a second one. */
 #include "base/memory.h"
+#include "base/progress.h"
 #include "job/job.h"
 #include "ops/peaks/finder.h"
 #include "plan/plan.h"
@@ -124,10 +125,8 @@ static sgm_status decide(event_sink *own, const sgm_stretch *window)
 static sgm_status check_cancelled(const event_sink *own)
 {
     const sgm_job_options *options = &own->job.options;
-    if (own->end == own->job.outputs.end && options->progress &&
-        !options->progress(options->user, 1))
-        return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
-    return SGM_OK;
+    const bool is_last = own->end == own->job.outputs.end;
+    return is_last ? sgm_report(options->progress, options->user, 1) : SGM_OK;
 }
 
 /* A window's events can take many times the memory of its samples, so they go out in batches. */

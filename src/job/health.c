@@ -1,5 +1,6 @@
 /* The job that judges a recording's channels. */
 #include "pipeline/health.h"
+#include "base/progress.h"
 
 #include "base/error.h"
 #include "job/job.h"
@@ -17,9 +18,7 @@ static sgm_status fold(sgm_sink *sink, sgm_queue *queue, const sgm_view *chunk, 
     SGM_TRY(sgm_inspector_add(&own->inspector, queue, chunk));
     const double share = (double)(position + chunk->samples - job->outputs.begin) /
                          (double)sgm_range_size(job->outputs);
-    if (job->options.progress && !job->options.progress(job->options.user, share))
-        return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
-    return SGM_OK;
+    return sgm_report(job->options.progress, job->options.user, share);
 }
 
 /* Release the job's flow even if this fails. */

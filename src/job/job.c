@@ -1,5 +1,6 @@
 #include "job/job.h"
 
+#include "base/progress.h"
 #include "job/pipe.h"
 #include "job/relay.h"
 #include "pipeline/parts.h"
@@ -57,9 +58,7 @@ static sgm_status report(const sgm_job *own, int64_t position, sgm_range whole)
 {
     const sgm_job_options *options = &own->options;
     const double share = (double)(position - whole.begin) / (double)sgm_range_size(whole);
-    if (options->progress && !options->progress(options->user, share))
-        return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
-    return SGM_OK;
+    return sgm_report(options->progress, options->user, share);
 }
 
 static sgm_status read_and_report(void *user, int64_t first, const sgm_array *block)

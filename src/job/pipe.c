@@ -1,6 +1,7 @@
 #include "job/pipe.h"
 
 #include "base/memory.h"
+#include "base/progress.h"
 #include "pipeline/pipeline.h"
 #include "sigmill/stream.h"
 
@@ -111,8 +112,7 @@ static sgm_status run(pipe_job *own, sgm_recording *recording, const sgm_pipelin
         int64_t count = 0;
         SGM_TRY(sgm_recording_receive(recording, &own->input, &count, &ended));
         /* Asked after the wait, since what interrupts us may also have ended the pipe early. */
-        if (options->progress && !options->progress(options->user, 0))
-            return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
+        SGM_TRY(sgm_report(options->progress, options->user, 0));
         SGM_TRY(pass_on_input(own, count));
         if (own->position >= own->outputs.end)
             return SGM_OK;

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/fork.h"
+#include "base/progress.h"
 #include "pipeline/pipeline.h"
 #include "sigmill/pyramid.h"
 #include "view/store.h"
@@ -36,9 +37,7 @@ static inline bool sgm_errand_is_over(const sgm_errand *errand)
 
 static inline sgm_status sgm_errand_report(const sgm_errand *errand)
 {
-    if (errand->progress && !errand->progress(errand->user, errand->fraction))
-        return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
-    return SGM_OK;
+    return sgm_report(errand->progress, errand->user, errand->fraction);
 }
 
 /* Builds the missing ones among these pages of the finest level, until the errand is over. */

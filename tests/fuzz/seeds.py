@@ -210,7 +210,7 @@ TARGETS = {
     sigmf_archive: ["io/sigmf/*"],
     spikeglx: ["io/spikeglx/*"],
     stages: ["pipeline/stages/*", "design/window*"],
-    table: ["io/table/*"],
+    table: ["io/table/*", "io/moment.c"],
     wav_stream: ["io/pipe/wav.c"],
 }
 

@@ -243,6 +243,22 @@ def test_info_shows_the_stains_and_the_start():
         assert shown in text
 
 
+@pytest.mark.parametrize(
+    ("date", "day"),
+    [
+        (" 13-MAR-2008 ", "2008-03-13"),
+        ("2013-Feb-28", "2013-02-28"),
+        ("2013-02-01", "2013-02-01"),
+        ("01/02/2013", None),
+        ("13-02-01", None),
+        ("30-FEB-2008", None),
+    ],
+)
+def test_a_date_counts_only_if_it_is_beyond_doubt(date, day):
+    start = sigmill.open(save_fcs("a.fcs", SMALL, {"$DATE": date, "$BTIM": "1:2:3"})).start_time
+    assert (start and start.isoformat()) == (day and f"{day}T01:02:03")
+
+
 @pytest.mark.parametrize("dtype", ["u1", "u2", ">u4", "i2", "i8", "f2", "f4", ">f8", "?"])
 @pytest.mark.parametrize("count", [0, 1, 100_003])
 def test_flowio_reads_what_is_written(dtype, count):

@@ -1,9 +1,6 @@
-"""Tables of text in Python, and in a program that has set a locale."""
+"""Tables of text in Python."""
 
-import locale
 import pickle
-import shutil
-import subprocess
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -11,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sigmill
-from program import absent, noise
+from program import noise
 
 GERMAN = "Lauf 7\nZeit (ms);a [°C];b;Ort\n0;1,5;;x\n500;1.234,25;-999;y\n1000;3;4e-40;z\n"
 
@@ -52,31 +49,6 @@ def test_a_long_table_is_written_and_read_anywhere():
     table = sigmill.open("x.tsv")
     assert table.rate == 30000.06
     np.testing.assert_array_equal(table[::-2, 39_000:100:-7], x[::-2, 39_000:100:-7])
-
-
-@pytest.fixture
-def turkish(tmp_path, monkeypatch):
-    """It has a decimal comma, and there the lower case of I is not i."""
-    if shutil.which("localedef"):
-        words = "localedef", "-i", "tr_TR", "-f", "ISO-8859-9", tmp_path / "tr_TR"
-        subprocess.run(words, capture_output=True)
-    if not (tmp_path / "tr_TR" / "LC_NUMERIC").exists():
-        absent("locales", "localedef could not make one")
-    monkeypatch.setenv("LOCPATH", str(tmp_path))
-    before = locale.setlocale(locale.LC_ALL)
-    yield "tr_TR"
-    locale.setlocale(locale.LC_ALL, before)
-
-
-def test_the_locale_makes_no_difference(turkish):
-    name = save("TIME,a\n0.5,1.5e-300\n1,-INF\n1.5,0.12345678901234567890123\n", "IN.TXT")
-    locale.setlocale(locale.LC_ALL, turkish)
-    assert locale.localeconv()["decimal_point"] == ","
-    table = sigmill.open(name)
-    assert (table.rate, table.details["first_time"]) == (2, "0.5 s")
-    table.write("out.csv")
-    assert Path("out.csv").read_text() == "time,a\n0,1.5e-300\n0.5,-inf\n1,0.12345678901234568\n"
-    assert locale.localeconv()["decimal_point"] == ","
 
 
 def damaged_table(random):

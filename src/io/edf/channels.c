@@ -1,5 +1,6 @@
 /* The channels of a stream. EDF has no field for a channel's kind, so its label and unit tell. */
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/edf/reader.h"
 
 #include <math.h>
@@ -36,16 +37,6 @@ static const struct {
     {BRAIN, "eeg seeg ieeg ecog"},
 };
 
-static int lowered(char c)
-{
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : (unsigned char)c;
-}
-
-static bool is_letter(char c)
-{
-    return lowered(c) >= 'a' && lowered(c) <= 'z';
-}
-
 static bool matches(const char *word, size_t length, const char *pattern, size_t size)
 {
     const bool is_end = pattern[0] == '*';
@@ -55,7 +46,7 @@ static bool matches(const char *word, size_t length, const char *pattern, size_t
         return false;
     word += is_end ? length - size : 0;
     for (size_t i = 0; i < size; i++)
-        if (lowered(word[i]) != pattern[i + is_end])
+        if (sgm_lower(word[i]) != pattern[i + is_end])
             return false;
     return true;
 }
@@ -77,7 +68,7 @@ static origin origin_of_label(const char *label)
     origin found = UNNAMED;
     while (*label && found <= UNNAMED) {
         size_t length = 0;
-        while (is_letter(label[length]))
+        while (sgm_is_letter(label[length]))
             length++;
         for (int i = 0; length > 0 && i < SGM_COUNT_OF(vocabulary); i++)
             if (is_listed(label, length, vocabulary[i].words))

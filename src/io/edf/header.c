@@ -1,12 +1,12 @@
 #include "io/edf/header.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/edf/number.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 /* A year of two digits from this one on is in the 1900s. */
 #define FIRST_YEAR 85
@@ -126,7 +126,7 @@ static void read_full_date(const char *date, struct tm *fields)
     read_triple(date, &day, &year, &next);
     const char *dash = strchr(date, '-');
     for (int month = 0; dash && day > 0 && year >= 1000 && month < 12; month++) {
-        if (strncasecmp(dash + 1, sgm_edf_month(month), 3) == 0) {
+        if (sgm_starts_as(dash + 1, sgm_edf_month(month))) {
             fields->tm_mday = day;
             fields->tm_mon = month;
             fields->tm_year = year - 1900;
@@ -194,7 +194,7 @@ static sgm_status read_signal(const sgm_recording *recording, const char *bytes,
                   number_of(fields[SGM_EDF_DIGITAL_MIN]), number_of(fields[SGM_EDF_DIGITAL_MAX])},
         .samples = (int64_t)samples,
         .start = header->record_bytes,
-        .is_annotations = *label && strcasecmp(label + 1, "DF Annotations") == 0,
+        .is_annotations = *label && sgm_is_among(label + 1, "DF Annotations"),
     };
     header->record_bytes += (int64_t)samples * header->width;
     return SGM_OK;

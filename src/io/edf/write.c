@@ -1,5 +1,6 @@
 /* Keeping a writer's values until the last has come, and then turning them into records. */
 #include "base/memory.h"
+#include "base/progress.h"
 #include "io/edf/number.h"
 #include "io/edf/reader.h"
 #include "io/edf/writer.h"
@@ -235,9 +236,8 @@ static sgm_status write_records(sgm_writer *writer, edf_writer *own)
     for (int64_t first = 0; first < own->records.count; first += step) {
         const int64_t count = sgm_min(step, own->records.count - first);
         const int64_t instants = sgm_min(count * run, signal->length - first * run);
-        if (writer->progress &&
-            !writer->progress(writer->user, (double)first / (double)own->records.count))
-            return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
+        SGM_TRY(
+            sgm_report(writer->progress, writer->user, (double)first / (double)own->records.count));
         SGM_TRY(sgm_output_take_back(own->spool, first * run * instant_bytes(signal),
                                      instants * instant_bytes(signal), own->inputs));
         for (int64_t i = 0; i < count; i++) {

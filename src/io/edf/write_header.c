@@ -1,11 +1,11 @@
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/edf/number.h"
 #include "io/edf/reader.h"
 #include "io/edf/writer.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 /* The years since 1900 that a date of two digits can mean. */
 #define FIRST_YEAR 85
@@ -90,8 +90,7 @@ static void put_numbers(entry own, sgm_edf_range range, int64_t samples)
 static bool put_channel(entry own, const sgm_channel *channel, const char *history)
 {
     const bool is_digital = channel->kind == SGM_CHANNEL_DIGITAL;
-    const bool is_reserved =
-        *channel->name && strncasecmp(channel->name + 1, "DF Annotations", 14) == 0;
+    const bool is_reserved = *channel->name && sgm_starts_as(channel->name + 1, "DF Annotations");
     put_field(own, SGM_EDF_TRANSDUCER,
               is_digital                               ? SGM_EDF_DIGITAL_MARK
               : channel->kind == SGM_CHANNEL_AUXILIARY ? SGM_EDF_AUXILIARY_MARK

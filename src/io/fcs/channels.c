@@ -1,11 +1,10 @@
 /* What the keywords say of a data set's channels, and decoding their values. */
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/fcs/data_set.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 uint64_t sgm_fcs_mask(double range)
 {
@@ -28,7 +27,7 @@ static sgm_field trimmed(const char *value)
 static int letter_of(const char *value)
 {
     const sgm_field field = trimmed(value);
-    return field.length == 1 ? toupper((unsigned char)*field.text) : 0;
+    return field.length == 1 ? sgm_upper(*field.text) : 0;
 }
 
 static sgm_status refuse(const sgm_data_set *set, const char *key, const char *allowed)
@@ -116,8 +115,7 @@ static void find_time(sgm_data_set *set)
     sgm_fcs_header *header = &set->header;
     header->time_channel = -1;
     for (int64_t i = header->channel_count - 1; i >= 0; i--)
-        if (strcasecmp(set->channels[i].name, "Time") == 0 ||
-            strcasecmp(set->channels[i].name, "HDR-T") == 0) /* Miltenyi's name for it */
+        if (sgm_is_among(set->channels[i].name, "Time|HDR-T")) /* the second is Miltenyi's */
             header->time_channel = i;
     header->time_step =
         positive_or(sgm_value_number(sgm_keywords_find(&set->keywords, "$TIMESTEP")), 0);

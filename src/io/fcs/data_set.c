@@ -2,8 +2,8 @@
 #include "io/fcs/data_set.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define DAMAGED "; get a sound copy, or export it again"
@@ -17,7 +17,8 @@ enum {
 
 bool sgm_is_fcs_header(const unsigned char *head)
 {
-    return memcmp(head, "FCS", 3) == 0 && isdigit(head[3]) && head[4] == '.' && isdigit(head[5]);
+    return memcmp(head, "FCS", 3) == 0 && sgm_is_digit((char)head[3]) && head[4] == '.' &&
+           sgm_is_digit((char)head[5]);
 }
 
 /* A file states a segment's first and last bytes, or zeros. One that is not stated begins at 0. */

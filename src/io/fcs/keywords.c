@@ -2,11 +2,11 @@
 
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 void sgm_keywords_release(sgm_keywords *keywords)
 {
@@ -18,9 +18,9 @@ sgm_status sgm_keywords_add(sgm_keywords *keywords, const char *key, const char 
 {
     if (keywords->count == keywords->room) {
         const int64_t room = 2 * keywords->room + 256;
-        sgm_fcs_keyword *list = realloc(keywords->list, (size_t)room * sizeof *list);
+        sgm_fcs_keyword *list = sgm_reallocate(keywords->list, room, sizeof *list);
         if (!list)
-            return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not get room for keywords");
+            return SGM_ERROR_MEMORY;
         keywords->list = list;
         keywords->room = room;
     }
@@ -79,7 +79,8 @@ sgm_status sgm_keywords_parse(sgm_keywords *keywords, char *text, int64_t size)
 
 static int compare_keys(const void *a, const void *b)
 {
-    return strcasecmp(((const sgm_fcs_keyword *)a)->key, ((const sgm_fcs_keyword *)b)->key);
+    return sgm_compare_folded(((const sgm_fcs_keyword *)a)->key, ((const sgm_fcs_keyword *)b)->key,
+                              SIZE_MAX);
 }
 
 static int compare_places(const void *a, const void *b)

@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "io/fcs/data_set.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,23 +45,24 @@ static sgm_status list_data_sets(sgm_recording *recording)
     return SGM_OK;
 }
 
-/* $DATE is "13-MAR-2008" or "18-May-05", in English anywhere. $BTIM begins as "17:55:05". */
+/* $DATE is as "13-MAR-2008" or "18-May-05"; one of numbers alone must have its year first. $BTIM
+ * begins as "17:55:05". */
 static sgm_datetime start_of(const sgm_data_set *set)
 {
     const char *date = sgm_keywords_find(&set->keywords, "$DATE");
     const char *time = sgm_keywords_find(&set->keywords, "$BTIM");
-    struct tm fields = {0};
-    const char *month = date && time ? strptime(date, "%d-", &fields) : NULL;
-    if (!month || strlen(month) < 6 || !strptime(time, "%H:%M:%S", &fields))
+    struct tm clock = {0};
+    if (!date || !time || !strptime(time, "%H:%M:%S", &clock))
         return (sgm_datetime){0};
-    char name[4] = "";
-    for (int i = 0; i < 3; i++)
-        name[i] = (char)tolower((unsigned char)month[i]);
-    fields.tm_mon = sgm_choice_index("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", name);
-    const bool is_short = strspn(month + 4, "0123456789") == 2;
-    if (fields.tm_mon < 0 || !strptime(month + 3, is_short ? "-%y" : "-%Y", &fields))
+
+    char text[SGM_DATETIME_SIZE];
+    const sgm_field field = sgm_field_of(date, strlen(date));
+    snprintf(text, sizeof text, "%.*s", field.length, field.text);
+    sgm_moment day;
+    if (!sgm_read_moment(text, SGM_EITHER_FIRST, &day) || day.is_doubtful ||
+        day.shown != SGM_EITHER_FIRST)
         return (sgm_datetime){0};
-    return sgm_datetime_of(fields, false);
+    return sgm_datetime_on(&day, (clock.tm_hour * 60 + clock.tm_min) * 60 + clock.tm_sec);
 }
 
 static sgm_status add_details(sgm_recording *recording, const sgm_data_set *set)

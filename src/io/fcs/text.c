@@ -6,7 +6,6 @@
 #include "io/fcs/data_set.h"
 #include "io/output.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -60,17 +59,12 @@ static char choose_delimiter(const sgm_keywords *keywords)
 /* Whether the key is one that is printed here, and not copied. */
 static bool is_replaced(const char *key, int64_t channels)
 {
-    char upper[32] = "";
-    for (size_t i = 0; key[i] && i < sizeof upper - 1; i++)
-        upper[i] = (char)toupper((unsigned char)key[i]);
-    if (upper[0] == '$' && upper[1] == 'P' && upper[2] >= '1' && upper[2] <= '9') {
+    if (sgm_starts_as(key, "$P") && key[2] >= '1' && key[2] <= '9') {
         char *suffix = NULL;
-        return strtol(upper + 2, &suffix, 10) <= channels &&
-               sgm_choice_index("B|E|N|R|DATATYPE", suffix) >= 0;
+        return strtol(key + 2, &suffix, 10) <= channels && sgm_is_among(suffix, "B|E|N|R|DATATYPE");
     }
-    return sgm_choice_index("$BEGINANALYSIS|$ENDANALYSIS|$BEGINSTEXT|$ENDSTEXT|$BEGINDATA|"
-                            "$ENDDATA|$NEXTDATA|$BYTEORD|$DATATYPE|$MODE|$PAR|$TOT",
-                            upper) >= 0;
+    return sgm_is_among(key, "$BEGINANALYSIS|$ENDANALYSIS|$BEGINSTEXT|$ENDSTEXT|$BEGINDATA|"
+                             "$ENDDATA|$NEXTDATA|$BYTEORD|$DATATYPE|$MODE|$PAR|$TOT");
 }
 
 static void print_amplifier(const printer *to, const char *key, const char *given)
@@ -162,12 +156,9 @@ sgm_status sgm_fcs_write_text(sgm_output *output, const sgm_fcs_contents *conten
     char *text = NULL;
     size_t size = 0;
     const printer to = {sgm_open_text(&text, &size), choose_delimiter(&contents->keywords)};
-    bool is_whole = to.file != NULL;
-    if (to.file) {
+    if (to.file)
         print_keywords(&to, contents);
-        is_whole = !ferror(to.file);
-        is_whole &= fclose(to.file) == 0;
-    }
+    const bool is_whole = to.file && sgm_close_text(to.file);
     const int64_t values = contents->channel_count * contents->event_count;
     const sgm_status status =
         is_whole && text

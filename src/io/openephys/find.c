@@ -1,11 +1,11 @@
 /* Finding the recordings in a tree such as SESSION/Record Node 101/experiment1/recording1. */
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/openephys/openephys.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 /* The folders from a session's down to a recording's. */
@@ -20,10 +20,11 @@ static bool is_folder(const char *path)
 /* Takes over `path`, which is NULL if there was no memory for it. */
 static sgm_status add_path(sgm_oe_tree *tree, char *path)
 {
-    char **paths = path ? realloc(tree->paths, ((size_t)tree->count + 1) * sizeof *paths) : NULL;
+    char **paths =
+        path ? (char **)sgm_reallocate((void *)tree->paths, tree->count + 1, sizeof *paths) : NULL;
     if (!paths) {
         free(path);
-        return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not get room for a path");
+        return SGM_ERROR_MEMORY;
     }
     paths[tree->count++] = path;
     tree->paths = paths;
@@ -65,7 +66,7 @@ static sgm_status search(const char *folder, int depth, sgm_oe_tree *tree)
     sgm_status status = SGM_OK;
     bool has_own = false;
     for (int i = 0; i < count && !has_own; i++) {
-        has_own = strcasecmp(entries[i]->d_name, SGM_OE_STRUCTURE) == 0;
+        has_own = sgm_is_among(entries[i]->d_name, SGM_OE_STRUCTURE);
         if (has_own)
             status = add_path(tree, join(folder, entries[i]->d_name));
     }
@@ -151,8 +152,7 @@ int sgm_oe_folder_length(const json_t *entry)
 
 char *sgm_oe_path(const char *structure, const char *group, const json_t *entry, const char *name)
 {
-    const char *slash = strrchr(structure, '/');
-    const int folder = slash ? (int)(slash + 1 - structure) : 0;
+    const int folder = (int)(sgm_path_name(structure) - structure);
     if (!entry)
         return sgm_format("%.*s%s", folder, structure, name);
     return sgm_format("%.*s%s/%.*s/%s", folder, structure, group, sgm_oe_folder_length(entry),

@@ -1,18 +1,17 @@
 /* Opening Open Ephys recordings: the streams of all that a path stands for are one list. */
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/json.h"
 #include "io/openephys/openephys.h"
 
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 static bool recognises(const char *path, const unsigned char *head)
 {
     (void)head;
-    const char *slash = strrchr(path, '/');
-    if (strcasecmp(slash ? slash + 1 : path, SGM_OE_SAMPLES) != 0)
+    if (!sgm_is_among(sgm_path_name(path), SGM_OE_SAMPLES))
         return sgm_path_has_extension(path, "oebin");
     sgm_oe_tree tree = {0};
     /* A search fails only for lack of memory, which opening then reports. */
@@ -102,15 +101,14 @@ static size_t shared_folders(const sgm_oe_tree *tree)
 static sgm_status add_stream(sgm_recording *recording, listing *all, origin from,
                              const json_t *stream, int64_t bytes)
 {
-    const size_t count = (size_t)recording->stream_count;
-    origin *origins = realloc(all->origins, (count + 1) * sizeof *origins);
+    const int count = recording->stream_count;
+    origin *origins = sgm_reallocate(all->origins, count + 1, sizeof *origins);
     if (!origins)
-        return sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not get room for a stream");
+        return SGM_ERROR_MEMORY;
     all->origins = origins;
     origins[count] = from;
     const char *own = all->tree.paths[from.structure] + all->shared;
-    const char *slash = strrchr(own, '/');
-    char *name = sgm_format("%.*s%.*s", slash ? (int)(slash + 1 - own) : 0, own,
+    char *name = sgm_format("%.*s%.*s", (int)(sgm_path_name(own) - own), own,
                             sgm_oe_folder_length(stream), sgm_oe_text(stream, "folder_name"));
     if (!name)
         return SGM_ERROR_MEMORY;

@@ -1,11 +1,11 @@
 /* A recording that comes through a pipe: raw samples or WAV, in order and of unknown length. */
+#include "base/clock.h"
 #include "base/memory.h"
 #include "io/audio/audio.h"
 #include "io/flat.h"
 #include "io/output.h"
 
 #include <string.h>
-#include <time.h>
 
 /* Holds a few instants of the widest signal, and the most that is received at once. */
 #define BUFFER_BYTES (8 * SGM_MIB)
@@ -28,9 +28,7 @@ typedef struct pipe_reader {
 
 static int64_t clock_milliseconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)(sgm_now() * 1000);
 }
 
 /* Drops up to `most` bytes, fewer only at the end. */

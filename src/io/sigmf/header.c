@@ -1,5 +1,6 @@
 /* The parts of SigMF's metadata that say where the samples are, and what they are. */
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/json.h"
 #include "io/sigmf/sigmf.h"
 
@@ -39,7 +40,7 @@ sgm_status sgm_sigmf_count(const sgm_sigmf_header *header, const json_t *object,
 
 static sgm_status parse(const char *text, size_t size, sgm_sigmf_header *header)
 {
-    const size_t mark = size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    const size_t mark = sgm_byte_order_mark(text);
     json_error_t error;
     SGM_TRY(sgm_json_parse(text + mark, size - mark, JSON_ALLOW_NUL, &header->root, &error));
     if (!header->root)

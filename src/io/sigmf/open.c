@@ -1,6 +1,7 @@
 /* Opening a SigMF pair by either of its names, or an archive, whose recordings are its streams. */
 #include "base/cache.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/sigmf/sigmf.h"
 #include "io/sigmf/tar.h"
 
@@ -20,20 +21,17 @@ typedef struct dataset {
 
 static bool is_compressed(const char *path)
 {
-    const char *ending = strcasestr(path, "." SGM_SIGMF_ARCHIVE ".");
-    return ending && sgm_is_among(ending + sizeof "." SGM_SIGMF_ARCHIVE, "gz|xz|zip");
+    static const char archive[] = "." SGM_SIGMF_ARCHIVE ".";
+    for (const char *dot = strchr(path, '.'); dot; dot = strchr(dot + 1, '.'))
+        if (sgm_starts_as(dot, archive) && sgm_is_among(dot + strlen(archive), "gz|xz|zip"))
+            return true;
+    return false;
 }
 
 static bool recognises(const char *path, const unsigned char *head)
 {
     (void)head;
     return sgm_path_has_extension(path, OWN_EXTENSIONS "|sigmf-collection") || is_compressed(path);
-}
-
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }
 
 /* The dataset that core:dataset names beside the metadata at `path`; NULL if it names none. */
@@ -48,7 +46,7 @@ static sgm_status named_dataset(const sgm_sigmf_header *header, const char *path
             SGM_ERROR_FORMAT,
             "%s: core:dataset is '%.80s'; it must name a file beside it, with no folder",
             header->path, name);
-    *found = sgm_format("%.*s%s", (int)(last_part(path) - path), path, name);
+    *found = sgm_format("%.*s%s", (int)(sgm_path_name(path) - path), path, name);
     return *found ? SGM_OK : SGM_ERROR_MEMORY;
 }
 
@@ -121,7 +119,7 @@ static sgm_status list_members(const sgm_file *file, contents *list)
             metadata += sgm_range_size(member->bytes);
         if (metadata > SGM_MAX_METADATA)
             break;
-        list->count += strncmp(last_part(member->name), "._", 2) != 0;
+        list->count += strncmp(sgm_path_name(member->name), "._", 2) != 0;
     }
     return sgm_fail(SGM_ERROR_LIMIT,
                     "%s: has over %d files or 16 MiB of metadata, which are the limits; unpack it "
@@ -158,7 +156,7 @@ static sgm_status add_stream(sgm_recording *recording, const contents *list, int
     sgm_sigmf_header header = {0};
     dataset data;
     int64_t spare = 0;
-    const char *name = last_part(list->members[index].name);
+    const char *name = sgm_path_name(list->members[index].name);
     char stem[SGM_TAR_NAME_SIZE];
     snprintf(stem, sizeof stem, "%.*s", (int)stem_length(name), name);
     sgm_status status = read_member(&recording->file, list, index, &header, &data);

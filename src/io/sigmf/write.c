@@ -31,8 +31,7 @@ sgm_status sgm_sigmf_start(sgm_writer *writer, const sgm_writer_options *options
         SGM_TRY(check_hertz(writer, "centre", own->tunings[i].centre));
     if (!is_archive)
         return sgm_writer_open_pair(writer, SGM_SIGMF_DATA, SGM_SIGMF_META, options);
-    const char *slash = strrchr(writer->path, '/');
-    const char *name = slash ? slash + 1 : writer->path;
+    const char *name = sgm_path_name(writer->path);
     const int length = (int)sgm_min(strrchr(name, '.') - name, 255);
     /* As a folder's name, dots alone would lead elsewhere. */
     own->stem = (int)strspn(name, ".") >= length ? sgm_format("recording")

@@ -2,13 +2,13 @@
 
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
 #define BLANKS " \t"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Beyond these, a decimal takes an exponent after all. */
 #define MOST_PLACES 40
@@ -87,8 +87,7 @@ static int64_t count_of(const char *text, char wanted)
 
 sgm_status sgm_meta_parse(const char *path, const char *text, sgm_meta *meta)
 {
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        text += strlen(BYTE_ORDER_MARK);
+    text += sgm_byte_order_mark(text);
     meta->path = sgm_format("%s", path);
     meta->text = sgm_format("%s", text);
     meta->entries = sgm_allocate(count_of(text, '=') + 1, sizeof *meta->entries);

@@ -229,8 +229,7 @@ static bool ends_with(const char *text, const char *end)
  * they cannot parse, leaves the source's in place. */
 static void change_name(changes *list, const sgm_glx_header *header, const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
+    const char *name = sgm_path_name(path);
     char end[16];
     snprintf(end, sizeof end, ".%s.bin", sgm_glx_stream(header));
     char device[16];
@@ -335,13 +334,6 @@ static void change_signal(changes *list, const pair_writer *own, const sgm_signa
     fputs(sgm_signal_history(signal), begin(list, SGM_GLX_STAGES_KEY));
 }
 
-/* False if memory ran out. */
-static bool close_text(FILE *file)
-{
-    const bool spoilt = ferror(file);
-    return fclose(file) == 0 && !spoilt;
-}
-
 static bool list_changes(const sgm_writer *writer, const unsigned char *digest, changes *list)
 {
     const pair_writer *own = writer->state;
@@ -358,7 +350,7 @@ static bool list_changes(const sgm_writer *writer, const unsigned char *digest, 
     change_map(list, own, "~snsChanMap", &own->header.names);
     change_map(list, own, "~snsGeomMap", &own->header.geometry);
     change_map(list, own, "~snsShankMap", &own->header.grid);
-    if (!close_text(list->file))
+    if (!sgm_close_text(list->file))
         return false;
     const char *value = list->values;
     for (int i = 0; i < list->count; i++, value += strlen(value) + 1)
@@ -379,7 +371,7 @@ sgm_status sgm_glx_finish(sgm_writer *writer)
     if (file)
         sgm_meta_print(&own->header.meta, list.entries, list.count, file);
     const sgm_status status =
-        file && close_text(file)
+        file && sgm_close_text(file)
             ? sgm_output_write(writer->companion, text, size)
             : sgm_fail(SGM_ERROR_MEMORY, "out of memory: could not get room for the .meta");
     free(text);

@@ -60,7 +60,7 @@ static sgm_range find_run(const sgm_sample *sample, int top)
 }
 
 /* What most of a column's cells in these rows are. Those of an overlong row may have slipped. */
-static sgm_cell_kind usual_kind(const sgm_table *table, sgm_range rows, int column)
+static sgm_cell_kind usual_kind(const sgm_text_table *table, sgm_range rows, int column)
 {
     const sgm_sample *sample = &table->sample;
     int counts[SGM_CELL_KINDS] = {0};
@@ -81,7 +81,7 @@ typedef struct fit {
     bool is_odd; /* the first of those is a damaged value rather than a label */
 } fit;
 
-static fit fit_of(const sgm_table *table, const sgm_sampled_row *row)
+static fit fit_of(const sgm_text_table *table, const sgm_sampled_row *row)
 {
     fit found = {0};
     for (int i = 0; i < table->width; i++) {
@@ -98,7 +98,7 @@ static fit fit_of(const sgm_table *table, const sgm_sampled_row *row)
 }
 
 /* Goes up from the run, past damaged rows too, so that the pass will refuse them. */
-static int find_first_row(const sgm_table *table, int top, int first)
+static int find_first_row(const sgm_text_table *table, int top, int first)
 {
     bool is_adjacent = true;
     for (int i = first - 1; i >= top; i--) {
@@ -127,7 +127,7 @@ static bool is_dashes(const sgm_sampled_row *row)
 }
 
 /* Old Tektronix scopes put labelled settings to the left of the first rows. */
-static bool holds_side_notes(const sgm_table *table, int column)
+static bool holds_side_notes(const sgm_text_table *table, int column)
 {
     const sgm_column *first = &table->columns[0];
     return table->columns[column].kind == SGM_CELL_EMPTY && first->kind != SGM_CELL_NUMBER &&
@@ -135,7 +135,7 @@ static bool holds_side_notes(const sgm_table *table, int column)
            sgm_kind_at(&table->sample.rows[0], 0) == SGM_CELL_TEXT;
 }
 
-sgm_status sgm_find_body(sgm_table *table)
+sgm_status sgm_find_body(sgm_text_table *table)
 {
     const sgm_recording_options *options = table->options;
     const sgm_sample *sample = &table->sample;
@@ -174,7 +174,7 @@ sgm_status sgm_find_body(sgm_table *table)
     return SGM_OK;
 }
 
-sgm_status sgm_check_titles(const sgm_table *table)
+sgm_status sgm_check_titles(const sgm_text_table *table)
 {
     const sgm_sampled_row *body = &table->sample.rows[table->first_row];
     const sgm_sampled_row *first = NULL;

@@ -16,20 +16,21 @@ static sgm_word text_of(const sgm_cell *cell)
     return shown;
 }
 
-static bool is_missing(const sgm_table *table, const char *text)
+static bool is_missing(const sgm_text_table *table, const char *text)
 {
     return !*text || sgm_means_missing(text) ||
            (table->missing && strcmp(text, table->missing) == 0);
 }
 
-static sgm_status refuse_cell(const sgm_table *table, const sgm_row *row, int column,
+static sgm_status refuse_cell(const sgm_text_table *table, const sgm_row *row, int column,
                               const char *fault)
 {
     return sgm_refuse_line(table, row->line, "'%s' in %s %s", text_of(&row->cells[column]).text,
                            sgm_column_label(table, column).text, fault);
 }
 
-static sgm_status read_text(const sgm_table *table, const sgm_row *row, int column, double *value)
+static sgm_status read_text(const sgm_text_table *table, const sgm_row *row, int column,
+                            double *value)
 {
     const char *text = row->cells[column].text;
     *value = NAN;
@@ -53,7 +54,7 @@ static sgm_status read_text(const sgm_table *table, const sgm_row *row, int colu
                        "--columns to leave the column out, or --skip-lines if it is a title");
 }
 
-static inline sgm_status read_number(const sgm_table *table, const sgm_row *row, int column,
+static inline sgm_status read_number(const sgm_text_table *table, const sgm_row *row, int column,
                                      double *value)
 {
     *value = row->cells[column].value;
@@ -84,7 +85,7 @@ static void settle_column(sgm_scan *scan, const sgm_cell *cell, sgm_column *colu
 
 static sgm_status check_count(const sgm_scan *scan, const sgm_row *row)
 {
-    const sgm_table *table = scan->table;
+    const sgm_text_table *table = scan->table;
     if (row->count < scan->needed)
         return sgm_refuse_line(table, row->line,
                                "has %d of %d cells; give a missing value an empty cell or NaN, put "
@@ -101,7 +102,7 @@ static sgm_status check_count(const sgm_scan *scan, const sgm_row *row)
 
 sgm_status sgm_scan_values(sgm_scan *scan, const sgm_row *row, double *values)
 {
-    sgm_table *table = scan->table;
+    sgm_text_table *table = scan->table;
     SGM_TRY(check_count(scan, row));
     for (int i = 0; i < table->width; i++) {
         sgm_column *column = &table->columns[i];
@@ -121,7 +122,7 @@ sgm_status sgm_scan_values(sgm_scan *scan, const sgm_row *row, double *values)
 static sgm_status note_order(sgm_scan *scan, const sgm_row *row, int column,
                              const sgm_moment *moment)
 {
-    sgm_table *table = scan->table;
+    sgm_text_table *table = scan->table;
     if (moment->is_doubtful && scan->doubtful_line == 0) {
         scan->doubtful_date = text_of(&row->cells[column]);
         scan->doubtful_line = row->line;
@@ -153,7 +154,7 @@ static sgm_status read_moment(sgm_scan *scan, const sgm_row *row, int column, sg
 
 sgm_status sgm_scan_time(sgm_scan *scan, const sgm_row *row, double *time)
 {
-    sgm_table *table = scan->table;
+    sgm_text_table *table = scan->table;
     if (table->columns[table->time_column].kind != SGM_CELL_MOMENT)
         return read_number(table, row, table->time_column, time);
     sgm_moment moment;

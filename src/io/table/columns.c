@@ -1,4 +1,5 @@
 /* Deciding which of a table's columns are channels, and which are its time and its index. */
+#include "base/text.h"
 #include "io/table/table.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@
 /* Fewer rows than this may rise, or share their decimals, by chance. */
 #define MANY_ROWS 16
 
-sgm_word sgm_column_label(const sgm_table *table, int column)
+sgm_word sgm_column_label(const sgm_text_table *table, int column)
 {
     const char *name = table->columns[column].name;
     sgm_word label;
@@ -25,7 +26,7 @@ typedef struct course {
     bool is_whole;
 } course;
 
-static course course_of(const sgm_table *table, int column)
+static course course_of(const sgm_text_table *table, int column)
 {
     course found = {.least_step = INFINITY, .most_step = -INFINITY, .is_whole = true};
     double last = 0;
@@ -66,7 +67,7 @@ static sgm_name_kind kind_of_heading(const sgm_column *column, sgm_word *unit)
 }
 
 /* The first column is often time or an index without saying so. */
-static sgm_status guess_first(sgm_table *table, course own)
+static sgm_status guess_first(sgm_text_table *table, course own)
 {
     sgm_column *column = &table->columns[table->leading_column];
     const bool is_long = own.count >= MANY_ROWS;
@@ -90,7 +91,7 @@ static sgm_status guess_first(sgm_table *table, course own)
     return SGM_OK;
 }
 
-static bool has_sure_time(const sgm_table *table)
+static bool has_sure_time(const sgm_text_table *table)
 {
     for (const sgm_column *column = table->columns; column < table->columns + table->width;
          column++) {
@@ -103,7 +104,7 @@ static bool has_sure_time(const sgm_table *table)
 }
 
 /* A heading that only hints at time needs values that rise. A letter such as x must be in front. */
-static bool seems_time(const sgm_table *table, int index, sgm_name_kind name, const char *unit,
+static bool seems_time(const sgm_text_table *table, int index, sgm_name_kind name, const char *unit,
                        course own)
 {
     const char *heading = table->columns[index].name;
@@ -114,7 +115,7 @@ static bool seems_time(const sgm_table *table, int index, sgm_name_kind name, co
            2 * own.rises >= own.count - 1 && own.falls * 100 <= own.rises * in_seconds;
 }
 
-static sgm_status guess_role(sgm_table *table, int index, bool has_time)
+static sgm_status guess_role(sgm_text_table *table, int index, bool has_time)
 {
     sgm_column *column = &table->columns[index];
     sgm_word unit;
@@ -133,7 +134,7 @@ static sgm_status guess_role(sgm_table *table, int index, bool has_time)
 }
 
 /* A column of text that has numbers in it, or numbers with units, may have been meant. */
-static sgm_status warn_of_text(const sgm_table *table, int column)
+static sgm_status warn_of_text(const sgm_text_table *table, int column)
 {
     const sgm_sampled_row *example = NULL;
     int rows = 0;
@@ -157,7 +158,7 @@ static sgm_status warn_of_text(const sgm_table *table, int column)
                               example->row.line);
 }
 
-static sgm_status assign_role(sgm_table *table, int index, bool has_time)
+static sgm_status assign_role(sgm_text_table *table, int index, bool has_time)
 {
     sgm_column *column = &table->columns[index];
     sgm_word unit;
@@ -179,7 +180,7 @@ static sgm_status assign_role(sgm_table *table, int index, bool has_time)
 }
 
 /* By name, position or range of positions. */
-static sgm_status find_columns(const sgm_table *table, const char *option, const char *text,
+static sgm_status find_columns(const sgm_text_table *table, const char *option, const char *text,
                                size_t length, sgm_range *found)
 {
     char *end = NULL;
@@ -205,7 +206,7 @@ static sgm_status find_columns(const sgm_table *table, const char *option, const
 }
 
 /* Those that are listed become channels, and the others stop being channels. */
-static sgm_status apply_columns(sgm_table *table, const char *list)
+static sgm_status apply_columns(sgm_text_table *table, const char *list)
 {
     for (int i = 0; i < table->width; i++)
         if (table->columns[i].role == SGM_COLUMN_CHANNEL ||
@@ -224,7 +225,7 @@ static sgm_status apply_columns(sgm_table *table, const char *list)
     return SGM_OK;
 }
 
-static sgm_moment first_moment(const sgm_table *table, int column)
+static sgm_moment first_moment(const sgm_text_table *table, int column)
 {
     sgm_moment moment = {0};
     for (int i = table->first_row; column >= 0 && column < table->width && i < table->sample.count;
@@ -235,7 +236,7 @@ static sgm_moment first_moment(const sgm_table *table, int column)
 }
 
 /* The first column of times, unless that has just dates and another has more. */
-static void choose_time_column(sgm_table *table)
+static void choose_time_column(sgm_text_table *table)
 {
     for (int i = table->width - 1; i >= 0; i--)
         if (table->columns[i].role == SGM_COLUMN_TIME &&
@@ -244,7 +245,7 @@ static void choose_time_column(sgm_table *table)
             table->time_column = i;
 }
 
-static void pair_date_and_clock(sgm_table *table)
+static void pair_date_and_clock(sgm_text_table *table)
 {
     const sgm_moment own = first_moment(table, table->time_column);
     for (int side = 1; side >= -1 && own.has_date != own.has_clock; side -= 2) {
@@ -258,7 +259,7 @@ static void pair_date_and_clock(sgm_table *table)
     }
 }
 
-static sgm_status apply_time_column(sgm_table *table, const char *asked)
+static sgm_status apply_time_column(sgm_text_table *table, const char *asked)
 {
     sgm_range found = {-1, 0};
     if (strcmp(asked, "none") != 0)
@@ -274,7 +275,7 @@ static sgm_status apply_time_column(sgm_table *table, const char *asked)
     return SGM_OK;
 }
 
-static sgm_status choose_time_unit(sgm_table *table)
+static sgm_status choose_time_unit(sgm_text_table *table)
 {
     const sgm_column *column = &table->columns[table->time_column];
     sgm_word unit;
@@ -305,7 +306,7 @@ static sgm_status choose_time_unit(sgm_table *table)
                               sgm_column_label(table, table->time_column).text);
 }
 
-static int fewest_decimals(const sgm_table *table, int column)
+static int fewest_decimals(const sgm_text_table *table, int column)
 {
     int fewest = INT16_MAX;
     int count = 0;
@@ -321,14 +322,14 @@ static int fewest_decimals(const sgm_table *table, int column)
 }
 
 /* Empty cells after the last column are no part of the table, so nothing may stray into them. */
-static void trim_width(sgm_table *table)
+static void trim_width(sgm_text_table *table)
 {
     while (table->width > 1 && !table->columns[table->width - 1].name &&
            table->columns[table->width - 1].kind == SGM_CELL_EMPTY)
         table->width--;
 }
 
-sgm_status sgm_assign_roles(sgm_table *table)
+sgm_status sgm_assign_roles(sgm_text_table *table)
 {
     const sgm_recording_options *options = table->options;
     trim_width(table);

@@ -18,13 +18,13 @@ static bool is_muddled(const char *text, char separator)
     return !text[strspn(text, "0123456789+-.eE,;|\t ")] && strpbrk(text, ",;|\t ");
 }
 
-static bool may_hold_values(const sgm_table *table, const sgm_sampled_row *row)
+static bool may_hold_values(const sgm_text_table *table, const sgm_sampled_row *row)
 {
     return !row->is_comment && row->values > 0 &&
            row->row.line > sgm_max(table->options->skip_lines, table->options->header_line);
 }
 
-static int score(const sgm_table *table, const sgm_sample *sample, char separator)
+static int score(const sgm_text_table *table, const sgm_sample *sample, char separator)
 {
     int sum = 0;
     for (const sgm_sampled_row *row = sample->rows; row < sample->rows + sample->count; row++) {
@@ -39,7 +39,7 @@ static int score(const sgm_table *table, const sgm_sample *sample, char separato
     return sum;
 }
 
-static sgm_status try_separator(sgm_table *table, char separator, int *best)
+static sgm_status try_separator(sgm_text_table *table, char separator, int *best)
 {
     sgm_sample sample;
     const sgm_status status = sgm_take_sample(table, separator, &sample);
@@ -58,7 +58,7 @@ static sgm_status try_separator(sgm_table *table, char separator, int *best)
 }
 
 /* Lines such as 1,5 are two whole numbers or one fraction. The sample has them as two. */
-static sgm_status weigh_pairs(const sgm_table *table, bool *is_one_column)
+static sgm_status weigh_pairs(const sgm_text_table *table, bool *is_one_column)
 {
     const sgm_sample *sample = &table->sample;
     const sgm_sampled_row *first = NULL;
@@ -89,7 +89,7 @@ static sgm_status weigh_pairs(const sgm_table *table, bool *is_one_column)
 }
 
 /* Whether the unsplit lines are numbers or moments as often as the split ones were. */
-static sgm_status consider_one_column(sgm_table *table, const sgm_sample *lines, int best,
+static sgm_status consider_one_column(sgm_text_table *table, const sgm_sample *lines, int best,
                                       bool *is_one_column)
 {
     const int points = score(table, lines, SGM_NO_SEPARATOR);
@@ -107,7 +107,7 @@ static sgm_status consider_one_column(sgm_table *table, const sgm_sample *lines,
     return points > 2 * best ? SGM_OK : weigh_pairs(table, is_one_column);
 }
 
-sgm_status sgm_choose_separator(sgm_table *table)
+sgm_status sgm_choose_separator(sgm_text_table *table)
 {
     if (table->separator)
         return sgm_take_sample(table, table->separator, &table->sample);
@@ -149,7 +149,7 @@ typedef struct evidence {
     bool has_thousands;
 } evidence;
 
-static void weigh_column(const sgm_table *table, int column, evidence *found)
+static void weigh_column(const sgm_text_table *table, int column, evidence *found)
 {
     bool has_whole = false;
     bool has_doubtful = false;
@@ -178,7 +178,7 @@ static void weigh_column(const sgm_table *table, int column, evidence *found)
 
 /* All numbers that have a mark have three digits after it. Where semicolons separate, the comma is
  * usual and the point common. Elsewhere the point is all but universal. */
-static sgm_status resolve_doubt(sgm_table *table, const evidence *found)
+static sgm_status resolve_doubt(sgm_text_table *table, const evidence *found)
 {
     const witness cell = found->doubtful;
     table->mark = strchr(cell.text, ',') ? ',' : '.';
@@ -195,7 +195,7 @@ static sgm_status resolve_doubt(sgm_table *table, const evidence *found)
                            cell.text);
 }
 
-sgm_status sgm_choose_decimal_mark(sgm_table *table)
+sgm_status sgm_choose_decimal_mark(sgm_text_table *table)
 {
     evidence found = {0};
     for (int i = 0; !table->mark && i < table->width; i++)

@@ -11,10 +11,10 @@
 /* A stated rate is believed if the times are within this share of it, since clocks differ. */
 #define AGREEMENT 0.02
 
-static sgm_status add_detail(sgm_table *table, const char *key, const char *format, ...)
+static sgm_status add_detail(sgm_text_table *table, const char *key, const char *format, ...)
     SGM_PRINTF(3);
 
-static sgm_status add_detail(sgm_table *table, const char *key, const char *format, ...)
+static sgm_status add_detail(sgm_text_table *table, const char *key, const char *format, ...)
 {
     char text[SGM_MESSAGE_SIZE];
     va_list arguments;
@@ -24,7 +24,7 @@ static sgm_status add_detail(sgm_table *table, const char *key, const char *form
     return sgm_recording_add_detail(table->recording, key, text);
 }
 
-static sgm_status warn_of_steps(sgm_table *table)
+static sgm_status warn_of_steps(sgm_text_table *table)
 {
     const sgm_timing *timing = &table->timing;
     const sgm_word label = sgm_column_label(table, table->time_column);
@@ -47,7 +47,7 @@ static sgm_status warn_of_steps(sgm_table *table)
                               timing->most_step * table->time_unit, timing->most_line);
 }
 
-static sgm_status choose_rate(sgm_table *table, double *rate)
+static sgm_status choose_rate(sgm_text_table *table, double *rate)
 {
     const double timed = sgm_timing_rate(&table->timing, table->time_unit);
     const double stated = sgm_tidy_rate(table->stated_rate);
@@ -69,7 +69,7 @@ static sgm_status choose_rate(sgm_table *table, double *rate)
     return timed > 0 ? add_detail(table, "rate_from", "the time column") : SGM_OK;
 }
 
-static sgm_status describe_channels(const sgm_table *table)
+static sgm_status describe_channels(const sgm_text_table *table)
 {
     for (int i = 0, index = 0; i < table->width; i++) {
         if (table->columns[i].role != SGM_COLUMN_CHANNEL)
@@ -83,7 +83,7 @@ static sgm_status describe_channels(const sgm_table *table)
 }
 
 /* The columns that are neither channels nor the time, and why; cut where there is no more room. */
-static void list_left_out(const sgm_table *table, char *text, size_t size)
+static void list_left_out(const sgm_text_table *table, char *text, size_t size)
 {
     static const char *const reasons[] = {
         [SGM_COLUMN_TIME] = "holds times",       [SGM_COLUMN_INDEX] = "is an index",
@@ -100,7 +100,7 @@ static void list_left_out(const sgm_table *table, char *text, size_t size)
     }
 }
 
-static sgm_status describe_time(sgm_table *table)
+static sgm_status describe_time(sgm_text_table *table)
 {
     const sgm_timing *timing = &table->timing;
     if (table->time_column < 0)
@@ -114,10 +114,7 @@ static sgm_status describe_time(sgm_table *table)
     if (timing->count == 0)
         return SGM_OK;
     const double first = timing->first.time - sgm_timing_step(timing) * (double)timing->first.row;
-    if (table->start.has_date) {
-        const sgm_datetime day = {true, table->start.has_zone, table->start.days * SGM_DAY, 0};
-        table->recording->timeline.start = sgm_datetime_shift(day, first);
-    }
+    table->recording->timeline.start = sgm_datetime_on(&table->start, first);
     if (table->columns[table->time_column].kind == SGM_CELL_MOMENT)
         return SGM_OK;
     const sgm_datetime epoch = {.is_known = true, .is_utc = true};
@@ -131,7 +128,7 @@ static sgm_status describe_time(sgm_table *table)
     return add_detail(table, "first_time", "%.15g s", first * table->time_unit);
 }
 
-static sgm_status describe_layout(sgm_table *table)
+static sgm_status describe_layout(sgm_text_table *table)
 {
     const char character[] = {table->separator, '\0'};
     const char *name = sgm_separator_name(table->separator);
@@ -142,7 +139,7 @@ static sgm_status describe_layout(sgm_table *table)
     return describe_time(table);
 }
 
-static sgm_status name_variant(sgm_table *table)
+static sgm_status name_variant(sgm_text_table *table)
 {
     uint64_t roles = SGM_HASH_START;
     for (int i = 0; i < table->width; i++)
@@ -153,7 +150,7 @@ static sgm_status name_variant(sgm_table *table)
     return table->recording->variant ? SGM_OK : SGM_ERROR_MEMORY;
 }
 
-sgm_status sgm_describe_table(sgm_table *table)
+sgm_status sgm_describe_table(sgm_text_table *table)
 {
     char left_out[SGM_MESSAGE_SIZE / 2];
     list_left_out(table, left_out, sizeof left_out);

@@ -22,7 +22,8 @@ static void free_headings(headings *own)
 }
 
 /* Takes off a comment's mark. Where spaces separate, "Time (s)" becomes one heading again. */
-static sgm_status take_headings(const sgm_table *table, const sgm_sampled_row *row, headings *own)
+static sgm_status take_headings(const sgm_text_table *table, const sgm_sampled_row *row,
+                                headings *own)
 {
     *own = (headings){sgm_allocate(row->row.count + 1, sizeof *own->texts), 0};
     if (!own->texts)
@@ -48,7 +49,7 @@ static sgm_status take_headings(const sgm_table *table, const sgm_sampled_row *r
     return SGM_OK;
 }
 
-static int count_value_columns(const sgm_table *table, int *end)
+static int count_value_columns(const sgm_text_table *table, int *end)
 {
     int count = *end = 0;
     for (int i = 0; i < table->width; i++) {
@@ -76,7 +77,7 @@ static sgm_word unit_of_cell(const char *text)
     return unit;
 }
 
-static census take_census(const sgm_table *table, const headings *row)
+static census take_census(const sgm_text_table *table, const headings *row)
 {
     census found = {0};
     for (int i = 0; i < row->count && i < table->width; i++) {
@@ -106,7 +107,7 @@ typedef enum aptness {
     NAMES,
 } aptness;
 
-static aptness judge(const sgm_table *table, const sgm_sampled_row *row, const headings *own)
+static aptness judge(const sgm_text_table *table, const sgm_sampled_row *row, const headings *own)
 {
     int end = 0;
     const int columns = count_value_columns(table, &end);
@@ -144,8 +145,8 @@ static sgm_status name_column(sgm_column *column, const char *heading)
     return column->name ? SGM_OK : SGM_ERROR_MEMORY;
 }
 
-static sgm_status use_names(sgm_table *table, const sgm_sampled_row *row, const headings *names,
-                            int shift)
+static sgm_status use_names(sgm_text_table *table, const sgm_sampled_row *row,
+                            const headings *names, int shift)
 {
     table->header_line = row->row.line;
     table->width = (int)sgm_max(table->width, names->count + shift);
@@ -157,7 +158,7 @@ static sgm_status use_names(sgm_table *table, const sgm_sampled_row *row, const 
     return SGM_OK;
 }
 
-static void use_units(sgm_table *table, const headings *units)
+static void use_units(sgm_text_table *table, const headings *units)
 {
     for (int i = 0; i < units->count && i < table->width; i++)
         if (units->texts[i])
@@ -165,7 +166,7 @@ static void use_units(sgm_table *table, const headings *units)
 }
 
 /* R leaves out the heading of its column of row names. */
-static bool has_row_names(const sgm_table *table, const headings *names)
+static bool has_row_names(const sgm_text_table *table, const headings *names)
 {
     const sgm_sampled_row *first = &table->sample.rows[table->first_row];
     return names->count == table->fields - 1 && table->first_row + 1 < table->sample.count &&
@@ -180,7 +181,7 @@ typedef struct candidates {
     int count;
 } candidates;
 
-static bool holds_units(const sgm_table *table, const candidates *above, int index, int names)
+static bool holds_units(const sgm_text_table *table, const candidates *above, int index, int names)
 {
     const census own = take_census(table, &above->cells[index]);
     const bool names_time = take_census(table, &above->cells[names]).has_time;
@@ -190,7 +191,7 @@ static bool holds_units(const sgm_table *table, const candidates *above, int ind
 }
 
 /* The nearest row of names, unless it and those below it only describe one further up. */
-static int choose_names(const sgm_table *table, const candidates *above)
+static int choose_names(const sgm_text_table *table, const candidates *above)
 {
     int nearest = -1;
     for (int i = above->count - 1; i >= 0; i--)
@@ -205,7 +206,7 @@ static int choose_names(const sgm_table *table, const candidates *above)
     return nearest < 0 && above->count > 0 && above->aptness[0] == LABELLED_NUMBERS ? 0 : nearest;
 }
 
-static sgm_status warn_of_heading(const sgm_table *table, const sgm_sampled_row *row)
+static sgm_status warn_of_heading(const sgm_text_table *table, const sgm_sampled_row *row)
 {
     if (row->is_comment || table->options->skip_lines >= 0 || sgm_rate_in_title(table, row) > 0)
         return SGM_OK;
@@ -215,7 +216,7 @@ static sgm_status warn_of_heading(const sgm_table *table, const sgm_sampled_row 
                               row->row.line, sgm_text_at(row, 0));
 }
 
-static sgm_status go_without_names(sgm_table *table, const candidates *above)
+static sgm_status go_without_names(sgm_text_table *table, const candidates *above)
 {
     if (above->count == 0 || table->options->header_line == 0)
         return SGM_OK;
@@ -230,7 +231,7 @@ static sgm_status go_without_names(sgm_table *table, const candidates *above)
     return row->values > 0 ? warn_of_heading(table, row) : SGM_OK;
 }
 
-static sgm_status use_candidates(sgm_table *table, const candidates *above)
+static sgm_status use_candidates(sgm_text_table *table, const candidates *above)
 {
     const int64_t asked = table->options->header_line;
     int names = asked < 0 ? choose_names(table, above) : -1;
@@ -259,7 +260,7 @@ static sgm_status use_candidates(sgm_table *table, const candidates *above)
 
 /* pandas heads columns that have no names 0, 1, 2 and so on, after an empty cell for its index.
  * People count from 1. */
-static bool is_numbering(const sgm_table *table, const sgm_sampled_row *row)
+static bool is_numbering(const sgm_text_table *table, const sgm_sampled_row *row)
 {
     const int first = sgm_kind_at(row, 0) == SGM_CELL_EMPTY;
     const int base = strcmp(sgm_text_at(row, 0), "1") == 0;
@@ -277,7 +278,7 @@ static bool is_numbering(const sgm_table *table, const sgm_sampled_row *row)
     return table->fields >= 3 && fractions == table->fields;
 }
 
-static sgm_status use_numbering(sgm_table *table)
+static sgm_status use_numbering(sgm_text_table *table)
 {
     const sgm_sampled_row *row = &table->sample.rows[table->first_row++];
     table->header_line = row->row.line;
@@ -287,7 +288,7 @@ static sgm_status use_numbering(sgm_table *table)
     return *sgm_text_at(row, 0) ? warn_of_heading(table, row) : SGM_OK;
 }
 
-sgm_status sgm_read_header(sgm_table *table)
+sgm_status sgm_read_header(sgm_text_table *table)
 {
     const sgm_recording_options *options = table->options;
     const sgm_sampled_row *rows = table->sample.rows;

@@ -1,6 +1,7 @@
 #include "io/table/number.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "io/file.h"
 
 #include <float.h>
@@ -62,15 +63,10 @@ static inline bool compose(uint64_t digits, int exponent, double *value)
     return wide == *value || (double)opposite != opposite;
 }
 
-static inline bool is_digit(char c)
-{
-    return (unsigned)(c - '0') < 10;
-}
-
 static inline const char *take_digits(const char *at, uint64_t *digits)
 {
     uint64_t sum = *digits;
-    for (; is_digit(*at); at++)
+    for (; sgm_is_digit(*at); at++)
         sum = sum * 10 + (uint64_t)(*at - '0');
     *digits = sum;
     return at;
@@ -166,7 +162,7 @@ sgm_number_form sgm_read_number(const char *text, char mark, double *value)
     }
     int gaps = 0;
     const char *rest = copy_whole_part(first, mark, &to, &gaps);
-    const bool has_mark = *rest == mark && (mark == '.' || is_digit(rest[1]));
+    const bool has_mark = *rest == mark && (mark == '.' || sgm_is_digit(rest[1]));
     if (rest[has_mark + strspn(rest + has_mark, has_mark ? "0123456789eED+-" : "0123456789eE+-")])
         return SGM_NOT_A_NUMBER;
     memcpy(to, rest, strlen(rest) + 1);

@@ -44,14 +44,14 @@ const char *sgm_first_table_option(const sgm_recording_options *options)
     return NULL;
 }
 
-static sgm_status refuse(const sgm_table *table, const char *option, const char *value,
+static sgm_status refuse(const sgm_text_table *table, const char *option, const char *value,
                          const char *allowed)
 {
     return sgm_fail(SGM_ERROR_ARGUMENT, "%s: --%s is '%.40s'; it must be %s",
                     table->recording->file.path, option, value, allowed);
 }
 
-static sgm_status read_separator(sgm_table *table, const char *text)
+static sgm_status read_separator(sgm_text_table *table, const char *text)
 {
     for (int i = 0; i < SGM_COUNT_OF(separators); i++)
         if (strcmp(text, separators[i].name) == 0)
@@ -67,14 +67,14 @@ static sgm_status read_separator(sgm_table *table, const char *text)
 }
 
 /* *choice is -1 if the option is not given. */
-static sgm_status choose(const sgm_table *table, const char *option, const char *text,
+static sgm_status choose(const sgm_text_table *table, const char *option, const char *text,
                          const char *choices, int *choice)
 {
     *choice = text ? sgm_choice_index(choices, text) : -1;
     return text && *choice < 0 ? refuse(table, option, text, choices) : SGM_OK;
 }
 
-static sgm_status check_lines(const sgm_table *table)
+static sgm_status check_lines(const sgm_text_table *table)
 {
     const sgm_recording_options *options = table->options;
     const int64_t least = sgm_min(options->skip_lines, options->header_line);
@@ -90,7 +90,7 @@ static sgm_status check_lines(const sgm_table *table)
     return SGM_OK;
 }
 
-sgm_status sgm_read_table_options(sgm_table *table)
+sgm_status sgm_read_table_options(sgm_text_table *table)
 {
     const sgm_recording_options *options = table->options;
     int choice = 0;

@@ -17,7 +17,7 @@ typedef struct sampler {
     int64_t bytes;
 } sampler;
 
-sgm_cell_kind sgm_classify(const sgm_table *table, const char *text, double *value)
+sgm_cell_kind sgm_classify(const sgm_text_table *table, const char *text, double *value)
 {
     *value = NAN;
     if (!*text)
@@ -64,7 +64,7 @@ static sgm_status keep_row(void *user, const sgm_row *row, bool *enough)
     return SGM_OK;
 }
 
-void sgm_classify_sample(const sgm_table *table, sgm_sample *sample)
+void sgm_classify_sample(const sgm_text_table *table, sgm_sample *sample)
 {
     for (sgm_sampled_row *row = sample->rows; row < sample->rows + sample->count; row++) {
         row->values = row->texts = 0;
@@ -78,7 +78,7 @@ void sgm_classify_sample(const sgm_table *table, sgm_sample *sample)
     }
 }
 
-sgm_status sgm_take_sample(const sgm_table *table, char separator, sgm_sample *sample)
+sgm_status sgm_take_sample(const sgm_text_table *table, char separator, sgm_sample *sample)
 {
     *sample = (sgm_sample){sgm_allocate(MOST_ROWS, sizeof *sample->rows), 0};
     if (!sample->rows)

@@ -2,6 +2,7 @@
 #include "io/table/scan.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -16,7 +17,7 @@ static int first_filled(const sgm_row *row)
 }
 
 /* A quote that is never closed takes the rows after it into its cell. */
-static sgm_status check_quotes(const sgm_table *table, const sgm_row *row)
+static sgm_status check_quotes(const sgm_text_table *table, const sgm_row *row)
 {
     for (int i = 0; i < row->count; i++) {
         const char *rest = row->cells[i].text ? strpbrk(row->cells[i].text, "\r\n") : NULL;
@@ -36,7 +37,7 @@ static inline sgm_status make_room(sgm_scan *scan, double **values)
     *values = scan->spare;
     if (!scan->keeps_values || scan->must_repeat)
         return SGM_OK;
-    return sgm_store_room(&scan->table->store, scan->table->channel_count, values);
+    return sgm_value_store_room(&scan->table->store, scan->table->channel_count, values);
 }
 
 static void keep_row(sgm_scan *scan)
@@ -49,10 +50,10 @@ static void keep_row(sgm_scan *scan)
 /* Empty rows count only once values follow them. */
 static sgm_status settle_empty_rows(sgm_scan *scan)
 {
-    const sgm_tally waiting = scan->waiting;
+    const sgm_oddity waiting = scan->waiting;
     scan->waiting.count = 0;
     if (!scan->table->keeps_empty_rows) {
-        sgm_tally_add(&scan->empty, waiting.count, waiting.line);
+        sgm_oddity_add(&scan->empty, waiting.count, waiting.line);
         return SGM_OK;
     }
     for (int64_t i = 0; i < waiting.count; i++) {
@@ -68,7 +69,7 @@ static sgm_status settle_empty_rows(sgm_scan *scan)
 /* Whether the file's last line, which has no end, stops short of what the others have. */
 static bool is_cut_off(const sgm_scan *scan, const sgm_row *row)
 {
-    const sgm_table *table = scan->table;
+    const sgm_text_table *table = scan->table;
     if (table->length == 0 || row->count > table->width)
         return false;
     if (row->count < scan->needed)
@@ -100,7 +101,7 @@ static sgm_status take_misfit(sgm_scan *scan, const sgm_row *row, sgm_status sta
         snprintf(scan->footer_fault, sizeof scan->footer_fault, "%s", sgm_last_error());
         snprintf(scan->footer_text.text, sizeof scan->footer_text.text, "%.40s", text);
     }
-    sgm_tally_add(&scan->footer, 1, row->line);
+    sgm_oddity_add(&scan->footer, 1, row->line);
     return SGM_OK;
 }
 
@@ -112,13 +113,13 @@ static inline void follow_index(sgm_scan *scan, const sgm_row *row)
     const double index = row->cells[column].value;
     const bool wraps = index <= 1 && index < scan->last_index;
     if (scan->table->length > 0 && index != scan->last_index + 1 && !wraps)
-        sgm_tally_add(&scan->jumps, 1, row->line);
+        sgm_oddity_add(&scan->jumps, 1, row->line);
     scan->last_index = index;
 }
 
 static sgm_status take_values(sgm_scan *scan, const sgm_row *row)
 {
-    sgm_table *table = scan->table;
+    sgm_text_table *table = scan->table;
     double *values = NULL;
     double time = 0;
     if (scan->waiting.count > 0 && table->keeps_empty_rows &&
@@ -135,12 +136,12 @@ static sgm_status take_values(sgm_scan *scan, const sgm_row *row)
     if (scan->waiting.count > 0)
         SGM_TRY(settle_empty_rows(scan));
     if (!isfinite(time))
-        sgm_tally_add(&scan->timeless, 1, row->line);
+        sgm_oddity_add(&scan->timeless, 1, row->line);
     else if (table->time_column >= 0)
         sgm_timing_add(&table->timing, (sgm_tick){time, table->length, row->line});
     follow_index(scan, row);
     const char *label = table->columns[0].role == SGM_COLUMN_TEXT ? row->cells[0].text : NULL;
-    scan->total = (sgm_tally){label && sgm_is_among(label, "total|sum|mean|average"), row->line};
+    scan->total = (sgm_oddity){label && sgm_is_among(label, "total|sum|mean|average"), row->line};
     keep_row(scan);
     return SGM_OK;
 }
@@ -148,22 +149,22 @@ static sgm_status take_values(sgm_scan *scan, const sgm_row *row)
 /* Out of line, so that the usual row does not pay for its registers and buffers. */
 __attribute__((noinline)) static sgm_status take_any_row(sgm_scan *scan, const sgm_row *row)
 {
-    const sgm_table *table = scan->table;
+    const sgm_text_table *table = scan->table;
     if (row->has_breaks)
         SGM_TRY(check_quotes(table, row));
     /* A lone "" is how an empty cell of a single column is written. */
     if (first_filled(row) == row->count && !(row->count == 1 && table->fields == 1)) {
         const bool may_be_values = row->count >= scan->needed || table->fields == 1;
-        sgm_tally_add(&scan->waiting, may_be_values, row->line);
+        sgm_oddity_add(&scan->waiting, may_be_values, row->line);
         return SGM_OK;
     }
     if (row->cells[0].text && sgm_comment_length(row->cells[0].text) > 0) {
         if (row->count == table->fields && !row->cells[sgm_max(scan->needed - 1, 0)].text)
-            sgm_tally_add(&scan->commented, 1, row->line);
+            sgm_oddity_add(&scan->commented, 1, row->line);
         return SGM_OK;
     }
     if (row->is_unended && scan->footer.count == 0 && is_cut_off(scan, row)) {
-        sgm_tally_add(&scan->cut, 1, row->line);
+        sgm_oddity_add(&scan->cut, 1, row->line);
         return SGM_OK;
     }
     return take_values(scan, row);
@@ -174,7 +175,7 @@ static sgm_status take_row(void *user, const sgm_row *row, bool *enough)
 {
     (void)enough;
     sgm_scan *scan = user;
-    sgm_table *table = scan->table;
+    sgm_text_table *table = scan->table;
     if (!row->is_plain || !scan->is_plain || row->count != table->width ||
         scan->waiting.count > 0 || scan->footer.count > 0)
         return take_any_row(scan, row);
@@ -193,8 +194,8 @@ static sgm_status take_row(void *user, const sgm_row *row, bool *enough)
 
 static sgm_status run_pass(sgm_scan *scan)
 {
-    sgm_table *table = scan->table;
-    sgm_store_free(&table->store);
+    sgm_text_table *table = scan->table;
+    sgm_value_store_free(&table->store);
     table->timing = (sgm_timing){0};
     table->length = table->channel_count = 0;
     scan->is_plain = isnan(table->missing_value);
@@ -210,7 +211,7 @@ static sgm_status run_pass(sgm_scan *scan)
     return sgm_split(&table->recording->file, &how);
 }
 
-static sgm_status warn_of(const sgm_scan *scan, sgm_tally tally, const char *what)
+static sgm_status warn_of(const sgm_scan *scan, sgm_oddity tally, const char *what)
 {
     char others[48] = "";
     if (tally.count > 1)
@@ -223,7 +224,7 @@ static sgm_status warn_of(const sgm_scan *scan, sgm_tally tally, const char *wha
 
 static sgm_status report(const sgm_scan *scan)
 {
-    sgm_table *table = scan->table;
+    sgm_text_table *table = scan->table;
     if (scan->doubtful_line > 0 && table->date_order == SGM_EITHER_FIRST) {
         table->start.has_date = false;
         if (scan->dates_differ)
@@ -250,7 +251,7 @@ static sgm_status report(const sgm_scan *scan)
     return warn_of(scan, scan->empty, "is empty, and left out; --empty-rows nan makes it a sample");
 }
 
-sgm_status sgm_scan_table(sgm_table *table, bool is_first, bool keeps_values)
+sgm_status sgm_scan_table(sgm_text_table *table, bool is_first, bool keeps_values)
 {
     double *spare = sgm_allocate(table->width, sizeof *spare);
     sgm_scan scan = {.must_repeat = true};

@@ -5,11 +5,11 @@
 #include "io/table/table.h"
 
 /* How often something odd was met, and where first. */
-typedef struct sgm_tally {
+typedef struct sgm_oddity {
     int64_t count, line;
-} sgm_tally;
+} sgm_oddity;
 
-static inline void sgm_tally_add(sgm_tally *tally, int64_t count, int64_t line)
+static inline void sgm_oddity_add(sgm_oddity *tally, int64_t count, int64_t line)
 {
     if (tally->count == 0)
         tally->line = line;
@@ -17,7 +17,7 @@ static inline void sgm_tally_add(sgm_tally *tally, int64_t count, int64_t line)
 }
 
 typedef struct sgm_scan {
-    sgm_table *table;
+    sgm_text_table *table;
     bool keeps_values;
     bool must_repeat; /* a late row has changed a column's role, or the order of dates */
     int needed;       /* the cells that a row must have */
@@ -30,8 +30,8 @@ typedef struct sgm_scan {
     int64_t doubtful_line;
     bool dates_differ;
 
-    sgm_tally waiting; /* empty rows since the last row of values */
-    sgm_tally empty, commented, timeless, jumps, footer, cut, total;
+    sgm_oddity waiting; /* empty rows since the last row of values */
+    sgm_oddity empty, commented, timeless, jumps, footer, cut, total;
     sgm_word footer_text;
     char footer_fault[SGM_MESSAGE_SIZE]; /* stands if values follow after all */
 } sgm_scan;

@@ -1,6 +1,7 @@
 #include "io/table/split.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/format.h"
 #include "io/table/number.h"
 
@@ -117,7 +118,7 @@ static sgm_status feed(splitter *own, const sgm_file *file, struct csv_parser *p
     for (int64_t at = 0; at < file->size && !own->has_stopped; at += PIECE_BYTES) {
         const size_t size = (size_t)sgm_min(PIECE_BYTES, file->size - at);
         SGM_TRY(sgm_file_read(file, at, (int64_t)size, piece));
-        const size_t skip = at == 0 && size >= 3 ? (size_t)sgm_byte_order_mark(piece) : 0;
+        const size_t skip = at == 0 && size >= 3 ? sgm_byte_order_mark(piece) : 0;
         if (own->how.separator == ' ')
             for (char *tab = piece; (tab = memchr(tab, '\t', size - (size_t)(tab - piece)));)
                 *tab = ' ';

@@ -32,12 +32,6 @@ typedef struct sgm_splitting {
     void *user;
 } sgm_splitting;
 
-/* The length of the one that the bytes start with, or 0. */
-static inline int sgm_byte_order_mark(const char *bytes)
-{
-    return strncmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-}
-
 /* Fails at a cell that is not UTF-8. */
 sgm_status sgm_split(const sgm_file *file, const sgm_splitting *how);
 

@@ -11,7 +11,7 @@
 
 #define VALUE_BYTES ((int64_t)sizeof(double))
 
-sgm_status sgm_store_room(sgm_store *store, int count, double **room)
+sgm_status sgm_value_store_room(sgm_value_store *store, int count, double **room)
 {
     if (!store->values && !(store->values = sgm_allocate_samples(MOST_HELD, sizeof(double))))
         return SGM_ERROR_MEMORY;
@@ -26,7 +26,8 @@ sgm_status sgm_store_room(sgm_store *store, int count, double **room)
     return SGM_OK;
 }
 
-sgm_status sgm_store_read(const sgm_store *store, int64_t first, int64_t count, double *values)
+sgm_status sgm_value_store_read(const sgm_value_store *store, int64_t first, int64_t count,
+                                double *values)
 {
     const sgm_output *spool = &store->spool;
     const sgm_file file = {.path = spool->path, .descriptor = spool->descriptor};
@@ -39,9 +40,9 @@ sgm_status sgm_store_read(const sgm_store *store, int64_t first, int64_t count, 
     return SGM_OK;
 }
 
-void sgm_store_free(sgm_store *store)
+void sgm_value_store_free(sgm_value_store *store)
 {
     sgm_output_close_spool(&store->spool);
     free(store->values);
-    *store = (sgm_store){0};
+    *store = (sgm_value_store){0};
 }

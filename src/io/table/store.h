@@ -5,18 +5,19 @@
 #include "io/output.h"
 
 /* Starts zeroed. */
-typedef struct sgm_store {
+typedef struct sgm_value_store {
     double *values; /* the latest */
     int64_t held;
     sgm_output spool; /* those before them, if it has a path */
     bool is_whole;
-} sgm_store;
+} sgm_value_store;
 
 /* Room for the next `count` values, of one row at most. Adding to `held` keeps them. */
-sgm_status sgm_store_room(sgm_store *store, int count, double **room);
-sgm_status sgm_store_read(const sgm_store *store, int64_t first, int64_t count, double *values);
+sgm_status sgm_value_store_room(sgm_value_store *store, int count, double **room);
+sgm_status sgm_value_store_read(const sgm_value_store *store, int64_t first, int64_t count,
+                                double *values);
 
 /* Leaves it zeroed. */
-void sgm_store_free(sgm_store *store);
+void sgm_value_store_free(sgm_value_store *store);
 
 #endif

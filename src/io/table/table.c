@@ -2,6 +2,7 @@
 #include "io/table/table.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/table/number.h"
 
 #include <string.h>
@@ -30,7 +31,7 @@ static bool is_table(const char *path, const unsigned char *head)
            (sgm_path_has_extension(path, "dat|data|asc|log|out|prn|xy") && starts_as_text(head));
 }
 
-static sgm_status understand(sgm_table *table)
+static sgm_status understand(sgm_text_table *table)
 {
     SGM_TRY(sgm_read_table_options(table));
     SGM_TRY(sgm_choose_separator(table));
@@ -51,7 +52,7 @@ static sgm_status understand(sgm_table *table)
 
 static sgm_status open_table(sgm_recording *recording, const sgm_recording_options *options)
 {
-    sgm_table *table = recording->state = sgm_allocate(1, sizeof *table);
+    sgm_text_table *table = recording->state = sgm_allocate(1, sizeof *table);
     if (!table)
         return SGM_ERROR_MEMORY;
     recording->name = "csv";
@@ -68,7 +69,7 @@ static sgm_status open_table(sgm_recording *recording, const sgm_recording_optio
 }
 
 /* For a table that was opened just to be described. */
-static sgm_status store_values(sgm_table *table)
+static sgm_status store_values(sgm_text_table *table)
 {
     locale_t before = (locale_t)0;
     SGM_TRY(sgm_enter_c_locale(&before));
@@ -85,22 +86,22 @@ static sgm_status store_values(sgm_table *table)
 
 static sgm_status read_table(sgm_recording *recording, sgm_sample_run run, void *samples)
 {
-    sgm_table *table = recording->state;
+    sgm_text_table *table = recording->state;
     if (!table->store.is_whole)
         SGM_TRY(store_values(table));
-    return sgm_store_read(&table->store, run.first * table->channel_count,
-                          run.count * table->channel_count, samples);
+    return sgm_value_store_read(&table->store, run.first * table->channel_count,
+                                run.count * table->channel_count, samples);
 }
 
 static void close_table(void *state)
 {
-    sgm_table *table = state;
+    sgm_text_table *table = state;
     for (int i = 0; i < table->width && table->columns; i++)
         free(table->columns[i].name);
     free(table->columns);
     free(table->missing);
     sgm_free_sample(&table->sample);
-    sgm_store_free(&table->store);
+    sgm_value_store_free(&table->store);
     free(table);
 }
 

@@ -5,7 +5,7 @@
 #define SGM_IO_TABLE_TABLE_H
 
 #include "io/format.h"
-#include "io/table/date.h"
+#include "io/moment.h"
 #include "io/table/split.h"
 #include "io/table/store.h"
 #include "io/table/timing.h"
@@ -50,7 +50,7 @@ typedef struct sgm_column {
     int decimals; /* the fewest that its numbers in the sample have */
 } sgm_column;
 
-typedef struct sgm_table {
+typedef struct sgm_text_table {
     sgm_recording *recording;
     const sgm_recording_options *options; /* while it is being opened */
     sgm_sample sample;
@@ -82,8 +82,8 @@ typedef struct sgm_table {
     int channel_count;
     sgm_timing timing;
     sgm_moment start; /* of the first row that has a time, if that is a moment */
-    sgm_store store;
-} sgm_table;
+    sgm_value_store store;
+} sgm_text_table;
 
 /* A cell of a sampled row; past its end they are empty. */
 static inline sgm_cell_kind sgm_kind_at(const sgm_sampled_row *row, int column)
@@ -102,43 +102,43 @@ static inline bool sgm_is_value(sgm_cell_kind kind)
 }
 
 /* sample.c. A number may have either decimal mark until the table has one. */
-sgm_cell_kind sgm_classify(const sgm_table *table, const char *text, double *value);
-sgm_status sgm_take_sample(const sgm_table *table, char separator, sgm_sample *sample);
-void sgm_classify_sample(const sgm_table *table, sgm_sample *sample);
+sgm_cell_kind sgm_classify(const sgm_text_table *table, const char *text, double *value);
+sgm_status sgm_take_sample(const sgm_text_table *table, char separator, sgm_sample *sample);
+void sgm_classify_sample(const sgm_text_table *table, sgm_sample *sample);
 void sgm_free_sample(sgm_sample *sample);
 
 /* dialect.c. The first leaves the sample; the second needs to know where the values start. */
-sgm_status sgm_choose_separator(sgm_table *table);
-sgm_status sgm_choose_decimal_mark(sgm_table *table);
+sgm_status sgm_choose_separator(sgm_text_table *table);
+sgm_status sgm_choose_decimal_mark(sgm_text_table *table);
 
 /* body.c: makes the columns, with their kinds, and finds the first row of values. */
-sgm_status sgm_find_body(sgm_table *table);
+sgm_status sgm_find_body(sgm_text_table *table);
 
 /* Once the header is known: warns if the rows above it may be samples. */
-sgm_status sgm_check_titles(const sgm_table *table);
+sgm_status sgm_check_titles(const sgm_text_table *table);
 
 /* header.c: names and units. It may move the first row of values down. */
-sgm_status sgm_read_header(sgm_table *table);
+sgm_status sgm_read_header(sgm_text_table *table);
 
 /* titles.c: what instruments state above the header. The first is 0 if the row states no rate. */
-double sgm_rate_in_title(const sgm_table *table, const sgm_sampled_row *row);
-void sgm_read_titles(sgm_table *table);
+double sgm_rate_in_title(const sgm_text_table *table, const sgm_sampled_row *row);
+void sgm_read_titles(sgm_text_table *table);
 
 /* columns.c */
-sgm_status sgm_assign_roles(sgm_table *table);
+sgm_status sgm_assign_roles(sgm_text_table *table);
 
 /* As in "column 2 ('Speed')". */
-sgm_word sgm_column_label(const sgm_table *table, int column);
+sgm_word sgm_column_label(const sgm_text_table *table, int column);
 
 /* options.c */
-sgm_status sgm_read_table_options(sgm_table *table);
+sgm_status sgm_read_table_options(sgm_text_table *table);
 const char *sgm_separator_name(char separator);
 
 /* facts.c: gives the recording its signal, start, details and variant, once it is scanned. */
-sgm_status sgm_describe_table(sgm_table *table);
+sgm_status sgm_describe_table(sgm_text_table *table);
 
 /* scan.c: the pass over all rows. Only the first adds warnings. */
-sgm_status sgm_scan_table(sgm_table *table, bool is_first, bool keeps_values);
+sgm_status sgm_scan_table(sgm_text_table *table, bool is_first, bool keeps_values);
 
 /* Sets the message, after the file's name and the line, and returns SGM_ERROR_FORMAT. */
 #define sgm_refuse_line(table, number, format, ...)                                            \

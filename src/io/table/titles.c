@@ -1,4 +1,5 @@
 /* Rates and units that instruments state in the rows above a table. */
+#include "base/text.h"
 #include "io/table/number.h"
 #include "io/table/table.h"
 
@@ -12,7 +13,8 @@
 /* As much of a row as a statement takes. */
 #define TITLE_SIZE 160
 
-static double rate_from(const sgm_table *table, const char *number, const char *unit, bool is_step)
+static double rate_from(const sgm_text_table *table, const char *number, const char *unit,
+                        bool is_step)
 {
     double value = 0;
     double other = 0;
@@ -36,7 +38,7 @@ static sgm_word take_span(const char **at, size_t length)
 }
 
 /* As in "Sample Rate = 250 Hz", and "Delta_X" or "Sampling Frequency (Hz)=" before a cell. */
-double sgm_rate_in_title(const sgm_table *table, const sgm_sampled_row *row)
+double sgm_rate_in_title(const sgm_text_table *table, const sgm_sampled_row *row)
 {
     char line[TITLE_SIZE] = "";
     for (int i = 0; i < row->row.count && strlen(line) + 1 < sizeof line; i++)
@@ -69,7 +71,7 @@ double sgm_rate_in_title(const sgm_table *table, const sgm_sampled_row *row)
 
 /* Rigol's scopes put "Start" and "Increment" after the names, and their values after the units.
  * Newer ones have headings such as "t0 = -1e-3" and "tInc = 1e-6". */
-static void read_increment(sgm_table *table)
+static void read_increment(sgm_text_table *table)
 {
     for (int i = table->width - 1; i > 0; i--) {
         sgm_column *column = &table->columns[i];
@@ -96,7 +98,7 @@ static void set_unit(sgm_column *column, const char *unit)
 }
 
 /* Old Tektronix scopes state the unit of their one channel to the left of the table. */
-static void read_side_notes(sgm_table *table)
+static void read_side_notes(sgm_text_table *table)
 {
     const int channel = table->leading_column + 1;
     for (int i = 0; channel > 1 && channel < table->width && i < table->sample.count; i++)
@@ -104,7 +106,7 @@ static void read_side_notes(sgm_table *table)
             set_unit(&table->columns[channel], sgm_text_at(&table->sample.rows[i], 1));
 }
 
-void sgm_read_titles(sgm_table *table)
+void sgm_read_titles(sgm_text_table *table)
 {
     read_increment(table);
     read_side_notes(table);

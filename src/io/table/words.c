@@ -4,10 +4,8 @@
 #include "base/text.h"
 #include "io/file.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 bool sgm_is_dashes(const char *text)
 {
@@ -50,7 +48,7 @@ static bool is_simple_unit(const char *text)
             return true;
     }
     return sgm_seconds_in(text) > 0 || strncmp(text, "\u00b0", 2) == 0 || *text == '%' ||
-           strncmp(text, "dB", 2) == 0 || strncasecmp(text, "deg", 3) == 0 ||
+           strncmp(text, "dB", 2) == 0 || sgm_starts_as(text, "deg") ||
            sgm_is_among(text,
                         "volt|volts|millivolts|microvolts|amp|amps|ampere|amperes|watt|watts|"
                         "newton|newtons|celsius|kelvin|gauss|psi|rpm|ppm|ppb|bpm|dps|mmHg|lux|"
@@ -126,9 +124,9 @@ static sgm_word plain_words(const char *name, size_t length)
     sgm_word plain = {""};
     size_t used = 0;
     for (size_t i = 0; i < length && used + 1 < SGM_WORD_SIZE; i++) {
-        const unsigned char c = (unsigned char)name[i];
-        if (isalnum(c) || c > 127)
-            plain.text[used++] = (char)tolower(c);
+        const char c = name[i];
+        if (sgm_is_letter(c) || sgm_is_digit(c) || (unsigned char)c > 127)
+            plain.text[used++] = sgm_lower(c);
         else if (used > 0 && plain.text[used - 1] != ' ')
             plain.text[used++] = ' ';
     }

@@ -40,11 +40,6 @@ sgm_status sgm_stage_change_unit(sgm_stage *stage, const char *unit);
 sgm_status sgm_stage_prepare_matrix(sgm_stage *stage, const sgm_setting *setting,
                                     const double *weights);
 
-/* The same for sparse rows, as sgm_channel_matrix_options has them. */
-sgm_status sgm_stage_prepare_sparse(sgm_stage *stage, const sgm_setting *setting,
-                                    const double *weights, const int64_t *starts,
-                                    const int64_t *columns);
-
 /* The sparse rows of a stage that knows its weights in `configure`. */
 typedef struct sgm_sparse_rows {
     int64_t *starts, *columns;

@@ -149,9 +149,10 @@ static sgm_status plan_whole(sgm_stage *stage, const sgm_setting *setting,
     return sgm_stage_make_plan(stage, setting, &problem);
 }
 
-sgm_status sgm_stage_prepare_sparse(sgm_stage *stage, const sgm_setting *setting,
-                                    const double *weights, const int64_t *starts,
-                                    const int64_t *columns)
+/* The rows are as sgm_channel_matrix_options has them: dense if there are no `starts`. */
+static sgm_status prepare_weights(sgm_stage *stage, const sgm_setting *setting,
+                                  const double *weights, const int64_t *starts,
+                                  const int64_t *columns)
 {
     const sgm_mixing *mixing = stage->mixing;
     const sgm_channel_matrix_options own = {
@@ -177,13 +178,13 @@ sgm_status sgm_stage_prepare_sparse(sgm_stage *stage, const sgm_setting *setting
 sgm_status sgm_stage_prepare_matrix(sgm_stage *stage, const sgm_setting *setting,
                                     const double *weights)
 {
-    return sgm_stage_prepare_sparse(stage, setting, weights, NULL, NULL);
+    return prepare_weights(stage, setting, weights, NULL, NULL);
 }
 
 static sgm_status prepare_rows(sgm_stage *stage, const sgm_setting *setting)
 {
     const sgm_sparse_rows *rows = stage->parameters;
-    return sgm_stage_prepare_sparse(stage, setting, rows->weights, rows->starts, rows->columns);
+    return prepare_weights(stage, setting, rows->weights, rows->starts, rows->columns);
 }
 
 sgm_status sgm_stage_make_rows(sgm_stage *stage, int64_t count, sgm_sparse_rows **rows)

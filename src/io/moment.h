@@ -1,6 +1,6 @@
-/* Dates and times of day in cells. */
-#ifndef SGM_IO_TABLE_DATE_H
-#define SGM_IO_TABLE_DATE_H
+/* Dates and times of day in text, as people, programs and instruments write them. */
+#ifndef SGM_IO_MOMENT_H
+#define SGM_IO_MOMENT_H
 
 #include <stdbool.h>
 #include <stdint.h>

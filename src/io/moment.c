@@ -1,14 +1,14 @@
-#include "io/table/date.h"
+#include "io/moment.h"
 
-#include <ctype.h>
+#include "base/text.h"
+
 #include <string.h>
-#include <strings.h>
 
 /* Returns the count of digits, of which it takes up to `most`. */
 static int take_integer(const char **at, int most, int *value)
 {
     int count = 0;
-    for (*value = 0; count < most && **at >= '0' && **at <= '9'; count++)
+    for (*value = 0; count < most && sgm_is_digit(**at); count++)
         *value = *value * 10 + *(*at)++ - '0';
     return count;
 }
@@ -22,7 +22,7 @@ static bool take(const char **at, char wanted)
 
 static bool take_word(const char **at, const char *word)
 {
-    const bool found = **at && strncasecmp(*at, word, strlen(word)) == 0;
+    const bool found = sgm_starts_as(*at, word);
     *at += found ? strlen(word) : 0;
     return found;
 }
@@ -34,10 +34,10 @@ static int take_month(const char **at)
                                         "may",       "june",     "july",     "august",
                                         "september", "october",  "november", "december"};
     size_t length = 0;
-    while (isalpha((unsigned char)(*at)[length]))
+    while (sgm_is_letter((*at)[length]))
         length++;
     for (int i = 0; length >= 3 && i < 12; i++) {
-        if (strncasecmp(*at, names[i], length) == 0) {
+        if (sgm_compare_folded(*at, names[i], length) == 0) {
             *at += length;
             return i + 1;
         }
@@ -96,12 +96,13 @@ static bool take_date(const char **at, sgm_date_order order, sgm_moment *moment)
     return count_days(year, parts[month], parts[1 - month], &moment->days);
 }
 
+/* To a nanosecond. */
 static double take_fraction(const char **at)
 {
     double digits = 0;
     double scale = 1;
-    for (; **at >= '0' && **at <= '9'; ++*at) {
-        if (scale < 1e15) {
+    for (; sgm_is_digit(**at); ++*at) {
+        if (scale < 1e9) {
             digits = digits * 10 + (**at - '0');
             scale *= 10;
         }
@@ -109,9 +110,10 @@ static double take_fraction(const char **at)
     return digits / scale;
 }
 
+/* As Z, +01:00, -0130 or GMT+1; or none. */
 static bool take_zone(const char **at, sgm_moment *moment)
 {
-    moment->has_zone = take(at, 'Z') || take_word(at, "UTC") || take_word(at, "GMT");
+    moment->has_zone = take_word(at, "Z") || take_word(at, "UTC") || take_word(at, "GMT");
     const int sign = take(at, '+') ? 1 : take(at, '-') ? -1 : 0;
     if (sign == 0)
         return true;
@@ -120,9 +122,10 @@ static bool take_zone(const char **at, sgm_moment *moment)
     const int digits = take_integer(at, 2, &hours);
     take(at, ':');
     take_integer(at, 2, &minutes);
+    const bool is_offset = digits >= (moment->has_zone ? 1 : 2) && hours < 24 && minutes < 60;
     moment->has_zone = true;
     moment->seconds -= sign * (hours * 3600 + minutes * 60);
-    return digits > 0;
+    return is_offset;
 }
 
 /* H:MM, H:MM:SS.F, or M:SS.F as spreadsheets shorten it. Hours may count on past a day. */
@@ -140,7 +143,7 @@ static bool take_clock(const char **at, sgm_moment *moment)
     const bool has_fraction = take(at, '.') || take(at, ',') ||
                               (**at == ':' && strspn(*at + 1, "0123456789") == 3 && take(at, ':'));
     const double fraction = has_fraction ? take_fraction(at) : 0;
-    if (has_fraction && !isdigit((unsigned char)(*at)[-1]))
+    if (has_fraction && !sgm_is_digit((*at)[-1]))
         return false;
     while (take(at, ' ') || take_word(at, "\u202f"))
         continue;
@@ -174,7 +177,7 @@ bool sgm_read_moment(const char *text, sgm_date_order order, sgm_moment *moment)
         moment->has_date = take_date(&text, order, moment);
         if (!moment->has_date || !*text)
             return moment->has_date;
-        const size_t gap = strspn(text, "T ,_");
+        const size_t gap = strspn(text, "Tt ,_");
         if (gap == 0)
             return false;
         text += gap;

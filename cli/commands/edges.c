@@ -112,8 +112,8 @@ static outcome find(const settings *asked, event_table *table, void *triggers)
     crossings.fields = table->fields;
     if (direction != 'b')
         crossings.polarity = direction == 'r' ? SGM_POLARITY_POSITIVE : SGM_POLARITY_NEGATIVE;
-    return check(sgm_job_crossings(source->recording, source->pipeline, &source->job, &crossings,
-                                   write_events, table));
+    return check_events(table, sgm_job_crossings(source->recording, source->pipeline, &source->job,
+                                                 &crossings, write_events, table));
 }
 
 static outcome write_edges(const settings *asked, input *source)

@@ -1,4 +1,5 @@
 #include "files/columns.h"
+#include "files/output.h"
 #include "files/samples.h"
 
 #include <stdlib.h>
@@ -20,7 +21,7 @@ static outcome fill(const settings *asked, input *source, sgm_array *envelope, s
 static outcome write_envelope(const settings *asked, input *source)
 {
     sgm_output *output = NULL;
-    TRY(check(sgm_output_open(asked->operands[1], source->recording, asked->force, &output)));
+    TRY(open_output(asked, source, &output));
     sgm_array envelope = {0};
     const outcome result = fill(asked, source, &envelope, output);
     free(envelope.data);

@@ -1,9 +1,9 @@
-#include "files/input.h"
+#include "files/output.h"
+#include "shell/draft.h"
 #include "shell/text.h"
 #include "sigmill/covariance.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,41 +28,36 @@ static bool is_kind(const settings *asked, const char *kind)
     return strcmp(asked->kind, kind) == 0;
 }
 
-/* Writes the stage that the options describe. */
-static void print_stage(FILE *text, const settings *asked)
+/* Adds the stage that the options describe. */
+static void add_stage(draft *text, const settings *asked)
 {
     const fit_settings *fit = &asked->for_fit;
     char separator = ':';
-    fputs(asked->kind, text);
+    add_text(text, asked->kind);
     if (fit->neighbours || fit->components) {
-        fprintf(text, ":%s%" PRId64, fit->neighbours ? "neighbours=" : "",
-                fit->neighbours + fit->components);
+        add_formatted(text, ":%s%" PRId64, fit->neighbours ? "neighbours=" : "",
+                      fit->neighbours + fit->components);
         separator = ',';
     }
     if (was_given(asked, "epsilon")) {
-        fprintf(text, "%cepsilon=%.15g", separator, fit->epsilon);
+        add_formatted(text, "%cepsilon=%.15g", separator, fit->epsilon);
         separator = ',';
     }
     if (fit->exclude)
-        fprintf(text, "%cexclude=", separator);
+        add_formatted(text, "%cexclude=", separator);
     for (const char *next = fit->exclude; next && *next; next++)
-        fputc(*next == ',' ? '+' : *next, text);
+        add_bytes(text, *next == ',' ? "+" : next, 1);
 }
 
 static outcome fit_stage(const settings *asked, input *source, sgm_array *matrix)
 {
-    char *stage = NULL;
-    size_t size = 0;
-    FILE *text = open_memstream(&stage, &size);
-    if (!text)
+    draft text = {0};
+    add_stage(&text, asked);
+    char *stage = take_text(&text);
+    if (!stage)
         return fail("out of memory for the stage");
-    print_stage(text, asked);
-    const bool lost = ferror(text);
-    const outcome result =
-        fclose(text) != 0 || lost
-            ? fail("out of memory for the stage")
-            : check(sgm_job_fit_matrix(source->recording, source->pipeline, &source->job, stage,
-                                       matrix->data, &matrix->size[0]));
+    const outcome result = check(sgm_job_fit_matrix(
+        source->recording, source->pipeline, &source->job, stage, matrix->data, &matrix->size[0]));
     free(stage);
     return result;
 }
@@ -86,7 +81,7 @@ static outcome write_matrix(const settings *asked, input *source)
                     "--channels",
                     source->path, channels, SGM_MAX_COVARIANCE_CHANNELS);
     sgm_output *output = NULL;
-    TRY(check(sgm_output_open(asked->operands[1], source->recording, asked->force, &output)));
+    TRY(open_output(asked, source, &output));
     sgm_array matrix =
         sgm_planar(allocate(channels * channels, sizeof(double)), SGM_F64, channels, channels);
     const outcome result = matrix.data ? fill(asked, source, &matrix, output) : FAILED;

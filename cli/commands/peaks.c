@@ -137,7 +137,9 @@ static outcome find_heights(input *source, const sgm_peak_options *peaks, double
     if (trial != SGM_ERROR_CANCELLED)
         TRY(check(trial));
     job.progress = report_noise;
-    TRY(check(sgm_job_noise(source->recording, source->pipeline, &job, noise)));
+    sgm_statistics wanted = SGM_STATISTICS_DEFAULTS;
+    wanted.noise = noise;
+    TRY(check(sgm_job_statistics(source->recording, source->pipeline, &job, &wanted)));
     int64_t silent = 0;
     for (int64_t i = 0; i < sgm_signal_channels(source->signal); i++) {
         heights[i] = (sgm_bounds){scaled(peaks->height.least, noise[i]),
@@ -165,8 +167,8 @@ static outcome find(const settings *asked, event_table *table, void *conditions)
         peaks.heights = heights;
     }
     if (result == DONE)
-        result = check(sgm_job_peaks(source->recording, source->pipeline, &source->job, &peaks,
-                                     write_events, table));
+        result = check_events(table, sgm_job_peaks(source->recording, source->pipeline,
+                                                   &source->job, &peaks, write_events, table));
     free(noise);
     free(heights);
     return result;

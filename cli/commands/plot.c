@@ -1,4 +1,5 @@
 #include "files/columns.h"
+#include "files/output.h"
 #include "files/values.h"
 #include "plot/gather.h"
 #include "plot/traces.h"
@@ -147,7 +148,7 @@ static outcome plot_recording(const settings *asked, input *source)
     picture_format format = FORMAT_PNG;
     TRY(picture_format_of(asked->operands[1], &format));
     sgm_output *output = NULL;
-    TRY(check(sgm_output_open(asked->operands[1], source->recording, asked->force, &output)));
+    TRY(open_output(asked, source, &output));
     const time_marks marks = marks_of(asked, source);
     outcome result =
         (shows_power(asked) ? plot_power : plot_traces)(asked, source, &marks, format, output);

@@ -1,10 +1,10 @@
+#include "files/output.h"
 #include "files/samples.h"
 #include "files/spectra.h"
 #include "shell/csv.h"
 
 #include <float.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* A table is written in pieces of about this many numbers. */
 enum {
@@ -16,46 +16,36 @@ static bool is_table(const char *path)
     return is_pipe(path) || has_extension(path, ".csv");
 }
 
-static bool print_heading(FILE *file, const sgm_signal *signal)
+static void add_heading(draft *rows, const sgm_signal *signal)
 {
-    fputs("frequency", file);
+    add_text(rows, "frequency");
     for (int64_t channel = 0; channel < sgm_signal_channels(signal); channel++) {
-        fputc(',', file);
-        if (!print_csv_text(file, sgm_signal_channel(signal, channel)->name))
-            return false;
+        add_text(rows, ",");
+        add_csv_text(rows, sgm_signal_channel(signal, channel)->name);
     }
-    fputc('\n', file);
-    return true;
+    add_text(rows, "\n");
 }
 
-static void print_row(FILE *file, const spectra *found, int64_t bin)
+static void add_row(draft *rows, const spectra *found, int64_t bin)
 {
     const int digits = found->power.type == SGM_F32 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
-    print_csv_number(file, frequency_of_bin(found, (double)bin), DBL_DIG);
+    add_csv_number(rows, frequency_of_bin(found, (double)bin), DBL_DIG);
     for (int64_t channel = 0; channel < found->power.size[0]; channel++) {
-        fputc(',', file);
-        print_csv_number(file, power_at(found, channel, 0, bin), digits);
+        add_text(rows, ",");
+        add_csv_number(rows, power_at(found, channel, 0, bin), digits);
     }
-    fputc('\n', file);
+    add_text(rows, "\n");
 }
 
 static outcome write_rows(const input *source, const spectra *found, int64_t first, int64_t count,
                           sgm_output *output)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *file = open_memstream(&text, &size);
-    if (!file)
-        return fail("out of memory for the table");
-    const bool lacks_heading = first == 0 && !print_heading(file, source->signal);
+    draft rows = {0};
+    if (first == 0)
+        add_heading(&rows, source->signal);
     for (int64_t bin = first; bin < first + count && bin < found->bins; bin++)
-        print_row(file, found, bin);
-    const bool spoilt = ferror(file) || lacks_heading;
-    const outcome result = fclose(file) != 0 || spoilt
-                               ? fail("out of memory for the table")
-                               : check(sgm_output_write(output, text, size));
-    free(text);
-    return result;
+        add_row(&rows, found, bin);
+    return write_csv(output, &rows);
 }
 
 static outcome write_table(input *source, const spectra *found, sgm_output *output)
@@ -100,10 +90,7 @@ static outcome write_spectra(const settings *asked, input *source)
     TRY(start_spectra(asked, source, &found));
     TRY(frame_spectra(source, fitted_framing(asked, source->job.count), &found));
     sgm_output *output = NULL;
-    const char *path = asked->operands[1];
-    TRY(check(is_pipe(path) ? sgm_output_open_pipe(STDOUT_FILENO, output_name(path),
-                                                   source->recording, &output)
-                            : sgm_output_open(path, source->recording, asked->force, &output)));
+    TRY(open_output(asked, source, &output));
     const outcome result = fill(asked, source, &found, output);
     free(found.power.data);
     sgm_output_close(output);

@@ -1,4 +1,4 @@
-#include "files/input.h"
+#include "files/output.h"
 #include "files/samples.h"
 #include "sigmill/pyramid.h"
 

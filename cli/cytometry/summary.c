@@ -8,34 +8,13 @@
 #include <string.h>
 
 static const char heading[] =
-    "file,cleaned,events,kept,percent_removed,margins,doublets,percent_peacoqc,percent_it,percent_"
-    "mad,"
-    "percent_consecutive,events_per_bin,bins,channels,increasing,decreasing,warnings,error\n";
+    "file,cleaned,events,kept,percent_removed,margins,doublets,percent_peacoqc,percent_it,"
+    "percent_mad,percent_consecutive,events_per_bin,bins,channels,increasing,decreasing,warnings,"
+    "error\n";
 
 outcome start_summary(sgm_output *table)
 {
     return check(sgm_output_write(table, heading, strlen(heading)));
-}
-
-/* Text that is gathered in memory. */
-typedef struct draft {
-    FILE *file;
-    char *text;
-    size_t size;
-} draft;
-
-static bool start_draft(draft *own)
-{
-    *own = (draft){0};
-    own->file = open_memstream(&own->text, &own->size);
-    return own->file != NULL;
-}
-
-/* Whether the text is whole. Free it either way. */
-static bool end_draft(draft *own)
-{
-    const bool is_spoilt = ferror(own->file);
-    return fclose(own->file) == 0 && !is_spoilt && own->text;
 }
 
 typedef enum listing {
@@ -56,91 +35,82 @@ static const char *item_of(const sample *own, listing list, int64_t index)
     return own->header->channels[own->judged.positions[index]].name;
 }
 
-static bool print_list(FILE *row, const sample *own, listing list)
+static void add_list(draft *row, const sample *own, listing list)
 {
-    draft cell;
-    if (!start_draft(&cell))
-        return false;
+    draft cell = {0};
     const char *separator = "";
     for (int i = 0; list == WARNINGS && sgm_recording_warning(own->recording, i); i++) {
-        fprintf(cell.file, "%s%s", separator, sgm_recording_warning(own->recording, i));
+        add_formatted(&cell, "%s%s", separator, sgm_recording_warning(own->recording, i));
         separator = "; ";
     }
     const int64_t count = list == WARNINGS ? own->result->warning_count : own->judged.count;
     for (int64_t i = 0; i < count; i++) {
         if (item_of(own, list, i)) {
-            fprintf(cell.file, "%s%s", separator, item_of(own, list, i));
+            add_formatted(&cell, "%s%s", separator, item_of(own, list, i));
             separator = "; ";
         }
     }
-    const bool is_whole = end_draft(&cell);
-    fputc(',', row);
-    if (is_whole)
-        print_csv_text(row, cell.text);
-    free(cell.text);
-    return is_whole;
+    char *text = take_text(&cell);
+    add_text(row, ",");
+    if (text)
+        add_csv_text(row, text);
+    else
+        row->is_spoilt = true;
+    free(text);
 }
 
 /* The cell of a step that did not run is empty. */
-static void print_percent(FILE *row, double percent)
+static void add_percent(draft *row, double percent)
 {
-    fputc(',', row);
+    add_text(row, ",");
     if (!isnan(percent))
-        print_csv_number(row, percent, 6);
+        add_csv_number(row, percent, 6);
 }
 
-static void print_count(FILE *row, bool is_known, int64_t count)
+static void add_count(draft *row, bool is_known, int64_t count)
 {
-    fputc(',', row);
+    add_text(row, ",");
     if (is_known)
-        fprintf(row, "%" PRId64, count);
+        add_formatted(row, "%" PRId64, count);
 }
 
-static bool print_results(FILE *row, const sample *own, const char *name)
+static void add_results(draft *row, const sample *own, const char *name)
 {
     const peacoqc_settings *wanted = &own->steps->asked->for_peacoqc;
     const sgm_peacoqc_result *result = own->result;
-    fputc(',', row);
-    print_csv_text(row, name);
-    print_count(row, true, own->length);
-    print_count(row, true, result->good_count);
-    print_percent(row, 100 * (double)(own->length - result->good_count) / (double)own->length);
-    print_count(row, wanted->margins, own->margin_count);
-    print_count(row, wanted->doublets, own->doublet_count);
-    print_percent(row, result->percent_removed);
-    print_percent(row, result->percent_it);
-    print_percent(row, result->percent_mad);
-    print_percent(row, result->percent_consecutive);
-    print_count(row, true, result->events_per_bin);
-    print_count(row, true, result->bin_count);
-    const bool is_whole = print_list(row, own, CHANNELS) && print_list(row, own, INCREASING) &&
-                          print_list(row, own, DECREASING) && print_list(row, own, WARNINGS);
-    fputc(',', row);
-    return is_whole;
+    add_text(row, ",");
+    add_csv_text(row, name);
+    add_count(row, true, own->length);
+    add_count(row, true, result->good_count);
+    add_percent(row, 100 * (double)(own->length - result->good_count) / (double)own->length);
+    add_count(row, wanted->margins, own->margin_count);
+    add_count(row, wanted->doublets, own->doublet_count);
+    add_percent(row, result->percent_removed);
+    add_percent(row, result->percent_it);
+    add_percent(row, result->percent_mad);
+    add_percent(row, result->percent_consecutive);
+    add_count(row, true, result->events_per_bin);
+    add_count(row, true, result->bin_count);
+    for (listing list = CHANNELS; list <= WARNINGS; list++)
+        add_list(row, own, list);
+    add_text(row, ",");
 }
 
-static void print_failure(FILE *row, const char *error)
+static void add_failure(draft *row, const char *error)
 {
     for (const char *comma = strchr(heading, ','); comma; comma = strchr(comma + 1, ','))
-        fputc(',', row);
-    print_csv_text(row, error);
+        add_text(row, ",");
+    add_csv_text(row, error);
 }
 
 outcome add_to_summary(sgm_output *table, const sample *own, const char *name, const char *error)
 {
-    draft row;
-    bool is_whole = start_draft(&row);
-    if (is_whole) {
-        print_csv_text(row.file, own->path);
-        if (error)
-            print_failure(row.file, error);
-        else
-            is_whole = print_results(row.file, own, name);
-        fputc('\n', row.file);
-        is_whole &= end_draft(&row);
-    }
-    const outcome result = is_whole ? check(sgm_output_write(table, row.text, row.size))
-                                    : fail("out of memory for the summary");
-    free(row.text);
-    return result;
+    draft row = {0};
+    add_csv_text(&row, own->path);
+    if (error)
+        add_failure(&row, error);
+    else
+        add_results(&row, own, name);
+    add_text(&row, "\n");
+    return write_csv(table, &row);
 }

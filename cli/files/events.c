@@ -4,9 +4,7 @@
 
 #include <float.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     ROWS_A_WRITE = 4096
@@ -24,68 +22,60 @@ void add_event_column(event_table *table, event_column column)
         table->fields = column.field + 1;
 }
 
-static void print_field(FILE *file, const sgm_signal *signal, column_kind kind, double value)
+static void add_field(draft *rows, const sgm_signal *signal, column_kind kind, double value)
 {
     const int digits = sgm_signal_type(signal) == SGM_F32 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
-    fputc(',', file);
+    add_text(rows, ",");
     if (kind == COLUMN_VALUE || kind == COLUMN_FRACTION)
-        print_csv_number(file, value, kind == COLUMN_VALUE ? digits : DBL_DIG);
+        add_csv_number(rows, value, kind == COLUMN_VALUE ? digits : DBL_DIG);
     else if (kind == COLUMN_WHOLE || value >= 0)
-        fprintf(file, "%" PRId64, (int64_t)value);
+        add_formatted(rows, "%" PRId64, (int64_t)value);
 }
 
-static bool print_event(FILE *file, const event_table *table, const double *fields)
+static void add_event(draft *rows, const event_table *table, const double *fields)
 {
     const sgm_signal *signal = table->source->signal;
     const double rate = sgm_signal_rate(signal);
-    if (!print_csv_text(file, sgm_signal_channel(signal, (int64_t)fields[SGM_PEAK_CHANNEL])->name))
-        return false;
-    print_field(file, signal, COLUMN_WHOLE, fields[SGM_PEAK_SAMPLE]);
+    add_csv_text(rows, sgm_signal_channel(signal, (int64_t)fields[SGM_PEAK_CHANNEL])->name);
+    add_field(rows, signal, COLUMN_WHOLE, fields[SGM_PEAK_SAMPLE]);
     if (rate > 0)
-        print_field(file, signal, COLUMN_FRACTION, fields[SGM_PEAK_SAMPLE] / rate);
+        add_field(rows, signal, COLUMN_FRACTION, fields[SGM_PEAK_SAMPLE] / rate);
     else
-        fputc(',', file);
-    print_field(file, signal, COLUMN_VALUE, fields[SGM_PEAK_AMPLITUDE]);
+        add_text(rows, ",");
+    add_field(rows, signal, COLUMN_VALUE, fields[SGM_PEAK_AMPLITUDE]);
     for (int i = 0; i < table->column_count; i++)
-        print_field(file, signal, table->columns[i].kind, fields[table->columns[i].field]);
-    fputc('\n', file);
-    return true;
+        add_field(rows, signal, table->columns[i].kind, fields[table->columns[i].field]);
+    add_text(rows, "\n");
 }
 
 /* The first events come with the heading, so a job that is refused writes nothing to a pipe. */
-static sgm_status write_rows(event_table *table, const double *rows, int64_t count)
+static outcome write_rows(event_table *table, const double *events, int64_t count)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *file = open_memstream(&text, &size);
-    if (!file)
-        return SGM_ERROR_MEMORY;
+    draft rows = {0};
     if (table->count == 0) {
-        fputs("channel,sample,time,amplitude", file);
+        add_text(&rows, "channel,sample,time,amplitude");
         for (int i = 0; i < table->column_count; i++)
-            fprintf(file, ",%s", table->columns[i].name);
-        fputc('\n', file);
+            add_formatted(&rows, ",%s", table->columns[i].name);
+        add_text(&rows, "\n");
     }
-    bool is_whole = true;
     for (int64_t i = 0; i < count; i++)
-        is_whole &= print_event(file, table, rows + i * table->fields);
+        add_event(&rows, table, events + i * table->fields);
     table->count += count;
-    const bool spoilt = ferror(file) || !is_whole;
-    const sgm_status status = fclose(file) != 0 || spoilt
-                                  ? SGM_ERROR_MEMORY
-                                  : sgm_output_write(table->output, text, size);
-    free(text);
-    return status;
+    return write_csv(table->output, &rows);
 }
 
 sgm_status write_events(void *table, const double *rows, int64_t count)
 {
     event_table *own = table;
-    sgm_status status = SGM_OK;
-    for (int64_t i = 0; i < count && status == SGM_OK; i += ROWS_A_WRITE)
-        status = write_rows(own, rows + i * own->fields,
-                            count - i < ROWS_A_WRITE ? count - i : ROWS_A_WRITE);
-    return status;
+    for (int64_t i = 0; i < count && !own->has_failed; i += ROWS_A_WRITE)
+        own->has_failed = write_rows(own, rows + i * own->fields,
+                                     count - i < ROWS_A_WRITE ? count - i : ROWS_A_WRITE) != DONE;
+    return own->has_failed ? SGM_ERROR_CANCELLED : SGM_OK;
+}
+
+outcome check_events(const event_table *table, sgm_status status)
+{
+    return table->has_failed ? FAILED : check(status);
 }
 
 outcome check_event_usage(const settings *asked)
@@ -99,9 +89,8 @@ outcome check_event_usage(const settings *asked)
 static outcome finish_table(const settings *asked, event_table *table)
 {
     input *source = table->source;
-    if (table->count == 0 && write_rows(table, NULL, 0) != SGM_OK)
-        return fail("%s: the heading could not be written: %s", output_name(asked->operands[1]),
-                    sgm_last_error());
+    if (table->count == 0)
+        TRY(write_rows(table, NULL, 0));
     if (!update_progress(&source->meter, 1))
         return check(SGM_ERROR_CANCELLED);
     TRY(check(sgm_output_finish(table->output)));
@@ -118,11 +107,7 @@ static outcome finish_table(const settings *asked, event_table *table)
 outcome write_event_table(const settings *asked, event_table *table,
                           outcome (*find)(const settings *, event_table *, void *), void *options)
 {
-    const char *path = asked->operands[1];
-    const sgm_recording *from = table->source->recording;
-    TRY(check(is_pipe(path)
-                  ? sgm_output_open_pipe(STDOUT_FILENO, output_name(path), from, &table->output)
-                  : sgm_output_open(path, from, asked->force, &table->output)));
+    TRY(open_output(asked, table->source, &table->output));
     outcome result = find(asked, table, options);
     if (result == DONE)
         result = finish_table(asked, table);

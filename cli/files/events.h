@@ -2,7 +2,7 @@
 #ifndef CLI_EVENTS_H
 #define CLI_EVENTS_H
 
-#include "files/input.h"
+#include "files/output.h"
 #include "sigmill/peaks.h"
 
 typedef enum column_kind {
@@ -27,6 +27,7 @@ typedef struct event_table {
     input *source;
     sgm_output *output;
     int64_t count;
+    bool has_failed; /* to write, and has said why */
 } event_table;
 
 event_table start_event_table(const char *noun, input *source);
@@ -34,6 +35,9 @@ void add_event_column(event_table *table, event_column column);
 
 /* An sgm_event_handler for an event_table. */
 sgm_status write_events(void *table, const double *rows, int64_t count);
+
+/* The outcome of a job that had that handler. */
+outcome check_events(const event_table *table, sgm_status status);
 
 /* Refuses an output that is not named as a table. */
 outcome check_event_usage(const settings *asked);

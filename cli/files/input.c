@@ -253,23 +253,3 @@ phrase input_name(const input *source)
     const int index = sgm_recording_stream_index(source->recording);
     return phrase_of("%s: %s", name.text, sgm_recording_stream(source->recording, index)->name);
 }
-
-void report_job(const settings *asked, const input *source)
-{
-    if (asked->quiet)
-        return;
-    report("", "wrote %s: %s of %s on %s, %s", output_name(asked->operands[1]),
-           count_phrase(sgm_signal_channels(source->signal), "channel").text,
-           count_phrase(source->job.count, "sample").text,
-           sgm_device_describe(sgm_pipeline_device(source->pipeline))->name,
-           speed_phrase(&source->meter).text);
-}
-
-outcome finish_output(const settings *asked, input *source, sgm_output *output)
-{
-    if (!update_progress(&source->meter, 1))
-        return check(SGM_ERROR_CANCELLED);
-    TRY(check(sgm_output_finish(output)));
-    report_job(asked, source);
-    return DONE;
-}

@@ -6,7 +6,6 @@
 #include "shell/progress.h"
 #include "shell/text.h"
 #include "sigmill/job.h"
-#include "sigmill/output.h"
 
 /* The options of every command that reads a recording. */
 extern const command_option input_options[];
@@ -42,11 +41,5 @@ void show_warnings(input *source);
 
 /* For a heading: the name of the file or folder, and of the stream if there are several. */
 phrase input_name(const input *source);
-
-/* Prints that the output was written, what it covers and how fast that went, unless --quiet. */
-void report_job(const settings *asked, const input *source);
-
-/* Gives the output its name and reports the job, unless the user has interrupted by now. */
-outcome finish_output(const settings *asked, input *source, sgm_output *output);
 
 #endif

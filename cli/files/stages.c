@@ -3,6 +3,7 @@
 #include "files/numbers.h"
 #include "files/values.h"
 #include "shell/devices.h"
+#include "shell/draft.h"
 #include "shell/text.h"
 #include "sigmill/fir.h"
 
@@ -28,7 +29,7 @@ typedef enum file_form {
 /* The numbers of one file on their way into the text. */
 typedef struct number_list {
     const char *path;
-    FILE *text;
+    draft *text;
     int64_t count;
     bool all_finite;
     file_form form;
@@ -37,7 +38,7 @@ typedef struct number_list {
 
 static void add_number(number_list *list, double value)
 {
-    fprintf(list->text, "%s%.17g", list->count++ > 0 ? "," : "", value);
+    add_formatted(list->text, "%s%.17g", list->count++ > 0 ? "," : "", value);
     list->all_finite = list->all_finite && isfinite(value);
 }
 
@@ -108,7 +109,7 @@ static outcome add_contents(number_list *list, FILE *file)
     return DONE;
 }
 
-static outcome add_file(FILE *text, const char *path, file_form form)
+static outcome add_file(draft *text, const char *path, file_form form)
 {
     FILE *file = fopen(path, "rb");
     if (!file)
@@ -121,7 +122,7 @@ static outcome add_file(FILE *text, const char *path, file_form form)
     if (result == DONE && !list.all_finite)
         return fail("%s holds a NaN or an infinity; a stage takes finite numbers", path);
     if (form == TABLE)
-        fprintf(text, ",columns=%" PRId64, list.columns);
+        add_formatted(text, ",columns=%" PRId64, list.columns);
     return result;
 }
 
@@ -158,10 +159,10 @@ static file_form form_at(const char *word, const char *at)
     return comes_after(word, at, "sos:") ? SECTIONS : LIST;
 }
 
-static outcome add_stage(FILE *text, const char *word)
+static outcome add_stage(draft *text, const char *word)
 {
     for (const char *at = strchr(word, '@'); at; at = strchr(word, '@')) {
-        fwrite(word, 1, (size_t)(at - word), text);
+        add_bytes(text, word, (size_t)(at - word));
         const size_t length = path_length(at + 1);
         char *path = strndup(at + 1, length);
         const outcome result =
@@ -170,25 +171,20 @@ static outcome add_stage(FILE *text, const char *word)
         TRY(result);
         word = at + 1 + length;
     }
-    fprintf(text, "%s ", word);
+    add_formatted(text, "%s ", word);
     return DONE;
 }
 
 outcome join_stages(const char *const *words, int count, char **text)
 {
-    size_t size = 0;
-    FILE *stream = open_memstream(text, &size);
-    if (!stream)
-        return fail("out of memory for the stages");
+    draft joined = {0};
     outcome result = DONE;
     for (int i = 0; result == DONE && i < count; i++)
-        result = add_stage(stream, words[i]);
-    const bool lost = ferror(stream);
-    if ((fclose(stream) != 0 || lost) && result == DONE)
-        result = fail("out of memory for the stages");
-    if (result != DONE) {
-        free(*text);
-        *text = NULL;
-    }
+        result = add_stage(&joined, words[i]);
+    *text = take_text(&joined);
+    if (result == DONE)
+        return *text ? DONE : fail("out of memory for the stages");
+    free(*text);
+    *text = NULL;
     return result;
 }

@@ -1,20 +1,29 @@
 #include "shell/csv.h"
 
-#include "sigmill/output.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-bool print_csv_text(FILE *file, const char *text)
+void add_csv_text(draft *rows, const char *text)
 {
     char *cell = malloc(2 * strlen(text) + 4);
-    const bool is_printed = cell && fputs(sgm_quote_cell(text, cell), file) >= 0;
+    if (cell)
+        add_text(rows, sgm_quote_cell(text, cell));
+    else
+        rows->is_spoilt = true;
     free(cell);
-    return is_printed;
 }
 
-void print_csv_number(FILE *file, double value, int digits)
+void add_csv_number(draft *rows, double value, int digits)
 {
-    fprintf(file, "%.*g", digits, isnan(value) ? NAN : value);
+    add_formatted(rows, "%.*g", digits, isnan(value) ? NAN : value);
+}
+
+outcome write_csv(sgm_output *output, draft *rows)
+{
+    char *text = take_text(rows);
+    const outcome result = text ? check(sgm_output_write(output, text, rows->size))
+                                : fail("out of memory for the table");
+    free(text);
+    return result;
 }

@@ -1,14 +1,17 @@
-/* Fields of a CSV file. */
+/* The fields of a CSV file, and writing its rows. */
 #ifndef CLI_CSV_H
 #define CLI_CSV_H
 
-#include <stdbool.h>
-#include <stdio.h>
+#include "shell/draft.h"
+#include "sigmill/output.h"
 
-/* Prints text so that a spreadsheet shows it as it is. False if there was no memory. */
-bool print_csv_text(FILE *file, const char *text);
+/* Adds text so that a spreadsheet shows it as it is. */
+void add_csv_text(draft *rows, const char *text);
 
-/* Prints that many significant digits, and NaN as "nan" whatever its sign. */
-void print_csv_number(FILE *file, double value, int digits);
+/* Adds that many significant digits, and NaN as "nan" whatever its sign. */
+void add_csv_number(draft *rows, double value, int digits);
+
+/* Ends the draft, and appends it to the output. */
+outcome write_csv(sgm_output *output, draft *rows);
 
 #endif

@@ -1,10 +1,11 @@
 #include "synth/probe.h"
 
+#include "shell/draft.h"
+
 #include "shell/text.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* Each of 32 converters takes 12 AP channels in turn, and then an LF channel. */
@@ -50,23 +51,23 @@ outcome describe_probe(sgm_signal *signal)
     return check(sgm_signal_set_channel(signal, last, &sync));
 }
 
-static void print_tables(FILE *file)
+static void add_tables(draft *meta)
 {
-    fprintf(file, "~imroTbl=(0,%d)", PROBE_SITES);
+    add_formatted(meta, "~imroTbl=(0,%d)", PROBE_SITES);
     for (int i = 0; i < PROBE_SITES; i++)
-        fprintf(file, "(%d 0 0 %d 250 1)", i, AP_GAIN);
-    fprintf(file, "\n~muxTbl=(%d,%d)", CONVERTERS, SLOTS);
+        add_formatted(meta, "(%d 0 0 %d 250 1)", i, AP_GAIN);
+    add_formatted(meta, "\n~muxTbl=(%d,%d)", CONVERTERS, SLOTS);
     for (int slot = 0; slot < SLOTS; slot++)
         for (int i = 0; i < CONVERTERS; i++)
-            fprintf(file, "%s%d%s", i == 0 ? "(" : " ", i / 2 * 2 * SLOTS + 2 * slot + i % 2,
-                    i == CONVERTERS - 1 ? ")" : "");
-    fprintf(file, "\n~snsChanMap=(%d,%d,1)", PROBE_SITES, PROBE_SITES);
+            add_formatted(meta, "%s%d%s", i == 0 ? "(" : " ", i / 2 * 2 * SLOTS + 2 * slot + i % 2,
+                          i == CONVERTERS - 1 ? ")" : "");
+    add_formatted(meta, "\n~snsChanMap=(%d,%d,1)", PROBE_SITES, PROBE_SITES);
     for (int i = 0; i < PROBE_SITES; i++)
-        fprintf(file, "(AP%d;%d:%d)", i, i, i);
-    fprintf(file, "(SY0;768:768)\n~snsGeomMap=(PRB_1_4_0480_1,1,0,70)");
+        add_formatted(meta, "(AP%d;%d:%d)", i, i, i);
+    add_formatted(meta, "(SY0;768:768)\n~snsGeomMap=(PRB_1_4_0480_1,1,0,70)");
     for (int i = 0; i < PROBE_SITES; i++)
-        fprintf(file, "(0:%d:%d:1)", (i / 2 % 2 ? 11 : 27) + i % 2 * 32, i / 2 * 20);
-    fputc('\n', file);
+        add_formatted(meta, "(0:%d:%d:1)", (i / 2 % 2 ? 11 : 27) + i % 2 * 32, i / 2 * 20);
+    add_text(meta, "\n");
 }
 
 outcome print_probe_meta(double rate, char **text)
@@ -97,14 +98,11 @@ outcome print_probe_meta(double rate, char **text)
                                "typeNiEnabled=0\n"
                                "typeThis=imec\n"
                                "userNotes=made up by sigmill synth\n";
-    size_t size = 0;
-    FILE *file = open_memstream(text, &size);
-    if (!file)
-        return fail("out of memory for the .meta");
-    fprintf(file, "%simSampRate=%.17g\n", keys, rate);
-    print_tables(file);
-    const bool spoilt = ferror(file);
-    return fclose(file) != 0 || spoilt ? fail("out of memory for the .meta") : DONE;
+    draft meta = {0};
+    add_formatted(&meta, "%simSampRate=%.17g\n", keys, rate);
+    add_tables(&meta);
+    *text = take_text(&meta);
+    return *text ? DONE : fail("out of memory for the .meta");
 }
 
 void add_probe_signals(float *samples, int64_t channels, double rate, int64_t first, int64_t count)

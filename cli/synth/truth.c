@@ -1,11 +1,12 @@
 #include "synth/truth.h"
 
+#include "shell/csv.h"
+
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    BUFFER_BYTES = 1 << 16
+    BYTES_A_WRITE = 1 << 16
 };
 
 /* A unit, run ahead of the scene's own copy. */
@@ -37,36 +38,35 @@ static witness *earliest(witness *all, int64_t count)
     return first;
 }
 
-static outcome write_rows(witness *all, int64_t count, const extent *recording, char *buffer,
-                          sgm_output *output)
+static outcome write_rows(witness *all, int64_t count, const extent *recording, sgm_output *output)
 {
     const double length = (double)sgm_signal_length(recording->signal);
     const double rate = sgm_signal_rate(recording->signal);
-    size_t used = (size_t)snprintf(buffer, BUFFER_BYTES, "channel,sample,time,amplitude,unit\n");
+    draft rows = {0};
+    add_text(&rows, "channel,sample,time,amplitude,unit\n");
     for (witness *own = earliest(all, count); own->sample < length; own = earliest(all, count)) {
         const sgm_channel *channel =
             sgm_signal_channel(recording->signal, own->cell.first_channel + own->site);
-        used += (size_t)snprintf(buffer + used, BUFFER_BYTES - used, "%s,%.0f,%.12g,%.1f,%td\n",
-                                 channel->name, own->sample, own->sample / rate,
-                                 trough_depth(&own->cell, own->site), own - all);
-        if (used > BUFFER_BYTES / 2) {
-            TRY(check(sgm_output_write(output, buffer, used)));
-            used = 0;
+        add_formatted(&rows, "%s,%.0f,%.12g,%.1f,%td\n", channel->name, own->sample,
+                      own->sample / rate, trough_depth(&own->cell, own->site), own - all);
+        if (rows.size > BYTES_A_WRITE || rows.is_spoilt) {
+            TRY(write_csv(output, &rows));
+            rows = (draft){0};
         }
         end_spike(&own->cell);
         own->sample = round(trough_time(&own->cell, own->site));
     }
-    return check(sgm_output_write(output, buffer, used));
+    return write_csv(output, &rows);
 }
 
 outcome write_spikes(const unit *units, int64_t count, const extent *recording, sgm_output *output)
 {
     witness *all = allocate(count, sizeof *all);
-    char *buffer = all ? allocate(BUFFER_BYTES, 1) : NULL;
-    for (int64_t i = 0; buffer && i < count; i++)
+    if (!all)
+        return FAILED;
+    for (int64_t i = 0; i < count; i++)
         all[i] = watch(&units[i], recording);
-    const outcome result = buffer ? write_rows(all, count, recording, buffer, output) : FAILED;
+    const outcome result = write_rows(all, count, recording, output);
     free(all);
-    free(buffer);
     return result;
 }

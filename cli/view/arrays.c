@@ -75,14 +75,25 @@ static bool check_cost(exchange *own, const sgm_query *query, int64_t width)
                   values);
 }
 
+static sgm_status ask_pyramid(exchange *own, const sgm_query *query, const sgm_array *columns,
+                              int64_t *finished)
+{
+    for (;;) {
+        sgm_pyramid *used = own->scene->pyramid;
+        const sgm_status status = sgm_pyramid_query(used, query, columns, finished);
+        if (!leave_cache(own->shown, own->scene, used, status))
+            return status;
+    }
+}
+
 static sgm_status run_query(exchange *own, const sgm_query *query, const sgm_array *columns,
                             int64_t *finished)
 {
     if (query->patience == 0)
-        return sgm_pyramid_query(own->scene->pyramid, query, columns, finished);
+        return ask_pyramid(own, query, columns, finished);
     if (!begin_work(own->shown, own->scene, is_wanted, own))
         return SGM_ERROR_CANCELLED;
-    const sgm_status status = sgm_pyramid_query(own->scene->pyramid, query, columns, finished);
+    const sgm_status status = ask_pyramid(own, query, columns, finished);
     end_work(own->shown, own->scene);
     return status;
 }

@@ -1,10 +1,9 @@
 /* Serving the page. Its modules import each other by plain names, and an import map adds the token
  * to those. */
+#include "shell/draft.h"
 #include "shell/embedded.h"
-
 #include "view/routes.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,41 +15,36 @@ static const embedded_file *find_file(const char *name)
     return NULL;
 }
 
-static void write_head(FILE *page, const char *token)
+static void add_head(draft *page, const char *token)
 {
     const char *comma = "";
-    fprintf(page, "<script type=\"importmap\" nonce=\"%s\">{\"imports\": {", token);
+    add_formatted(page, "<script type=\"importmap\" nonce=\"%s\">{\"imports\": {", token);
     for (const embedded_file *file = page_files; file->name; file++) {
         if (has_extension(file->name, ".js")) {
-            fprintf(page, "%s\"./%s\": \"./%s?token=%s\"", comma, file->name, file->name, token);
+            add_formatted(page, "%s\"./%s\": \"./%s?token=%s\"", comma, file->name, file->name,
+                          token);
             comma = ", ";
         }
     }
-    fprintf(page,
-            "}}</script>\n<link rel=\"stylesheet\" href=\"style.css?token=%s\">\n"
-            "<link rel=\"icon\" href=\"icon.svg?token=%s\">\n"
-            "<script type=\"module\" src=\"main.js?token=%s\"></script>\n",
-            token, token, token);
+    add_formatted(page,
+                  "}}</script>\n<link rel=\"stylesheet\" href=\"style.css?token=%s\">\n"
+                  "<link rel=\"icon\" href=\"icon.svg?token=%s\">\n"
+                  "<script type=\"module\" src=\"main.js?token=%s\"></script>\n",
+                  token, token, token);
 }
 
 static void answer_index(exchange *own)
 {
     const char *text = find_file("index.html")->text;
     const char *rest = strstr(text, "</head>");
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *page = open_memstream(&bytes, &size);
-    if (!page)
+    draft page = {0};
+    add_bytes(&page, text, (size_t)(rest - text));
+    add_head(&page, own->token);
+    add_text(&page, rest);
+    char *bytes = take_text(&page);
+    if (!bytes)
         return;
-    fwrite(text, 1, (size_t)(rest - text), page);
-    write_head(page, own->token);
-    fputs(rest, page);
-    const bool lost = ferror(page);
-    if (fclose(page) != 0 || lost) {
-        free(bytes);
-        return;
-    }
-    reply_bytes(own, "text/html; charset=utf-8", bytes, size);
+    reply_bytes(own, "text/html; charset=utf-8", bytes, page.size);
     add_header(own, "Content-Security-Policy",
                phrase_of("default-src 'self'; script-src 'self' 'nonce-%s'; base-uri 'none'; "
                          "form-action 'none'; frame-ancestors 'none'",

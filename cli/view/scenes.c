@@ -1,9 +1,10 @@
 /* The viewer's scenes: made when a request first names their stages, and kept for a while. */
 #include "view/scenes.h"
 
+#include "shell/draft.h"
+
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,36 +25,28 @@ static bool starts_with_word(const char *text, const char *word)
            (!text[length] || isspace((unsigned char)text[length]));
 }
 
-/* Writes one stage, or a word of the command line that names a file, and gives the bytes taken. */
-static size_t expand_next(const viewer *own, const char *text, FILE *expanded)
+/* Adds one stage, or a word of the command line that names a file, and gives the bytes taken. */
+static size_t expand_next(const viewer *own, const char *text, draft *expanded)
 {
     for (int i = 0; i < own->asked->stage_count; i++) {
         const char *word = own->asked->stages[i];
         if (strchr(word, '@') && starts_with_word(text, word)) {
-            fputs(own->expansions[i], expanded);
+            add_text(expanded, own->expansions[i]);
             return strlen(word);
         }
     }
     const size_t length = 1 + (*text == ' ' ? 0 : strcspn(text + 1, " "));
-    fwrite(text, 1, length, expanded);
+    add_bytes(expanded, text, length);
     return length;
 }
 
 /* NULL if there is no memory. */
 static char *expand(const viewer *own, const char *text)
 {
-    char *result = NULL;
-    size_t size = 0;
-    FILE *expanded = open_memstream(&result, &size);
-    if (!expanded)
-        return NULL;
+    draft expanded = {0};
     while (*text)
-        text += expand_next(own, text, expanded);
-    const bool lost = ferror(expanded);
-    if (fclose(expanded) == 0 && !lost)
-        return result;
-    free(result);
-    return NULL;
+        text += expand_next(own, text, &expanded);
+    return take_text(&expanded);
 }
 
 static sgm_status refuse(phrase *refusal, sgm_status status, phrase why)
@@ -77,6 +70,15 @@ static sgm_status check_reach(const sgm_pipeline *pipeline, int64_t channels, ph
                             count, channels));
 }
 
+static sgm_status open_pyramid(const viewer *own, const scene *shown, sgm_pyramid_place place,
+                               sgm_pyramid **pyramid)
+{
+    sgm_pyramid_options options = SGM_PYRAMID_DEFAULTS;
+    options.place = place;
+    options.chunk = own->asked->chunk;
+    return sgm_pyramid_open(own->source->recording, shown->pipeline, &options, pyramid);
+}
+
 static sgm_status fill_scene(const viewer *own, const char *expanded, scene *made, phrase *refusal)
 {
     if (strchr(expanded, '@'))
@@ -91,11 +93,30 @@ static sgm_status fill_scene(const viewer *own, const char *expanded, scene *mad
         sgm_pipeline_create(own->source->device, stored, expanded, &options, &made->pipeline);
     if (status == SGM_OK)
         status = check_reach(made->pipeline, sgm_signal_channels(stored), refusal);
-    sgm_pyramid_options reading = SGM_PYRAMID_DEFAULTS;
-    reading.chunk = own->asked->chunk;
+    sgm_pyramid *pyramid = NULL;
     if (status == SGM_OK)
-        status = sgm_pyramid_open(own->source->recording, made->pipeline, &reading, &made->pyramid);
+        status = open_pyramid(own, made, SGM_PYRAMID_IN_CACHE, &pyramid);
+    made->pyramid = pyramid;
     return status;
+}
+
+bool leave_cache(const viewer *own, scene *shown, sgm_pyramid *used, sgm_status status)
+{
+    /* The recording's own file may be what failed. */
+    const char *path = sgm_pyramid_path(used);
+    if (status != SGM_ERROR_FILE || !path || strncmp(sgm_last_error(), path, strlen(path)) != 0)
+        return false;
+    const phrase cause = phrase_of("%s", sgm_last_error() + strlen(path));
+    sgm_pyramid *in_memory = NULL;
+    if (open_pyramid(own, shown, SGM_PYRAMID_IN_MEMORY, &in_memory) != SGM_OK)
+        return false;
+    if (atomic_compare_exchange_strong(&shown->pyramid, &used, in_memory)) {
+        shown->abandoned = used;
+        warning("%s%s; the viewer goes on with one in memory", path, cause.text);
+    } else {
+        sgm_pyramid_close(in_memory);
+    }
+    return true;
 }
 
 void free_scenes(scene *first)
@@ -103,6 +124,7 @@ void free_scenes(scene *first)
     while (first) {
         scene *next = first->next;
         sgm_pyramid_close(first->pyramid);
+        sgm_pyramid_close(first->abandoned);
         sgm_pipeline_free(first->pipeline);
         free(first->stages);
         free(first);

@@ -69,7 +69,12 @@ static bool give_way(void *user, double fraction)
 static void *build(void *user)
 {
     viewer *own = user;
-    const sgm_status status = sgm_pyramid_build(own->home->pyramid, give_way, own);
+    sgm_pyramid *used = NULL;
+    sgm_status status = SGM_OK;
+    do {
+        used = own->home->pyramid;
+        status = sgm_pyramid_build(used, give_way, own);
+    } while (leave_cache(own, own->home, used, status) || used != own->home->pyramid);
     if (status != SGM_OK && status != SGM_ERROR_CANCELLED) {
         warning("%s", sgm_last_error());
         pthread_mutex_lock(&own->lock);

@@ -16,7 +16,8 @@ enum {
 typedef struct scene {
     char *stages; /* as typed */
     sgm_pipeline *pipeline;
-    sgm_pyramid *pyramid;
+    sgm_pyramid *_Atomic pyramid;
+    sgm_pyramid *abandoned; /* see leave_cache(); other requests may still be using it */
     int users;
     struct scene *next; /* less recently used */
 } scene;
@@ -49,6 +50,10 @@ void viewer_stop(viewer *own);
  * it. A failure leaves its message for sgm_last_error(), or else in *refusal. */
 sgm_status take_scene(viewer *own, const char *stages, scene **taken, phrase *refusal);
 void return_scene(viewer *own, scene *taken);
+
+/* Where `status` says that the scene's pyramid `used` could not be written, as on a full disk,
+ * gives the scene one in memory. True if the work is then to be tried again. */
+bool leave_cache(const viewer *own, scene *shown, sgm_pyramid *used, sgm_status status);
 
 /* Around a request's work, to which the builder gives way. Filtering takes memory, so such work
  * waits for its turn; false, with no work begun, if `is_wanted` says so meanwhile. */

@@ -109,7 +109,7 @@ def peaks(
             search(errand, c.sgm_progress(lambda *_: False))
         noise = np.empty(len(self))
         job = job_options(part, errand.reporter(0, _NOISE_SHARE))
-        c.sgm_job_noise(*handles, job, noise.ctypes.data)
+        c.sgm_job_statistics(*handles, job, c.SGM_STATISTICS_DEFAULTS(noise=noise.ctypes.data))
         options["heights"] = events.heights_of(work, name, bounds, (len(self),), noise)
         return search(errand, errand.reporter(_NOISE_SHARE, 1))
 

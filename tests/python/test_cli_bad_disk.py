@@ -15,6 +15,7 @@ from fcs_files import save_fcs
 from openephys_files import Stream, write_recording
 from program import cap, command, noise, sigmill
 from spikeglx_files import probe_keys, write_pair
+from viewer import envelope, viewing
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the faults need LD_PRELOAD")
 
@@ -93,17 +94,21 @@ def attempt(bench, words, fault, step=0, old=(), named=False):
     return run_under(bench, [*words.split(), "--force", *quick], fault, step, named)
 
 
-def run_under(bench, words, fault, step, named=False):
-    settings = {
+def environment(bench, fault, step):
+    return os.environ | {
         "LD_PRELOAD": str(bench / "bad.so"),
         "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
         "XDG_CACHE_HOME": os.path.abspath("cache"),
         "FAULT": fault,
         "FAULT_STEP": str(step or 2**30),
         "FAULT_LOG": "steps",
-    } | ({"FAULT_NAMED": "1"} if named else {})
+    }
+
+
+def run_under(bench, words, fault, step, named=False):
+    settings = environment(bench, fault, step) | ({"FAULT_NAMED": "1"} if named else {})
     done = subprocess.run(
-        command(*words), env=os.environ | settings, capture_output=True, text=True, preexec_fn=cap
+        command(*words), env=settings, capture_output=True, text=True, preexec_fn=cap
     )
     return done, os.path.getsize("steps")
 
@@ -228,6 +233,23 @@ def test_a_pyramid_that_was_cut_off_is_finished_later(bench, fault):
         np.testing.assert_array_equal(np.load("out.npy")[..., 1], samples.reshape(2, 3, -1).max(2))
         assert run_under(bench, words, fault, 0)[0].returncode == 0
         assert path.read_bytes() == whole
+
+
+def test_the_viewer_goes_on_in_memory_when_the_cache_fills(bench):
+    samples = noise(2, 600_000, np.int16)
+    samples.T.tofile("long.dat")
+    words = ["long.dat", *RAW.split(), "--device", "cpu"]
+    done, count = run_under(bench, ["pyramid", *words], "full", 0)
+    os.remove(done.stdout.strip())
+    # First the builder meets the full disk, and then a request, in a file that was made before.
+    for step, stages in ((count - 1, ""), (count + 5, "gain:2")):
+        shutil.rmtree("cache")
+        with viewing(*words, env=environment(bench, "full", step)) as viewer:
+            viewer.await_pyramid()
+            columns = viewer.view(width=3, exact=1, stages=stages)
+            np.testing.assert_array_equal(columns, envelope(samples * (2 if stages else 1), 3))
+            viewer.process.terminate()
+            assert viewer.process.stderr.read().count("goes on with one in memory") == 1
 
 
 @pytest.mark.parametrize("fault", ["full", "kill"])

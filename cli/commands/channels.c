@@ -18,7 +18,7 @@ static const command_option options[] = {
 
 static const char *const state_names[] = {
     [SGM_CHANNEL_GOOD] = "good",   [SGM_CHANNEL_SKIPPED] = "skipped", [SGM_CHANNEL_DEAD] = "dead",
-    [SGM_CHANNEL_NOISY] = "noisy", [SGM_CHANNEL_GAPS] = "gaps",
+    [SGM_CHANNEL_NOISY] = "noisy", [SGM_CHANNEL_GAPS] = "non-finite",
 };
 
 static bool is_bad(const sgm_channel_health *health, int64_t channel)

@@ -17,9 +17,9 @@ static const command_option options[] = {
     {"operation", "NAME", "which of the operations that use the kernel",
      INTO(operation, OPTION_TEXT)},
     {"candidate", "NAME", "which of the operation's candidates", INTO(candidate, OPTION_TEXT)},
-    {"type", "TYPE", "the input's element type", INTO(type, OPTION_TYPE)},
+    {"dtype", "TYPE", "the input's element type", INTO(type, OPTION_TYPE)},
     {"layout", LAYOUTS, "the input's layout (default planar)", INTO(layout, OPTION_CHOICE)},
-    {"output-type", "TYPE", "for a conversion", INTO(dtype.type, OPTION_TYPE)},
+    {"output-dtype", "TYPE", "for a conversion", INTO(dtype.type, OPTION_TYPE)},
     {"output-layout", LAYOUTS, "for a conversion", INTO(output_layout, OPTION_CHOICE)},
     {"size", "N[xN[xN]]", "the operation's sizes, such as a filter's taps",
      INTO(sizes, OPTION_TEXT)},
@@ -80,7 +80,7 @@ static void print_kernel(const sgm_kernel_info *info)
     for (int i = 0; i < info->type_count; i++)
         printf(" %s", sgm_type_name(info->types[i]));
     print_size_meanings(info);
-    printf("\n  %-18s %-12s %-17s %-11s %-11s %7s %6s  %s\n", "operation", "candidate", "type",
+    printf("\n  %-18s %-12s %-17s %-11s %-11s %7s %6s  %s\n", "operation", "candidate", "dtype",
            "layout", "size", "threads", "shared", "bound by");
     for (int i = 0; i < info->form_count; i++)
         print_form(&info->forms[i]);
@@ -91,8 +91,8 @@ static json_t *problem_json(const sgm_kernel_options *problem)
 {
     const bool converts = problem->output_type != SGM_NO_TYPE;
     return json_pack("{ss ss* ss ss ss* ss* ss* sI so* sI}", "operation", problem->operation,
-                     "candidate", problem->candidate, "type", sgm_type_name(problem->type),
-                     "layout", layout_name(problem->layout), "output-type",
+                     "candidate", problem->candidate, "dtype", sgm_type_name(problem->type),
+                     "layout", layout_name(problem->layout), "output-dtype",
                      converts ? sgm_type_name(problem->output_type) : NULL, "output-layout",
                      converts ? layout_name(problem->output_layout) : NULL, "size",
                      problem->sizes[0] ? sizes_phrase(problem).text : NULL, "channel-count",

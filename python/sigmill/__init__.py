@@ -45,13 +45,15 @@ _NAMES = {
     # Recordings
     "_description": ("Channel", "Description"),
     "_files": ("RecordingWarning",),
+    "_jobs": ("Statistics",),
     "_lazy": ("LazySignal",),
+    "_open_file": ("StreamInfo",),
     "_plot": ("plot",),
     "_pyramid": ("Pyramid",),
-    "_recording": ("Recording", "StreamInfo", "open"),
+    "_recording": ("Recording", "open"),
     "_remote": ("RemoteViewer",),
     "_timeline": ("Annotation", "Gap"),
-    "_writer": ("Writer", "write"),
+    "_writer": ("Losses", "Writer", "write"),
 }
 _SUBMODULES = ("fft", "signal")
 
@@ -69,7 +71,9 @@ if TYPE_CHECKING:
     from ._fcs import read_fcs as read_fcs
     from ._fcs import write_fcs as write_fcs
     from ._files import RecordingWarning as RecordingWarning
+    from ._jobs import Statistics as Statistics
     from ._lazy import LazySignal as LazySignal
+    from ._open_file import StreamInfo as StreamInfo
     from ._ops.arithmetic import conjugate as conjugate
     from ._ops.arithmetic import magnitude as magnitude
     from ._ops.arithmetic import matmul as matmul
@@ -121,7 +125,6 @@ if TYPE_CHECKING:
     from ._plot import plot as plot
     from ._pyramid import Pyramid as Pyramid
     from ._recording import Recording as Recording
-    from ._recording import StreamInfo as StreamInfo
     from ._recording import open as open
     from ._remote import RemoteViewer as RemoteViewer
     from ._stages import OptionInfo as OptionInfo
@@ -131,6 +134,7 @@ if TYPE_CHECKING:
     from ._stream import Stream as Stream
     from ._timeline import Annotation as Annotation
     from ._timeline import Gap as Gap
+    from ._writer import Losses as Losses
     from ._writer import Writer as Writer
     from ._writer import write as write
 

@@ -14,7 +14,7 @@ from . import _c as c
 from ._description import to_bytes, to_text
 from ._files import Path, RecordingWarning, path_bytes
 from ._handle import create
-from ._recording import _File
+from ._open_file import OpenFile
 from ._types import DTYPES, describe
 
 
@@ -44,7 +44,7 @@ class FCS:
     spillover_channels: tuple[int, ...]  # the columns that the matrix is for, in its order
 
     @property
-    def names(self) -> list[str]:
+    def channel_names(self) -> list[str]:
         """The name of each column."""
         return [channel.name for channel in self.channels]
 
@@ -58,7 +58,7 @@ class FCS:
 
     def __repr__(self) -> str:
         # An older file's names need not be UTF-8, and could then not be printed.
-        names = to_bytes(", ".join(self.names), "names").decode(errors="backslashreplace")
+        names = to_bytes(", ".join(self.channel_names), "names").decode(errors="backslashreplace")
         return f"<FCS {self.version}: {len(self.events)} events of {names}>"
 
 
@@ -72,7 +72,7 @@ def read_fcs(path: Path, *, stream: str | int | None = None) -> FCS:
 
     What is odd about the file, such as a cut-off end, gives a RecordingWarning.
     """
-    file = _File(os.fsdecode(path), {} if stream is None else {"stream": str(stream)})
+    file = OpenFile(os.fsdecode(path), {} if stream is None else {"stream": str(stream)})
     found = ctypes.POINTER(c.sgm_fcs_header)()
     c.sgm_fcs_describe(file.handle, ctypes.byref(found))
     header = found.contents

@@ -1,12 +1,11 @@
 """Recordings: files of samples, which are read as they are sliced."""
 
-import ctypes
 import os
 import warnings
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -17,24 +16,22 @@ from ._description import (
     Description,
     check_version,
     file_type,
-    from_signal,
     from_state,
-    plain_pipeline,
     some_channels,
-    to_bytes,
     to_state,
     to_text,
     type_code,
     type_name,
 )
 from ._devices import open_device
-from ._files import Path, RecordingWarning, path_bytes
-from ._handle import Handle, create
+from ._files import Path, RecordingWarning
+from ._handle import Handle
 from ._indexing import LazyArray, Positions
 from ._lazy import LazySignal
 from ._library import in_python_terms
+from ._open_file import OpenFile, StreamInfo, identity_of
 from ._ops.arguments import whole
-from ._timeline import Annotation, Gap, read_annotations, read_gaps, read_start_time
+from ._timeline import Annotation, Gap, read_start_time
 from ._types import DType, describe
 
 # Reading past so many values takes about as long as a call from Python.
@@ -42,101 +39,6 @@ _VALUES_A_CALL = 1 << 15
 
 # Leaving so many values unread repays opening the file again for the other channels.
 _VALUES_AN_OPENING = 1 << 21
-
-
-class StreamInfo(NamedTuple):
-    """The channels of a file that share a rate and a device."""
-
-    name: str  # empty if the format has no names for streams
-    channels: int
-    samples: int
-    rate: float | None
-
-
-def _open_file(path: str, options: Mapping[str, Any]) -> Handle:
-    stream, time_axis, raw = (options.get(name) for name in ("stream", "time_axis", "raw"))
-    raw_type, raw_datatype = file_type(raw)
-    asked = c.SGM_RECORDING_DEFAULTS(
-        rate=options.get("rate", 0.0),
-        stream=None if stream is None else to_bytes(stream, "stream"),
-        time_axis=-1 if time_axis is None else time_axis,
-        raw_type=raw_type,
-        raw_datatype=raw_datatype,
-        raw_channels=options.get("channel_count", 0),
-        raw_offset=options.get("raw_offset", 0),
-    )
-    for name, value in options.get("table", {}).items():
-        setattr(asked, name, to_bytes(value, name) if isinstance(value, str) else value)
-    return create(c.sgm_recording_open, c.sgm_recording_close, path_bytes(path), asked)
-
-
-def _identity(path: str) -> tuple[int, int]:
-    facts = os.stat(path)
-    return facts.st_dev, facts.st_ino
-
-
-class _File:
-    """A recording that is open in one process."""
-
-    def __init__(self, path: str, options: Mapping[str, Any]) -> None:
-        self.process = os.getpid()
-        self.identity = _identity(path)
-        self.handle = _open_file(path, options)
-        if "centre" in options:
-            c.sgm_recording_set_centre(self.handle, options["centre"])
-        self.channel_count = c.sgm_signal_channels(c.sgm_recording_signal(self.handle))
-        self._idle: list[tuple[Handle, Handle]] = []  # streams, each after its device
-        self._timeline: tuple[tuple[Annotation, ...], tuple[Gap, ...]] | None = None
-
-    def select(self, positions: list[int] | None) -> Description:
-        if positions is not None:
-            chosen = np.array(positions, np.int64)
-            c.sgm_recording_select(self.handle, chosen.ctypes.data, len(chosen))
-        return from_signal(c.sgm_recording_signal(self.handle))
-
-    def pipeline(self, device: Handle) -> Handle:
-        return plain_pipeline(device, c.sgm_recording_signal(self.handle))
-
-    def read_physical(self, first: int, out: NDArray[Any]) -> None:
-        """A stream serves one thread at a time, so each read takes one that is idle."""
-        device = open_device("cpu")
-        try:
-            its_device, stream = self._idle.pop()
-        except IndexError:
-            its_device = None
-        if its_device is not device:
-            pipeline = self.pipeline(device)
-            stream = create(c.sgm_stream_create, c.sgm_stream_free, pipeline, None, keep=pipeline)
-        c.sgm_stream_read(stream, c.sgm_recording_source(self.handle), first, describe(out))
-        self._idle.append((device, stream))
-
-    def warnings(self) -> list[str]:
-        found: list[str] = []
-        while (text := c.sgm_recording_warning(self.handle, len(found))) is not None:
-            found.append(to_text(text))
-        return found
-
-    def streams(self) -> tuple[StreamInfo, ...]:
-        found: list[StreamInfo] = []
-        while pointer := c.sgm_recording_stream(self.handle, len(found)):
-            one = pointer.contents
-            found.append(StreamInfo(to_text(one.name), one.channels, one.length, one.rate or None))
-        return tuple(found)
-
-    def timeline(self) -> tuple[tuple[Annotation, ...], tuple[Gap, ...]]:
-        if self._timeline is None:
-            known = len(self.warnings())
-            self._timeline = read_annotations(self.handle), read_gaps(self.handle)
-            for text in self.warnings()[known:]:
-                warnings.warn(in_python_terms(text), RecordingWarning, stacklevel=3)
-        return self._timeline
-
-    def details(self) -> dict[str, str]:
-        found: list[tuple[str, str]] = []
-        key, value = ctypes.c_char_p(), ctypes.c_char_p()
-        while c.sgm_recording_detail(self.handle, len(found), key, value):
-            found.append((to_text(key.value or b""), to_text(value.value or b"")))
-        return dict(found)
 
 
 def _outline(description: Description) -> dict[str, Any]:
@@ -161,7 +63,7 @@ class Recording(LazySignal):
         options: dict[str, Any],
         positions: list[int] | None,
         description: Description,
-        file: _File | None = None,
+        file: OpenFile | None = None,
     ) -> None:
         self._path, self._options, self._positions = path, options, positions
         self._description = description
@@ -259,13 +161,13 @@ class Recording(LazySignal):
         changed = os.stat(self._path).st_mtime_ns if os.path.exists(self._path) else None
         return "sigmill.Recording", self._path, self._options, self._positions, self.shape, changed
 
-    def _opened(self) -> _File:
+    def _opened(self) -> OpenFile:
         """Each process opens the file for itself, since a fork may have caught a lock held."""
         file = self._file
         if self._is_closed:
             raise ValueError(f"{self._path}: the recording is closed")
         if file is None or file.process != os.getpid():
-            file = _File(self._path, self._options)
+            file = OpenFile(self._path, self._options)
             found = _outline(file.select(self._positions))
             for name, value in _outline(self._description).items():
                 if found[name] != value:
@@ -307,7 +209,7 @@ class Recording(LazySignal):
     def _is_in_place(self) -> bool:
         """An open file stays readable when it is renamed, replaced or removed."""
         identity = self._opened().identity
-        return os.path.exists(self._path) and _identity(self._path) == identity
+        return os.path.exists(self._path) and identity_of(self._path) == identity
 
 
 class _StoredValues(LazyArray):
@@ -436,7 +338,7 @@ def open(
     absolute = os.fsdecode(path)
     if not os.path.isabs(absolute):
         absolute = os.path.join(os.getcwd(), absolute)
-    file = _File(absolute, options)
+    file = OpenFile(absolute, options)
     for text in file.warnings():
         warnings.warn(in_python_terms(text), RecordingWarning, stacklevel=2)
     if stream is None and len(streams := file.streams()) > 1:

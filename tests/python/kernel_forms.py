@@ -38,7 +38,7 @@ def needs_float64(name, options):
     """A copy moves bits, whatever they stand for."""
     if options.get("candidate") == "double":
         return True
-    return name != "repack" and bool({options["type"], options.get("output-type")} & WIDE_TYPES)
+    return name != "repack" and bool({options["dtype"], options.get("output-dtype")} & WIDE_TYPES)
 
 
 def export(name, target, options):

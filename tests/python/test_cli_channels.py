@@ -34,7 +34,7 @@ def test_a_level_is_the_median_of_the_stretches_deviations(length):
 def test_the_limits_and_the_part_can_be_chosen():
     x = noise(5, 4000) * np.float32([[1], [0.5], [1], [2], [1]])
     x[4, 3000] = np.nan
-    assert column(judged(x), "state") == ["good"] * 4 + ["gaps"]
+    assert column(judged(x), "state") == ["good"] * 4 + ["non-finite"]
     report = judged(x, "--dead-below", 0.6, "--noisy-above", 1.5, "--rate", 1000, "--to", 2)
     assert column(report, "state") == ["good", "dead", "good", "noisy", "good"]
     assert sigmill("channels", "in.npy", "--channels", "0-3").stdout.endswith("no bad channels\n")

@@ -13,7 +13,7 @@ def test_the_text_has_a_line_for_each_form():
 
 
 def test_the_launch_is_for_the_shapes_asked_for():
-    words = ["kernels", "matmul_direct", "--target", "cuda", "--type", "complex128"]
+    words = ["kernels", "matmul_direct", "--target", "cuda", "--dtype", "complex128"]
     words += ["--size", "3x5x7", "--channel-count", "1k"]
     kernel = sigmill_json(*words)
     assert [one["bytes"] for one in kernel["buffers"]] == [16000 * n for n in (3 * 7, 7 * 5, 3 * 5)]

@@ -35,8 +35,8 @@ def has_atomics(name, options):
     if name in ("density_ranks", "density_bins", "quantile_digits", "histogram_bins"):
         return True
     if name == "convert":
-        return "int" in options["output-type"]
-    return name == "repack" and options["type"] in ("int8", "uint8", "int16", "uint16")
+        return "int" in options["output-dtype"]
+    return name == "repack" and options["dtype"] in ("int8", "uint8", "int16", "uint16")
 
 
 def make_pipeline(gpu, source):
@@ -102,7 +102,7 @@ def test_a_filter(gpu, name):
 
 def test_an_envelope(gpu):
     x = noise(5, 9000, np.int16)
-    options = {"type": "int16", "size": 100, "channel-count": 5, "samples": 9000}
+    options = {"dtype": "int16", "size": 100, "channel-count": 5, "samples": 9000}
     columns = x.reshape(5, 90, 100).astype(float)
     y = launch(gpu, "envelope", options, {0: x}, 1)
     assert_holds(y, np.float32, np.stack([columns.min(-1), columns.max(-1)], -1))
@@ -118,6 +118,6 @@ def test_a_product_of_spectra(gpu):
 @pytest.mark.parametrize(("name", "m", "n", "k"), [("small", 4, 4, 4), ("tiled", 37, 70, 21)])
 def test_matrix_products(gpu, name, m, n, k):
     a, b = complex_noise(9, m * k).reshape(9, m, k), complex_noise(10, k * n)[1:].reshape(9, k, n)
-    options = {"type": "complex64", "size": f"{m}x{n}x{k}", "channel-count": 9}
+    options = {"dtype": "complex64", "size": f"{m}x{n}x{k}", "channel-count": 9}
     c = launch(gpu, f"matmul_{name}", options, {0: a, 1: b}, 2)
     assert_holds(c, np.complex64, a.astype(complex) @ b)

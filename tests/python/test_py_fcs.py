@@ -64,7 +64,7 @@ def test_an_example_is_written_with_its_keywords(name):
     again = sigmill.read_fcs("b.fcs")
     theirs, events = read_by_flowio("b.fcs")
     assert_array_equal(events, file.events[::2])
-    assert (theirs.version, theirs.pnn_labels) == ("3.1", file.names)
+    assert (theirs.version, theirs.pnn_labels) == ("3.1", file.channel_names)
     assert again.channels == file.channels
     for key, value in file.keywords.items():
         if not key.startswith(LAYOUT) and not (key.startswith("$P") and key[-1] in "BE"):

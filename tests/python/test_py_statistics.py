@@ -1,5 +1,7 @@
 """The Python package's statistics and its operations across channels."""
 
+import pickle
+
 import numpy as np
 import pytest
 import scipy.linalg
@@ -89,6 +91,10 @@ def test_sums_of_blocks_merge():
         with pytest.raises(ValueError, match="channels"):
             whole.add(x.T[:, :2])
     moments, covariance = sums[2]
+    empty, sent = pickle.loads(pickle.dumps([sigmill.RunningMoments(axis=0), moments]))
+    empty.add(x.T)
+    sent.merge(empty)
+    assert_allclose(np.transpose(sent.result()), [plain_moments(np.tile(r, 2)) for r in x], 2e-6)
     assert_allclose(np.transpose(moments.result()), [plain_moments(row) for row in x], 2e-6)
     assert covariance.count == 1000
     assert_allclose(covariance.result()[0], np.cov(x), atol=2e-6)
@@ -164,7 +170,7 @@ def test_bad_channels_are_found_and_can_be_excluded():
     x = noise((7, 3000), "f4") * np.float32([[1], [0.01], [1], [9], [1], [1], [1]])
     x[5, 7] = NAN
     health = sigmill.judge_channels(x)
-    assert health.state.tolist() == ["good", "dead", "good", "noisy", "good", "gaps", "good"]
+    assert health.state.tolist() == ["good", "dead", "good", "noisy", "good", "non-finite", "good"]
     assert_allclose([health.level[3], health.ratio[3]], 9, 0.1)
     assert_near(sigmill.reference(x, exclude=health.bad)[0], x[0] - np.median(x[::2], 0))
     assert sigmill.judge_channels(x, dead_below=0, noisy_above=20).bad.tolist() == [5]

@@ -25,7 +25,7 @@ from .samples import run_on_parts
 _STATISTICS = {"mean": c.SGM_REFERENCE_MEAN, "median": c.SGM_REFERENCE_MEDIAN}
 
 # In the order of sgm_channel_state.
-_STATES = np.array(["good", "skipped", "dead", "noisy", "gaps"])
+_STATES = np.array(["good", "skipped", "dead", "noisy", "non-finite"])
 
 
 def _across(work: Work, make: Any, options: tuple[Any, ...], x: View, rows: int) -> View:
@@ -158,7 +158,7 @@ def bipolar(x: Array, pairs: Array = None, *, axis: int = -1, device: str | None
 class ChannelHealth(NamedTuple):
     """NumPy arrays with an entry for each channel."""
 
-    state: Host  # "good", "dead", "noisy", or "gaps" for one with a NaN or an infinity
+    state: Host  # "good", "dead", "noisy", or "non-finite" for a NaN or an infinity
     level: Host  # a standard deviation that spikes, offsets and brief artefacts hardly move
     ratio: Host  # the level over the channels' median level
 

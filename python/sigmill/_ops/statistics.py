@@ -111,6 +111,16 @@ class RunningMoments:
             values = [np.where(seen, table[name], np.nan)[()] for name in Moments._fields[1:]]
             return Moments(table["count"].copy()[()], *values)
 
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            sums = None if self._shape is None else bytes(self._sums)
+            return {"axis": self._axis, "device": self._device, "shape": self._shape, "sums": sums}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        RunningMoments.__init__(self, axis=state["axis"], device=state["device"])
+        if state["shape"] is not None:
+            self._sums = type(self._sums_for(state["shape"])).from_buffer_copy(state["sums"])
+
     def _sums_for(self, shape: tuple[int, ...]) -> Any:
         if self._shape is None:
             self._shape, self._sums = shape, (c.sgm_moments * prod(shape))()

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from fcs_files import save_fcs
-from program import cap, command, noise, sigmill, slow, sparse_file
+from program import cap, command, is_sanitized, noise, refused, sigmill, slow, sparse_file
 
 RAW = "--raw int16 --rate 30k --channel-count"
 LONG = f"long.dat {RAW} 384"
@@ -143,3 +143,12 @@ def test_statistics_bound_a_huge_chunk_themselves():
     sparse_file("in.dat", 2**27)
     words = f"info in.dat {RAW} 2 --stats --chunk {FAR} --device cpu --threads 1"
     sigmill(*words.split(), preexec_fn=cap)
+
+
+def test_taps_that_outgrow_the_memory_are_not_cut_short():
+    if is_sanitized():
+        pytest.skip("a sanitizer cannot run under a cap on memory")
+    np.save("in.npy", noise(1, 9))
+    np.save("taps.npy", np.full(6_000_000, -1e-101 / 3))  # 150 MB as text
+    words = "run in.npy out.npy fir:@taps.npy --device cpu --threads 1"
+    refused(*words.split(), status=1, naming="memory for the stages", preexec_fn=lambda: cap(150))

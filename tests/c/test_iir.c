@@ -74,6 +74,21 @@ static void zero_phase_filters_match_the_reference(void **state)
     }
 }
 
+/* Some of these fill the lanes with runs of channels, and others leave lanes spare. */
+static void a_few_interleaved_channels_match_the_reference(void **state)
+{
+    static const int64_t samples[] = {100, 1111, 4500};
+    for (int i = 0; is_cpu(*state) && i < case_count(48); i++) {
+        iir_case own = iir_case_of(*state, random_of(samples),
+                                   iir_design(SGM_BUTTERWORTH, SGM_LOWPASS, 3, 0.15, 0));
+        own.type = random_precision(*state);
+        own.channels = 2 + i % 4;
+        own.from = own.to = (placement){INTERLEAVED, false};
+        (one_in(2) ? make_causal : make_zero_phase)(&own);
+        check_on_noise(&own, one_in(4));
+    }
+}
+
 static void parts_equal_the_whole(void **state)
 {
     for (int i = 0; i < case_count(12); i++) {
@@ -347,6 +362,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(causal_filters_match_the_reference),
         cmocka_unit_test(zero_phase_filters_match_the_reference),
+        cmocka_unit_test(a_few_interleaved_channels_match_the_reference),
         cmocka_unit_test(parts_equal_the_whole),
         cmocka_unit_test(a_large_output_is_right_to_its_ends),
         cmocka_unit_test(all_cutoffs_keep_their_accuracy),

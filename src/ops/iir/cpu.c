@@ -99,7 +99,7 @@ static sgm_status run_in_stretches(job *own, sgm_queue *queue, int64_t count)
     sgm_buffer *scratch = NULL;
     SGM_TRY(sgm_queue_scratch(
         queue, SGM_SLOT_MORE_WORK,
-        (own->band * count + 1) * sgm_iir_state_bytes(own->sweeper.iir->count), &states));
+        own->band * (count + 1) * sgm_iir_state_bytes(own->sweeper.iir->count), &states));
     SGM_TRY(sgm_queue_scratch(queue, SGM_SLOT_WORK, scratch_bytes(own), &scratch));
     own->sweeper.most_stretches = count;
     own->sweeper.queue = queue;
@@ -131,6 +131,7 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
     const sgm_view *x = &piece->operands[0];
     const sgm_iir_kernels *kernels = sgm_iir_kernels_for(solver->device->index, x->type);
     job own = {piece, .sweeper = {iir, solver->state, kernels,
+                                  sgm_few_line_kernels_for(solver->device->index, x->type),
                                   .uses_lanes = solver->candidate->variant == IN_LANES}};
     own.sweeper.is_large = sgm_view_bytes(&piece->operands[1]) > SGM_STREAMING_BYTES;
     if (iir->zero_phase) {

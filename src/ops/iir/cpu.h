@@ -24,10 +24,17 @@ typedef struct sgm_iir_lines {
 
 typedef struct sgm_iir_kernels {
     int lanes; /* the most lines */
-    void (*one_by_one)(const sgm_delta *delta, const sgm_iir_lines *lines);
     void (*in_lanes)(const sgm_delta *delta, const sgm_iir_lines *lines);
 } sgm_iir_kernels;
 
 SGM_PICK_KERNELS(sgm_iir_kernels)
+
+typedef struct sgm_few_line_kernels {
+    void (*one_by_one)(const sgm_delta *delta, const sgm_iir_lines *lines);
+    /* Two at a time, with their states in registers. */
+    void (*in_pairs)(const sgm_delta *delta, const sgm_iir_lines *lines);
+} sgm_few_line_kernels;
+
+SGM_PICK_KERNELS(sgm_few_line_kernels)
 
 #endif

@@ -1,14 +1,11 @@
 /* A line in each lane. A block of the lines is turned into instants, filtered, and turned back. */
-#include "ops/iir/cpu.h"
+#include "ops/iir/section.h"
 #include "simd/subnormals.h"
 #include "simd/transpose.h"
 
 /* A section waits for two multiply-adds a sample, so two vectors take turns. */
 #define HALVES 2
 #define LINES (HALVES * WIDE_LANES)
-
-/* The sections whose states fit in registers. */
-#define FUSED (VECTOR_REGISTERS / 16 + 2)
 
 /* So short a block lets the processor turn one while it filters another. */
 #define BLOCK 16
@@ -18,37 +15,7 @@
 
 #define CACHE_LINE 64
 
-/* What is kept of a state, plus what is added. For float32 signals the sign is 0. */
-#if SGM_REAL_BITS == 64
-#define KEPT_PLUS(section, state, added) ((section)->sign * (state) + (added))
-#else
-#define KEPT_PLUS(section, state, added) (added)
-#endif
-
 typedef wide_vector section_state[2][HALVES];
-
-static void one_by_one(const sgm_delta *delta, const sgm_iir_lines *lines)
-{
-    const float_mode callers = flush_subnormals();
-    for (int64_t line = 0; line < lines->count; line++) {
-        const real *from = lines->from[line];
-        real *to = lines->to[line];
-        for (int64_t t = 0; t < lines->samples; t++) {
-            double *restrict z = lines->states + line * 2 * delta->count;
-            double x = from[t * lines->from_step];
-            for (int i = 0; i < delta->count; i++, z += 2) {
-                const sgm_delta_section *s = &delta->sections[i];
-                const double y = s->b0 * x + z[0];
-                z[0] = KEPT_PLUS(s, z[0], s->p1 * x + z[1]) + s->q1 * y;
-                z[1] = KEPT_PLUS(s, z[1], s->p2 * x) + s->q2 * y;
-                x = y;
-            }
-            if (to)
-                to[t * lines->to_step] = (real)x;
-        }
-    }
-    restore_float_mode(callers);
-}
 
 /* Instants of LINES adjacent values. Between passes they are float64, so that none is rounded. */
 typedef struct pass {
@@ -78,13 +45,8 @@ INLINE void run_fused(const pass *job, int count, bool is_wide)
                 is_wide ? ((const wide_vector *)own.from)[t * HALVES + half]
                         : load_wide((const real *)own.from + t * own.from_step + half * WIDE_LANES);
             UNROLL
-            for (int i = 0; i < count; i++) {
-                const sgm_delta_section *s = &sections[i];
-                const wide_vector y = s->b0 * x + z[i][0][half];
-                z[i][0][half] = KEPT_PLUS(s, z[i][0][half], s->p1 * x + z[i][1][half]) + s->q1 * y;
-                z[i][1][half] = KEPT_PLUS(s, z[i][1][half], s->p2 * x) + s->q2 * y;
-                x = y;
-            }
+            for (int i = 0; i < count; i++)
+                RUN_SECTION(&sections[i], z[i][0][half], z[i][1][half], x);
             if (is_wide)
                 ((wide_vector *)own.to)[t * HALVES + half] = x;
             else
@@ -126,59 +88,89 @@ static void run_sections(const pass *job, int count)
         store_wide((real *)job->to + i / HALVES * job->to_step + i % HALVES * WIDE_LANES, block[i]);
 }
 
-/* One side of the lines. Spare lanes repeat the last line, and so store what it does. */
+/* One side of the lines. Spare lanes repeat others, and so store what those do. */
 typedef struct side {
     real *lines[LINES];
     int64_t step;
     bool are_adjacent;
+    bool are_in_runs; /* of neighbours that fill a step, as all channels of a stretch do */
     bool streams;
 } side;
 
 static side side_of(const void *const *lines, int count, int64_t step)
 {
-    side own = {.step = step, .are_adjacent = lines[0] != NULL};
-    for (int lane = 0; lane < LINES; lane++) {
-        own.lines[lane] = (real *)lines[sgm_min(lane, count - 1)];
+    const int64_t run = sgm_max(sgm_abs(step), 1);
+    side own = {.step = step, .are_adjacent = lines[0] != NULL, .are_in_runs = lines[0] != NULL};
+    for (int lane = 0, line = 0, place = 0; lane < LINES; lane++) {
+        own.lines[lane] = (real *)lines[line];
         own.are_adjacent = own.are_adjacent && own.lines[lane] == own.lines[0] + lane;
+        own.are_in_runs = own.are_in_runs && own.lines[lane] == own.lines[lane - place] + place;
+        line = line + 1 < count ? line + 1 : 0;
+        place = place + 1 < run ? place + 1 : 0;
     }
     return own;
 }
 
-/* Moves a square of LANES lines and samples. `step` is 1 or -1. */
-INLINE void turn_square(const side *own, int64_t lane, int64_t t, real *instants, bool gathers)
+/* Moves a square of LANES lines and samples, which are in runs of `run`, a power of two. */
+INLINE void turn_square(const side *own, int64_t lane, int64_t t, real *instants, bool gathers,
+                        int run)
 {
     real *const *lines = own->lines + lane;
-    const int64_t step = own->step;
-    const bool streams = !gathers && own->streams;
-    const int64_t lowest = step > 0 ? t : -(t + LANES - 1);
-    real *first = step > 0 ? instants : instants + (LANES - 1) * LINES;
+    const int64_t way = own->step > 0 ? 1 : -1;
+    const bool streams = !gathers && run == 1 && own->streams;
+    const int64_t lowest = run * (way > 0 ? t : -(t + LANES - 1));
+    real *first = way > 0 ? instants : instants + (LANES - 1) * LINES;
     vector square[LANES];
     UNROLL
     for (int i = 0; i < LANES; i++) {
-        square[i] = load(gathers ? lines[i] + lowest : first + i * step * LINES);
+        const real *samples = lines[i - i % run] + lowest + i % run * LANES;
+        square[i] = load(gathers ? samples : first + i * way * LINES);
         if (!streams)
-            prefetch(lines[i] + lowest, step * AHEAD_BYTES);
+            prefetch(samples, way * AHEAD_BYTES);
     }
+    UNROLL
+    for (int i = 0; i < LANES; i += run)
+        if (gathers)
+            deinterleave(square + i, run);
     transpose_square(square);
     UNROLL
-    for (int i = 0; i < LANES; i++)
-        store_either(gathers ? first + i * step * LINES : lines[i] + lowest, square[i], streams);
+    for (int i = 0; i < LANES; i += run)
+        if (!gathers)
+            interleave(square + i, run);
+    UNROLL
+    for (int i = 0; i < LANES; i++) {
+        real *samples = lines[i - i % run] + lowest + i % run * LANES;
+        store_either(gathers ? first + i * way * LINES : samples, square[i], streams);
+    }
+}
+
+/* Returns how many samples it has moved. */
+INLINE int64_t turn_squares(const side *own, int64_t first, int64_t samples, real *instants,
+                            bool gathers, int run)
+{
+    if (run > LANES || sgm_abs(own->step) != run || !own->are_in_runs)
+        return 0;
+    int64_t t = 0;
+    for (; t + LANES <= samples; t += LANES)
+        for (int64_t lane = 0; lane < LINES; lane += LANES)
+            turn_square(own, lane, first + t, instants + t * LINES + lane, gathers, run);
+    return t;
 }
 
 INLINE void turn(const side *own, int64_t first, int64_t samples, real *instants, bool gathers)
 {
-    int64_t t = 0;
-    for (; sgm_abs(own->step) == 1 && t + LANES <= samples; t += LANES)
-        for (int64_t lane = 0; lane < LINES; lane += LANES)
-            turn_square(own, lane, first + t, instants + t * LINES + lane, gathers);
-    for (; t < samples; t++) {
+    const int64_t done = turn_squares(own, first, samples, instants, gathers, 1) +
+                         turn_squares(own, first, samples, instants, gathers, 2) +
+                         turn_squares(own, first, samples, instants, gathers, 4);
+    for (int64_t t = done; t < samples; t++) {
+        const int64_t at = (first + t) * own->step;
+        UNROLL
         for (int lane = 0; lane < LINES; lane++) {
-            real *sample = own->lines[lane] + (first + t) * own->step;
             if (gathers)
-                instants[t * LINES + lane] = *sample;
+                instants[t * LINES + lane] = own->lines[lane][at];
             else
                 /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the pass filled it */
-                *sample = instants[t * LINES + lane];
+                own->lines[lane][at] = instants[t * LINES + lane];
         }
     }
 }
@@ -231,10 +223,11 @@ static void in_lanes(const sgm_delta *delta, const sgm_iir_lines *lines)
     const int64_t head = lines->is_large ? start_streaming(&y) : 0;
     const int64_t each = 2 * (int64_t)delta->count;
     section_state states[SGM_MAX_SECTIONS];
-    for (int64_t k = 0; k < each; k++)
-        for (int64_t lane = 0; lane < LINES; lane++)
-            states[k / 2][k % 2][lane / WIDE_LANES][lane % WIDE_LANES] =
-                lines->states[sgm_min(lane, lines->count - 1) * each + k];
+    for (int lane = 0; lane < LINES; lane++) {
+        const double *state = lines->states + lane % lines->count * each;
+        for (int64_t k = 0; k < each; k++)
+            states[k / 2][k % 2][lane / WIDE_LANES][lane % WIDE_LANES] = state[k];
+    }
     for (int64_t t = head > 0 ? head - BLOCK : 0; t < lines->samples; t += BLOCK)
         filter_block(delta, &x, &y, (sgm_range){sgm_max(t, 0), sgm_min(t + BLOCK, lines->samples)},
                      states);
@@ -247,4 +240,4 @@ static void in_lanes(const sgm_delta *delta, const sgm_iir_lines *lines)
     restore_float_mode(callers);
 }
 
-SGM_KERNELS(sgm_iir_kernels) = {LINES, one_by_one, in_lanes};
+SGM_KERNELS(sgm_iir_kernels) = {LINES, in_lanes};

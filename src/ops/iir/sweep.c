@@ -6,14 +6,15 @@
 #include <math.h>
 #include <string.h>
 
-/* The lanes take as long as this many lines, one by one. */
-#define FEW_LINES 2
+/* The lanes take longer than this many lines in pairs. */
+#define FEW_LINES 4
 
 /* Stretches are whole cache lines, and at least so many margins. */
 #define STRETCH_GRAIN 16
 #define LEAST_MARGINS 2
 
-/* Line i is of row i / count, and starts at `first` + (i % count) * spacing. */
+/* Line i is of row i % rows, and starts at `first` + (i / rows) * spacing. So interleaved channels
+ * that share cache lines also share a thread. */
 typedef struct stretches {
     const sgm_sweeper *sweeper;
     const sgm_view *x, *y;
@@ -39,22 +40,25 @@ static void filter_group(const stretches *job, int64_t group, sgm_range samples)
         .states = job->states + first * state_size(sweeper->iir),
     };
     for (int i = 0; i < lines.count; i++) {
-        const int64_t row = (first + i) / job->count;
-        const int64_t t = job->first + (first + i) % job->count * job->spacing + samples.begin;
+        const int64_t row = (first + i) % job->x->rows;
+        const int64_t t = job->first + (first + i) / job->x->rows * job->spacing + samples.begin;
         lines.from[i] = sgm_view_at(job->x, row, t);
         lines.to[i] = job->y ? sgm_view_at(job->y, row, t) : NULL;
     }
-    if (sweeper->uses_lanes && lines.count > FEW_LINES)
+    if (!sweeper->uses_lanes)
+        sweeper->few->one_by_one(sweeper->delta, &lines);
+    else if (lines.count > sgm_min(FEW_LINES, sweeper->kernels->lanes / 2))
         sweeper->kernels->in_lanes(sweeper->delta, &lines);
     else
-        sweeper->kernels->one_by_one(sweeper->delta, &lines);
+        sweeper->few->in_pairs(sweeper->delta, &lines);
 }
 
 static void filter_groups(void *context, sgm_range groups, sgm_range unused, void *scratch)
 {
     (void)unused, (void)scratch;
     const stretches *job = context;
-    const bool shares_lines = sgm_abs(job->x->sample_stride) > 1 && sgm_range_size(groups) > 1;
+    const bool shares_lines =
+        sgm_abs(job->x->sample_stride) > 1 && job->x->rows > job->sweeper->kernels->lanes;
     const int64_t run = shares_lines ? SGM_IIR_RUN : job->samples;
     for (int64_t t = 0; t < job->samples; t += run)
         for (int64_t group = groups.begin; group < groups.end; group++)
@@ -120,14 +124,13 @@ static void warm_up(const stretches *job)
     margins.y = NULL;
     margins.first = job->spacing - iir->margin;
     margins.samples = iir->margin;
-    margins.states += size;
-    for (int64_t line = 0; line < job->x->rows * job->count; line++)
-        set_steady(job->sweeper->delta, job->x, line / job->count,
-                   margins.first + line % job->count * job->spacing, margins.states + line * size);
+    const int64_t rows = job->x->rows;
+    margins.states += rows * size;
+    for (int64_t line = 0; line < rows * job->count; line++)
+        set_steady(job->sweeper->delta, job->x, line % rows,
+                   margins.first + line / rows * job->spacing, margins.states + line * size);
     filter_all(margins);
-    for (int64_t row = 0; row < job->x->rows; row++)
-        memcpy(job->states + row * job->count * size, job->sweeper->states + row * size,
-               (size_t)size * sizeof(double));
+    memcpy(job->states, job->sweeper->states, (size_t)(rows * size) * sizeof(double));
 }
 
 /* A row goes on from its last stretch, or from the first that met a NaN, which is not forgotten. */
@@ -136,10 +139,10 @@ static void join(const stretches *job)
     const sgm_iir *iir = job->sweeper->iir;
     const int64_t size = state_size(iir);
     for (int64_t row = 0; row < job->x->rows; row++) {
-        const double *state = job->states + row * job->count * size;
+        const double *state = job->states + row * size;
         int64_t done = 1;
         for (; done < job->count && !is_spoilt(iir, state); done++)
-            state += size;
+            state += job->x->rows * size;
         memcpy(job->sweeper->states + row * size, state, (size_t)size * sizeof(double));
         if (job->y && done < job->count) {
             sgm_view filtered = *job->y;
@@ -162,5 +165,6 @@ void sgm_sweep(const sgm_sweeper *sweeper, const sgm_view *x, const sgm_view *y)
         join(&job);
         done = count * spacing;
     }
-    filter_all((stretches){sweeper, x, y, 1, 0, done, x->samples - done, sweeper->states});
+    if (done < x->samples)
+        filter_all((stretches){sweeper, x, y, 1, 0, done, x->samples - done, sweeper->states});
 }

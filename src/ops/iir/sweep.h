@@ -8,6 +8,7 @@ typedef struct sgm_sweeper {
     const sgm_iir *iir;
     const sgm_delta *delta;
     const sgm_iir_kernels *kernels;
+    const sgm_few_line_kernels *few;
     bool uses_lanes, is_large;
     double *states; /* of the rows */
     /* With too few rows for the lanes and threads, each may be cut into so many stretches. These

@@ -4,7 +4,7 @@
 
 #include "base/view.h"
 
-/* As sgm_view_copy(), for views of width 1. With `streaming` it may store past the caches, and
+/* As sgm_view_copy(). With `streaming` it may store past the caches, and
  * finish_streaming() must come before another thread reads. */
 void sgm_copy_in_vectors(int isa, const sgm_view *from, const sgm_view *to, bool streaming);
 
@@ -14,6 +14,8 @@ typedef struct sgm_copy_kernels {
      */
     void (*transpose)(const char *from, int64_t from_step, int64_t rows, int64_t columns, char *to,
                       int64_t to_step, bool streaming);
+    /* to[i] = from[2 i], which is one channel of stereo. */
+    void (*take_evens)(const void *from, int64_t count, void *to);
 } sgm_copy_kernels;
 
 #endif

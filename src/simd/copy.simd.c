@@ -6,6 +6,15 @@
 /* The processor does not foresee reads or writes that are many lines apart. */
 #define SQUARES_AHEAD 2
 
+/* A few interleaved channels are mostly turned in short pieces, each of which follows the last. */
+#define FEW_BYTES_AHEAD 2048
+
+INLINE void prefetch_lines(const char *first, int64_t bytes)
+{
+    for (int64_t byte = 0; byte < bytes; byte += SGM_ALIGNMENT)
+        prefetch(first, FEW_BYTES_AHEAD + byte);
+}
+
 /* The last squares overlap the ones before. */
 INLINE void transpose_squares(const char *from, int64_t from_step, int64_t rows, int64_t columns,
                               char *to, int64_t to_step, bool streaming)
@@ -40,6 +49,7 @@ static void split_rows(const char *from, int64_t from_step, int64_t rows, int64_
 {
     for (int64_t along = 0; along < rows; along += LANES) {
         const int64_t row = sgm_min(along, rows - LANES);
+        prefetch_lines(from + row * from_step, sgm_min(from_step, VECTOR_BYTES) * LANES);
         vector square[LANES];
         UNROLL
         for (int i = 0; i < LANES; i++)
@@ -58,6 +68,7 @@ static void join_rows(const char *from, int64_t from_step, int64_t rows, int64_t
 {
     for (int64_t along = 0; along < columns; along += LANES) {
         const int64_t column = sgm_min(along, columns - LANES);
+        prefetch_lines(to + column * to_step, sgm_min(to_step, VECTOR_BYTES) * LANES);
         vector square[LANES];
         UNROLL
         for (int i = 0; i < LANES; i++)
@@ -69,27 +80,32 @@ static void join_rows(const char *from, int64_t from_step, int64_t rows, int64_t
     }
 }
 
-/* Stereo without gaps, which is too common to go through whole squares. */
-static void split_pairs(const char *from, int64_t rows, char *to, int64_t to_step)
+/* Two, four or eight channels without gaps need fewer shuffles than whole squares. */
+INLINE bool transpose_few(const char *from, int64_t from_step, int64_t rows, int64_t columns,
+                          char *to, int64_t to_step, int few)
 {
-    for (int64_t along = 0; along < rows; along += LANES) {
-        const int64_t row = sgm_min(along, rows - LANES);
-        const vector first = load((const real *)from + 2 * row);
-        const vector second = load((const real *)from + 2 * row + LANES);
-        store((real *)to + row, evens(first, second));
-        store((real *)(to + to_step) + row, odds(first, second));
+    const int64_t size = sizeof(real);
+    if (few >= LANES)
+        return false;
+    if (columns == few && from_step == few * size) {
+        for (int64_t along = 0; along < rows; along += LANES) {
+            const int64_t row = sgm_min(along, rows - LANES);
+            prefetch_lines(from + row * from_step, LANES * from_step);
+            turn_block((const real *)from + row * few, LANES, (real *)to + row, to_step / size, few,
+                       false);
+        }
+        return true;
     }
-}
-
-static void join_pairs(const char *from, int64_t from_step, int64_t columns, char *to)
-{
-    for (int64_t along = 0; along < columns; along += LANES) {
-        const int64_t column = sgm_min(along, columns - LANES);
-        const vector left = load((const real *)from + column);
-        const vector right = load((const real *)(from + from_step) + column);
-        store((real *)to + 2 * column, zip_low(left, right));
-        store((real *)to + 2 * column + LANES, zip_high(left, right));
+    if (rows == few && to_step == few * size) {
+        for (int64_t along = 0; along < columns; along += LANES) {
+            const int64_t column = sgm_min(along, columns - LANES);
+            prefetch_lines(to + column * to_step, LANES * to_step);
+            turn_block((const real *)from + column, from_step / size, (real *)to + column * few,
+                       LANES, few, true);
+        }
+        return true;
     }
+    return false;
 }
 
 /* Streaming part of a cache line is slower than caching it. */
@@ -97,11 +113,11 @@ static void transpose_rows(const char *from, int64_t from_step, int64_t rows, in
                            char *to, int64_t to_step, bool streaming)
 {
     const uintptr_t ends = (uintptr_t)to | (uintptr_t)to_step | (uintptr_t)rows * sizeof(real);
-    if (columns == 2 && from_step == 2 * sizeof(real) && rows >= LANES)
-        split_pairs(from, rows, to, to_step);
-    else if (rows == 2 && to_step == 2 * sizeof(real) && columns >= LANES)
-        join_pairs(from, from_step, columns, to);
-    else if (columns < LANES)
+    if (transpose_few(from, from_step, rows, columns, to, to_step, 2) ||
+        transpose_few(from, from_step, rows, columns, to, to_step, 4) ||
+        transpose_few(from, from_step, rows, columns, to, to_step, 8))
+        return;
+    if (columns < LANES)
         split_rows(from, from_step, rows, columns, to, to_step);
     else if (rows < LANES)
         join_rows(from, from_step, rows, columns, to, to_step);
@@ -111,4 +127,14 @@ static void transpose_rows(const char *from, int64_t from_step, int64_t rows, in
         transpose_squares(from, from_step, rows, columns, to, to_step, false);
 }
 
-SGM_KERNELS(sgm_copy_kernels) = {LANES, transpose_rows};
+/* Nothing past the last value is read. */
+static void take_evens(const void *from, int64_t count, void *to)
+{
+    const real *pairs = from;
+    for (int64_t i = 0; i < count; i += LANES)
+        store_before(to, i, count,
+                     evens(load_before(pairs, 2 * i, 2 * count - 1),
+                           load_before(pairs, 2 * i + LANES, 2 * count - 1)));
+}
+
+SGM_KERNELS(sgm_copy_kernels) = {LANES, transpose_rows, take_evens};

@@ -180,6 +180,10 @@ static void interleaved_channels_match_a_sorted_window(void **state)
     own.channels = 35;
     own.from = own.to = (placement){INTERLEAVED, true};
     run_on_noise(own);
+    for (own.channels = 2; is_cpu(own.device) && own.channels <= 8; own.channels++) {
+        own.type = random_precision(own.device);
+        run_on_noise(own);
+    }
 }
 
 /* A tile doubles between 2^n - 1 and 2^n + 1. */

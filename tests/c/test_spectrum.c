@@ -103,6 +103,20 @@ static void random_cases_match_the_reference(void **state)
     }
 }
 
+/* On a CPU, their lanes take frames of one channel instead of one frame of each. */
+static void a_few_interleaved_channels_match_the_reference(void **state)
+{
+    for (int i = 0; is_cpu(*state) && i < case_count(30); i++) {
+        spectrum_case own = small_spectrum(*state, i % 2 ? WELCH : STFT, 2 + i % 3, 0);
+        own.type = one_in(4) ? SGM_C64 : random_precision(*state);
+        own.options.segment = random_between(8, 20);
+        own.options.overlap = random_between(0, own.options.segment - 1);
+        own.samples = random_between(300, 400);
+        own.from = (placement){INTERLEAVED, false};
+        compare_on_noise(&own);
+    }
+}
+
 /* One bin still has its axis, and nothing is left of one sample without its mean. */
 static void the_shortest_segments_work(void **state)
 {
@@ -191,6 +205,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_cases_match_the_reference),
+        cmocka_unit_test(a_few_interleaved_channels_match_the_reference),
         cmocka_unit_test(the_shortest_segments_work),
         cmocka_unit_test(every_edge_matches_in_pieces),
         cmocka_unit_test(large_arrays_are_cut_and_joined),

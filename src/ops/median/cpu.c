@@ -103,6 +103,7 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
         .width = median->width,
         .first_input = sgm_median_first_input(median, piece),
         .edge = median->reach.edge,
+        .isa = solver->device->index,
         .streaming = sgm_view_bytes(y) > SGM_STREAMING_BYTES,
     };
     sgm_tiling tiling = {

@@ -17,6 +17,7 @@ typedef struct sgm_median_job {
     const sgm_view *x, *y;
     int64_t width, first_input;
     sgm_edge edge;
+    int isa;
     bool streaming; /* whether the output is too large to be worth caching */
 } sgm_median_job;
 

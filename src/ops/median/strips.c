@@ -3,6 +3,7 @@
 #include "ops/median/cpu.h"
 
 #include "base/memory.h"
+#include "simd/copy.h"
 
 /* Strips are at least this long, and two tiles, as each reads a window more than its outputs. */
 #define LEAST_STRIP 128
@@ -36,22 +37,34 @@ int64_t sgm_median_tiles_scratch(int64_t width)
     return (3 * longest_strip(width) + 2 * width + sgm_median_work(tile_of(width))) * SGM_ALIGNMENT;
 }
 
+/* Room for some lanes, as rows. */
+static sgm_view padded_lanes(const batch *lanes, int64_t first, int64_t count, int64_t samples)
+{
+    return (sgm_view){lanes->job->x->type,
+                      1,
+                      count,
+                      samples,
+                      .row_stride = lanes->inputs,
+                      .sample_stride = 1,
+                      .offset = first * lanes->inputs,
+                      .data = lanes->padded};
+}
+
+/* How many lanes from this one on hold the same stretch of one channel after another. */
+static int64_t run_from(const batch *lanes, int64_t lane)
+{
+    const strip *first = &lanes->strips[lane];
+    int64_t count = 1;
+    while (lane + count < lanes->count && first[count].row == first->row + count &&
+           first[count].outputs.begin == first->outputs.begin)
+        count++;
+    return count;
+}
+
 /* Whether the lanes are neighbours in memory, as interleaved channels are. */
 static bool lie_side_by_side(const batch *lanes, const sgm_view *view)
 {
-    const strip *first = &lanes->strips[0];
-    bool adjacent = view->row_stride == 1 && lanes->count == lanes->job->kernels->lanes;
-    for (int64_t i = 1; adjacent && i < lanes->count; i++)
-        adjacent = lanes->strips[i].row == first->row + i &&
-                   lanes->strips[i].outputs.begin == first->outputs.begin;
-    return adjacent;
-}
-
-static sgm_view padded_lane(const batch *lanes, int64_t lane, int64_t samples)
-{
-    const sgm_view shape = {.type = lanes->job->x->type, .width = 1, .rows = 1, .samples = samples};
-    return sgm_view_packed(&shape, SGM_PLANAR,
-                           lanes->padded + lane * lanes->inputs * sgm_view_sample_bytes(&shape));
+    return view->row_stride == 1 && run_from(lanes, 0) == lanes->job->kernels->lanes;
 }
 
 static bool needs_no_edge(const batch *lanes, const strip *one)
@@ -60,18 +73,25 @@ static bool needs_no_edge(const batch *lanes, const strip *one)
     return first >= 0 && first + lanes->inputs <= lanes->job->x->samples;
 }
 
-static const void *lane_input(const batch *lanes, int64_t lane)
+/* Planar rows for a run of lanes: where they lie if they can be used there, or else in a copy. */
+static sgm_view inputs_of(const batch *lanes, int64_t lane)
 {
     const sgm_median_job *job = lanes->job;
     const strip *one = &lanes->strips[lane];
+    const int64_t count = run_from(lanes, lane);
+    const sgm_range rows = {one->row, one->row + count};
     const int64_t first = job->first_input + one->outputs.begin;
-    if (job->x->sample_stride == 1 && needs_no_edge(lanes, one))
-        return sgm_view_at(job->x, one->row, first);
-    const sgm_view x =
-        sgm_view_part(job->x, (sgm_range){one->row, one->row + 1}, (sgm_range){0, job->x->samples});
-    const sgm_view padded = padded_lane(lanes, lane, lanes->inputs);
-    sgm_read_with_edges(&x, job->edge, first, &padded);
-    return padded.data;
+    const sgm_view padded = padded_lanes(lanes, lane, count, lanes->inputs);
+    if (!needs_no_edge(lanes, one)) {
+        const sgm_view signal = sgm_view_part(job->x, rows, (sgm_range){0, job->x->samples});
+        sgm_read_with_edges(&signal, job->edge, first, &padded);
+        return padded;
+    }
+    const sgm_view x = sgm_view_part(job->x, rows, (sgm_range){first, first + lanes->inputs});
+    if (x.sample_stride == 1)
+        return x;
+    sgm_copy_in_vectors(job->isa, &x, &padded, false);
+    return padded;
 }
 
 static void load_lanes(const batch *lanes)
@@ -84,8 +104,13 @@ static void load_lanes(const batch *lanes)
         return;
     }
     const void *from[SGM_MEDIAN_MOST_LANES] = {0};
-    for (int64_t lane = 0; lane < job->kernels->lanes; lane++)
-        from[lane] = lane < lanes->count ? lane_input(lanes, lane) : from[0];
+    for (int64_t lane = 0; lane < lanes->count;) {
+        const sgm_view x = inputs_of(lanes, lane);
+        for (int64_t row = 0; row < x.rows; row++)
+            from[lane++] = sgm_view_at(&x, row, 0);
+    }
+    for (int64_t lane = lanes->count; lane < job->kernels->lanes; lane++)
+        from[lane] = from[0];
     /* In a long row, that is where the next batch begins. */
     const int64_t ahead = lanes->count * lanes->outputs * sgm_view_sample_bytes(job->x);
     job->kernels->gather(from, lanes->inputs, ahead, lanes->x);
@@ -103,21 +128,24 @@ static void store_lanes(const batch *lanes)
     }
     void *to[SGM_MEDIAN_MOST_LANES] = {0};
     bool direct[SGM_MEDIAN_MOST_LANES] = {0};
+    const int64_t padded_step = lanes->inputs * sgm_view_sample_bytes(y);
     for (int64_t lane = 0; lane < job->kernels->lanes; lane++) {
         const strip *one = &strips[lane];
         direct[lane] = lane < lanes->count && y->sample_stride == 1 &&
                        sgm_range_size(one->outputs) == lanes->outputs;
         to[lane] = direct[lane] ? sgm_view_at(y, one->row, one->outputs.begin)
-                                : padded_lane(lanes, lane, 0).data;
+                                : lanes->padded + lane * padded_step;
     }
-    job->kernels->scatter(lanes->y, lanes->outputs, to, job->streaming);
-    for (int64_t lane = 0; lane < lanes->count; lane++) {
+    job->kernels->scatter(lanes->y, lanes->outputs, to, job->streaming && y->sample_stride == 1);
+    for (int64_t lane = 0, count = 1; lane < lanes->count; lane += count) {
+        count = run_from(lanes, lane);
         if (direct[lane])
             continue;
         const strip *one = &strips[lane];
-        const sgm_view part = sgm_view_part(y, (sgm_range){one->row, one->row + 1}, one->outputs);
-        const sgm_view results = padded_lane(lanes, lane, part.samples);
-        sgm_view_copy(&results, &part);
+        const sgm_view part =
+            sgm_view_part(y, (sgm_range){one->row, one->row + count}, one->outputs);
+        const sgm_view results = padded_lanes(lanes, lane, count, part.samples);
+        sgm_copy_in_vectors(job->isa, &results, &part, false);
     }
 }
 
@@ -130,11 +158,16 @@ static void run_batch(batch *lanes)
     lanes->count = 0;
 }
 
-static void add_strip(batch *lanes, int64_t row, int64_t first, int64_t end)
+static void add_strips(batch *lanes, sgm_range rows, sgm_range outputs)
 {
-    lanes->strips[lanes->count++] = (strip){row, {first, sgm_min(first + lanes->outputs, end)}};
-    if (lanes->count == lanes->job->kernels->lanes)
-        run_batch(lanes);
+    for (int64_t t = outputs.begin; t < outputs.end; t += lanes->outputs) {
+        for (int64_t row = rows.begin; row < rows.end; row++) {
+            lanes->strips[lanes->count++] =
+                (strip){row, {t, sgm_min(t + lanes->outputs, outputs.end)}};
+            if (lanes->count == lanes->job->kernels->lanes)
+                run_batch(lanes);
+        }
+    }
 }
 
 /* Strips are shortened to fill the lanes, and to share a row evenly. */
@@ -155,15 +188,15 @@ void sgm_median_by_tiles(void *context, sgm_range rows, sgm_range outputs, void 
     lanes.padded = (char *)lanes.y + lanes.outputs * SGM_ALIGNMENT;
     lanes.work = lanes.padded + lanes.inputs * SGM_ALIGNMENT;
 
-    /* Interleaved channels go side by side as far as they fill whole vectors. */
-    const int64_t spare = sgm_range_size(rows) % job->kernels->lanes;
-    const int64_t filled = job->x->row_stride == 1 ? rows.end - spare : rows.begin;
-    for (int64_t t = outputs.begin; t < outputs.end; t += lanes.outputs)
-        for (int64_t row = rows.begin; row < filled; row++)
-            add_strip(&lanes, row, t, outputs.end);
-    for (int64_t row = filled; row < rows.end; row++)
-        for (int64_t t = outputs.begin; t < outputs.end; t += lanes.outputs)
-            add_strip(&lanes, row, t, outputs.end);
+    /* Interleaved channels go side by side: first as far as they fill whole vectors. */
+    const int64_t filled = rows.end - sgm_range_size(rows) % job->kernels->lanes;
+    if (job->x->row_stride == 1) {
+        add_strips(&lanes, (sgm_range){rows.begin, filled}, outputs);
+        add_strips(&lanes, (sgm_range){filled, rows.end}, outputs);
+    } else {
+        for (int64_t row = rows.begin; row < rows.end; row++)
+            add_strips(&lanes, (sgm_range){row, row + 1}, outputs);
+    }
     if (lanes.count > 0)
         run_batch(&lanes);
 }

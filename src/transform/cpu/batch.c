@@ -26,6 +26,8 @@ typedef struct job {
     bool across_rows;
     bool uncached, streaming; /* the batch is too large for the second cache, or for any */
     area inputs, bins, outputs;
+    area stretch; /* that a group's frames overlap in, if it `gathers_stretch` */
+    bool gathers_stretch;
     int64_t workspace; /* its offset, after the areas */
     sgm_pool *pool;    /* if threads share each transform */
 } job;
@@ -150,12 +152,28 @@ static bool passes_an_end(const job *work, const group *some)
     return hop > 0 && (first < 0 || last + work->recipe->inputs > work->source.views[0].samples);
 }
 
+/* Frames of one row that overlap are copied as one run. */
+static sgm_port gather_stretch(const job *work, const group *some)
+{
+    const sgm_recipe *recipe = work->recipe;
+    const group first = {some->row, some->frame, 1, some->scratch};
+    const sgm_view from =
+        view_of(work, &work->source, 0, &first, (some->count - 1) * recipe->hop + recipe->inputs);
+    sgm_port copy = port_in(work->stretch, recipe->source, some, recipe->inputs);
+    const sgm_view to = view_in(&copy.parts[0], &from);
+    sgm_copy_in_vectors(work->transform->isa, &from, &to, false);
+    copy.parts[0].step = recipe->hop * sgm_view_sample_bytes(&from);
+    return copy;
+}
+
 static sgm_port fetch(const job *work, const group *some)
 {
     const sgm_recipe *recipe = work->recipe;
     const bool outside = passes_an_end(work, some);
     if (!outside && is_adjacent(&work->source, recipe->source, recipe->inputs))
         return port_of(work, &work->source, recipe->source, some, recipe->inputs);
+    if (!outside && work->gathers_stretch)
+        return gather_stretch(work, some);
     const sgm_port copy = port_in(work->inputs, recipe->source, some, recipe->inputs);
     if (outside)
         copy_with_edges(work, some, &copy);
@@ -343,6 +361,17 @@ static bool rows_are_nearest(const sgm_frames *frames, int64_t count)
            (count == 1 || sgm_abs(view->row_stride) < sgm_abs(frames->steps[0]));
 }
 
+/* Interleaved rows are read fastest together, but a few of them would leave most lanes idle. */
+static bool goes_across_rows(const job *work)
+{
+    const sgm_dft *dft = &work->transform->dft;
+    const int64_t rows = work->source.views[0].rows;
+    const int64_t frames = work->batch->frames;
+    const bool too_few = dft->kind == SGM_DFT_LANES && 2 * rows <= dft->lanes && frames > rows;
+    return (rows_are_nearest(&work->source, frames) && !too_few) ||
+           frames < sgm_min(rows, dft->lanes);
+}
+
 static void arrange(job *work)
 {
     const sgm_recipe *recipe = work->recipe;
@@ -352,8 +381,9 @@ static void arrange(job *work)
     const bool scatters = !is_adjacent(&batch->sink, recipe->sink, recipe->outputs);
     const bool extends = recipe->extension != SGM_EXTEND_ZEROS;
     const bool halved = work->transform->halving == SGM_HALVED_SINK;
-    work->across_rows = rows_are_nearest(&work->source, batch->frames) ||
-                        batch->frames < sgm_min(work->source.views[0].rows, dft->lanes);
+    work->across_rows = goes_across_rows(work);
+    work->gathers_stretch =
+        gathers && !work->across_rows && recipe->hop > 0 && recipe->hop <= recipe->inputs;
     /* A grid gains from a group only where its frames share cache lines. */
     const bool plain = recipe->hop == 0 && !extends && !needs_spectra(work);
     work->group_size = dft->kind == SGM_DFT_LANES || gathers || scatters || plain ? dft->lanes : 1;
@@ -361,6 +391,7 @@ static void arrange(job *work)
         work->group_size /= 2;
     work->inputs = take_area(work, gathers || halved || recipe->hop > 0,
                              sgm_max(recipe->inputs, halved ? dft->length : 0));
+    work->stretch = take_area(work, work->gathers_stretch, recipe->inputs);
     work->bins = take_area(work, extends || needs_spectra(work), dft->length + 1);
     work->outputs = take_area(work, scatters, recipe->outputs);
 }

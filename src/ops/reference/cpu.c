@@ -44,6 +44,7 @@ static void reference_block(const referencing *job, sgm_range instants, char *sc
     const sgm_view y = sgm_view_part(job->y, rows, instants);
     const bool planar = sgm_view_has_layout(job->y, SGM_PLANAR);
     const bool large = sgm_view_bytes(job->y) > SGM_STREAMING_BYTES;
+    const bool has_next = instants.end < job->x->samples;
     const sgm_reference_run run = {
         .reference = job->reference,
         .x = block_view(job, x.samples, scratch + job->pitch),
@@ -51,6 +52,8 @@ static void reference_block(const referencing *job, sgm_range instants, char *sc
         .references = scratch,
         .work = scratch + work_offset(job),
         .streaming = planar && large,
+        .soon = sgm_view_at(job->x, 0, has_next ? instants.end : instants.begin),
+        .soon_stride = sgm_view_has_layout(&x, SGM_PLANAR) ? x.row_stride : x.samples,
     };
     if (sgm_view_has_layout(&x, SGM_PLANAR))
         kernels->gather(&x, &run.x);

@@ -15,6 +15,9 @@ typedef struct sgm_reference_run {
     void *references; /* room for one row */
     void *work;       /* and for a vector for each member */
     bool streaming;
+    /* The next block's input, in a share for each row, to be fetched while results are stored. */
+    const void *soon;
+    int64_t soon_stride;
 } sgm_reference_run;
 
 typedef struct sgm_reference_kernels {

@@ -180,10 +180,11 @@ static void find_medians(column from, int64_t samples, real *medians, vector *wo
 }
 
 INLINE void subtract_cached(const real *x, const real *references, sgm_range instants, real *y,
-                            int64_t ahead_bytes)
+                            int64_t ahead_bytes, const real *soon)
 {
     for (int64_t t = instants.begin; t < instants.end; t += LANES) {
         prefetch(y + t, ahead_bytes);
+        prefetch_far(soon, t * (int64_t)sizeof(real));
         store_before(y, t, instants.end, load(x + t) - load(references + t));
     }
 }
@@ -197,15 +198,18 @@ static void subtract_row(const sgm_reference_run *run, int64_t row)
     const int64_t samples = run->y.samples;
     const int64_t line = SGM_ALIGNMENT / sizeof(real);
     const int64_t ahead = ROWS_AHEAD * run->y.row_stride * (int64_t)sizeof(real);
+    const real *soon = (const real *)run->soon + row * run->soon_stride;
     sgm_range lines = {samples, samples};
     if (run->streaming) {
         lines.begin = sgm_min((int64_t)(-(uintptr_t)y % SGM_ALIGNMENT / sizeof(real)), samples);
         lines.end = samples - (samples - lines.begin) % line;
     }
-    subtract_cached(x, references, (sgm_range){0, lines.begin}, y, ahead);
-    for (int64_t t = lines.begin; t < lines.end; t += LANES)
+    subtract_cached(x, references, (sgm_range){0, lines.begin}, y, ahead, soon);
+    for (int64_t t = lines.begin; t < lines.end; t += LANES) {
+        prefetch_far(soon, t * (int64_t)sizeof(real));
         store_streaming(y + t, load(x + t) - load(references + t));
-    subtract_cached(x, references, (sgm_range){lines.end, samples}, y, ahead);
+    }
+    subtract_cached(x, references, (sgm_range){lines.end, samples}, y, ahead, soon);
 }
 
 static void subtract(const sgm_reference_run *run)

@@ -398,7 +398,8 @@ sgm_status sgm_check_call(const sgm_problem *problem, const sgm_call *call)
 sgm_status sgm_call_blocks(const sgm_solver *solver, const sgm_call *call, sgm_blocks *blocks)
 {
     const sgm_problem *problem = solver->problem;
-    operand operands[SGM_MAX_OPERANDS] = {0};
+    operand operands[SGM_MAX_OPERANDS];
+    operands[0] = (operand){0};
     SGM_TRY(check_operands(solver, call, operands));
     *blocks = (sgm_blocks){0};
     make_blocks(problem, operands, blocks);

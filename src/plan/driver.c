@@ -171,6 +171,32 @@ sgm_status sgm_drive_blocks(sgm_drive *drive, const sgm_blocks *blocks, sgm_spli
     return SGM_OK;
 }
 
+/* Whether the CPU can take all of it where it lies. Choosing a split would then be much of a short
+ * call's time. */
+static bool is_one_piece(const sgm_drive *drive, const sgm_blocks *blocks)
+{
+    const sgm_solver *solver = drive->solver;
+    bool is_one = blocks->count == 1 && !drive->call->progress && sgm_device_is_cpu(solver->device);
+    for (int i = 0; is_one && i < sgm_operand_count(solver->problem); i++)
+        is_one = !sgm_is_staged(solver, &blocks->first, i);
+    return is_one;
+}
+
+static sgm_status run_one_piece(sgm_drive *drive, sgm_piece *piece)
+{
+    const sgm_problem *problem = drive->solver->problem;
+    const sgm_range outputs = {0, piece->operands[problem->inputs].samples};
+    const sgm_range needed = sgm_inputs_needed(problem, piece, outputs);
+    for (int i = 0; i < problem->inputs; i++) {
+        sgm_view *input = &piece->operands[i];
+        input->offset += needed.begin * input->sample_stride;
+        input->samples = sgm_range_size(needed);
+    }
+    piece->input_position += needed.begin;
+    piece->counts = drive->lanes[0].counts;
+    return drive->solver->candidate->run(drive->solver, drive->lanes[0].queue, piece);
+}
+
 sgm_status sgm_cut_channels(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive)
 {
     sgm_blocks blocks;
@@ -178,6 +204,8 @@ sgm_status sgm_cut_channels(const sgm_solver *solver, const sgm_call *call, sgm_
     const sgm_view *output = &blocks.first.operands[solver->problem->inputs];
     if (blocks.count * output->rows * output->samples == 0)
         return SGM_OK;
+    if (is_one_piece(drive, &blocks))
+        return run_one_piece(drive, &blocks.first);
     const int64_t planes = planes_a_piece(drive, &blocks);
     if (planes > 1)
         return run_planes(drive, &blocks, planes);
@@ -189,6 +217,26 @@ sgm_status sgm_cut_channels(const sgm_solver *solver, const sgm_call *call, sgm_
 sgm_queue *sgm_drive_queue(const sgm_drive *drive)
 {
     return drive->lanes[0].queue;
+}
+
+/* Clearing all the lanes would be a tenth of a short call's time. */
+static void open_drive(sgm_drive *drive, const sgm_solver *solver, const sgm_call *call,
+                       sgm_queue *queue)
+{
+    drive->solver = solver;
+    drive->call = call;
+    drive->lane_count = 1;
+    drive->lane = 0;
+    drive->work_done = drive->work = 0;
+    for (int i = 0; i < SGM_MAX_COUNTS; i++)
+        atomic_init(&drive->counts[i], 0);
+    sgm_lane *first = &drive->lanes[0];
+    first->solver = solver;
+    first->queue = queue;
+    first->counts = call->counts ? drive->counts : NULL;
+    first->pending = 0;
+    first->tally = NULL;
+    first->uses_pinned = false;
 }
 
 static sgm_status run_call(sgm_drive *drive, sgm_cutter cut)
@@ -211,10 +259,8 @@ sgm_status sgm_drive_call_with(const sgm_solver *solver, const sgm_call *call, s
     if (!queue)
         SGM_TRY(sgm_queue_take(solver->device, &queue));
 
-    sgm_drive drive = {.solver = solver, .call = call, .lane_count = 1};
-    drive.lanes[0].solver = solver;
-    drive.lanes[0].queue = queue;
-    drive.lanes[0].counts = call->counts ? drive.counts : NULL;
+    sgm_drive drive;
+    open_drive(&drive, solver, call, queue);
     sgm_status status = run_call(&drive, cut);
     /* After a failure too: nothing may go on using the caller's memory. */
     if (status != SGM_OK || !call->queue || drive.lane_count > 1)

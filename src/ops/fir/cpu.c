@@ -15,6 +15,9 @@
 /* At least least_outputs() for any number of channels. */
 #define PADDED_LEAST_INSTANTS 256
 
+/* Copying a middle of fewer values is cheaper than filtering it apart from its ends. */
+#define SHORT_MIDDLE 1024
+
 /* Interleaved channels with taps of their own are turned into planar tiles of this size. The pitch
  * has room for a modest reach. */
 #define TURNED_CHANNELS 32
@@ -120,6 +123,8 @@ static void sum_tap_blocks(const filtering *job, const sgm_view *x, sgm_range ou
 static void filter_through_copies(const filtering *job, sgm_range rows, sgm_range outputs,
                                   const padding *pad)
 {
+    if (outputs.begin == outputs.end)
+        return;
     for (int64_t row = rows.begin; row < rows.end; row += PADDED_CHANNELS) {
         const sgm_range some = {row, sgm_min(row + PADDED_CHANNELS, rows.end)};
         const sgm_view x = sgm_view_part(job->x, some, (sgm_range){0, job->x->samples});
@@ -157,7 +162,9 @@ static void filter_rows(const filtering *job, sgm_range rows, sgm_range outputs,
     };
     run.outputs = sgm_range_size(middle);
     const int64_t least = job->kernels->least_outputs(&run);
-    if (taps > SGM_FIR_BLOCK_TAPS || least == 0 || run.outputs < least) {
+    const bool has_ends = run.outputs < sgm_range_size(outputs);
+    const bool is_short = has_ends && run.channels * run.outputs < SHORT_MIDDLE;
+    if (taps > SGM_FIR_BLOCK_TAPS || least == 0 || run.outputs < least || is_short) {
         filter_through_copies(job, rows, outputs, pad);
         return;
     }

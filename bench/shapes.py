@@ -3,7 +3,7 @@
 
 The first table gives a sample's time over its time in the usual workload. Rows of an odd length are
 not aligned. With --tune, a second gives the chosen candidate's time over the fastest one's, for the
-rule of thumb and for `sigmill tune`.
+rule of thumb and for `sigmill tune`, whose choices stay in the cache.
 """
 
 import argparse
@@ -12,9 +12,7 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,6 +25,9 @@ ROWS = [*STREAMED, "sosfiltfilt-3", "envelope-2048", "stft-1024", "welch-1024", 
 ROWS += ["peaks"]
 
 BLOCK = 256
+
+# Checking a longer channel against plain loops takes too long. This is 25 minutes of audio.
+LONGEST = 2**26
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,11 @@ class Timing:
 
 def shapes_around(usual: Shape) -> dict[str, Shape]:
     total = usual.channels * usual.samples
-    stereo = Shape(2, total // 2)
+    stereo = Shape(2, min(total, LONGEST) // 2)
     probe = Shape(385, total // 385 // 1024 * 1024)
     return {
         "usual": usual,
-        "1 channel": Shape(1, total),
+        "1 channel": Shape(1, min(total, LONGEST)),
         "2": stereo,
         "2, interleaved": replace(stereo, layout="interleaved"),
         "385": probe,
@@ -76,14 +77,17 @@ def output_of(arguments: argparse.Namespace, command: str, shape: Shape, *flags:
     words = [arguments.sigmill, command, "--device", arguments.device, *shape.flags, *flags]
     if arguments.device.startswith("cpu"):
         words += ["--threads", "1"]
-    done = subprocess.run([*words, *(rows or ["copy"])], stdout=subprocess.PIPE, check=False)
+    untuned = {"SIGMILL_TUNE": "off"} if command == "bench" else {}
+    done = subprocess.run(
+        [*words, *(rows or ["copy"])], stdout=subprocess.PIPE, env=os.environ | untuned, check=False
+    )
     if done.returncode != 0:
         sys.exit(f"sigmill {command} ended with status {done.returncode} on {shape}")
     return done.stdout.decode()
 
 
-def time_shape(arguments: argparse.Namespace, shape: Shape, seconds: float) -> dict[str, Timing]:
-    flags = ["--json", "--seconds", str(seconds), *["--all-candidates"] * arguments.tune]
+def time_shape(arguments: argparse.Namespace, shape: Shape) -> dict[str, Timing]:
+    flags = ["--json", "--seconds", str(arguments.seconds), *["--all-candidates"] * arguments.tune]
     timings: dict[str, Timing] = {}
     for row in json.loads(output_of(arguments, "bench", shape, *flags))["rows"]:
         timing = timings.setdefault(row["name"], Timing({}))
@@ -94,12 +98,12 @@ def time_shape(arguments: argparse.Namespace, shape: Shape, seconds: float) -> d
 
 
 def measure(arguments: argparse.Namespace, shape: Shape) -> dict[str, Timing]:
-    timings = time_shape(arguments, shape, arguments.seconds)
+    timings = time_shape(arguments, shape)
     if arguments.tune:
         choices = re.findall(r"^  (\S+): (\S+)$", output_of(arguments, "tune", shape), re.MULTILINE)
         for row, candidate in choices:
             timings[row].tuned = candidate
-    print(f"{shape} is timed", file=sys.stderr)
+    print(shape, timings, file=sys.stderr)
     return timings
 
 
@@ -145,12 +149,7 @@ def main() -> None:
     arguments = parse_arguments()
     on_cpu = arguments.device.startswith("cpu")
     shapes = shapes_around(Shape(64 if on_cpu else 384, arguments.samples))
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["XDG_CACHE_HOME"] = cache  # no stored choice is used, and none is kept
-        if not on_cpu:  # compiling is most of the time, and needs no quiet
-            with ThreadPoolExecutor() as pool:
-                list(pool.map(lambda shape: time_shape(arguments, shape, 0), shapes.values()))
-        timings = {label: measure(arguments, shape) for label, shape in shapes.items()}
+    timings = {label: measure(arguments, shape) for label, shape in shapes.items()}
     print_shapes(arguments.only, timings)
     if arguments.tune:
         print_choices(timings)

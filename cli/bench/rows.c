@@ -159,6 +159,8 @@ double element_at(const sgm_array *array, int64_t place)
 
 double element(const sgm_array *array, int64_t channel, int64_t index)
 {
+    if (array->axes == 2 && parts_of(array) == 1) /* spares the usual case its divisions */
+        return element_at(array, channel * array->stride[0] + index * array->stride[1]);
     return element_at(array, place_of(array, channel, index));
 }
 

@@ -4,6 +4,7 @@
 #include "sigmill/spectrum.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static int64_t hop_of(const problem *task)
 {
@@ -73,38 +74,52 @@ static double sample(const problem *task, int64_t channel, int64_t t)
     return t >= 0 && t < task->input.size[1] ? element(&task->input, channel, t) : 0;
 }
 
-/* The real or the imaginary part of one bin of the segment from `first`, less `level`. */
-static double part_of_bin(const problem *task, int64_t channel, int64_t first, double level,
-                          int64_t bin, int64_t part)
+/* What sample t of a segment is multiplied by, for the real or the imaginary part of a bin. */
+static double weight(const problem *task, int64_t t, int64_t bin, int64_t part)
 {
-    double sum = 0;
-    for (int64_t t = 0; t < task->size; t++) {
-        const double angle = 2 * M_PI * (double)(t * bin % task->size) / (double)task->size;
-        sum += (sample(task, channel, first + t) - level) * hann(t, task->size) *
-               (part ? -sin(angle) : cos(angle));
-    }
-    return sum;
+    const double angle = 2 * M_PI * (double)(t * bin % task->size) / (double)task->size;
+    return hann(t, task->size) * (part ? -sin(angle) : cos(angle));
 }
 
 static double expected_of_stft(const problem *task, int64_t channel, int64_t index)
 {
     const int64_t bins = task->output.size[2];
     const int64_t first = index / 2 / bins * hop_of(task) - task->size / 2;
-    return part_of_bin(task, channel, first, 0, index / 2 % bins, index % 2) /
-           window_sum(task->size, 1);
+    double sum = 0;
+    for (int64_t t = 0; t < task->size; t++)
+        sum += sample(task, channel, first + t) * weight(task, t, index / 2 % bins, index % 2);
+    return sum / window_sum(task->size, 1);
+}
+
+/* Of one bin of a segment without its mean. `room` has the bin's weights in pairs, and then space
+ * for the segment. */
+static double power_of_segment(const problem *task, int64_t channel, int64_t first, double *room)
+{
+    double *segment = room + 2 * task->size;
+    double sum = 0;
+    for (int64_t t = 0; t < task->size; t++)
+        sum += segment[t] = sample(task, channel, first + t);
+    const double mean = sum / (double)task->size;
+    double parts[2] = {0, 0};
+    for (int64_t i = 0; i < 2 * task->size; i += 2) {
+        parts[0] += (segment[i / 2] - mean) * room[i];
+        parts[1] += (segment[i / 2] - mean) * room[i + 1];
+    }
+    return parts[0] * parts[0] + parts[1] * parts[1];
 }
 
 static double expected_of_welch(const problem *task, int64_t channel, int64_t bin)
 {
+    double *room = allocate(3 * task->size, sizeof *room);
+    if (!room)
+        return NAN;
+    for (int64_t i = 0; i < 2 * task->size; i++)
+        room[i] = weight(task, i / 2, bin, i % 2);
     const int64_t segments = (task->input.size[1] - task->size) / hop_of(task) + 1;
     double power = 0;
-    for (int64_t first = 0; first < segments * hop_of(task); first += hop_of(task)) {
-        double mean = 0;
-        for (int64_t t = 0; t < task->size; t++)
-            mean += sample(task, channel, first + t) / (double)task->size;
-        for (int part = 0; part < 2; part++)
-            power += pow(part_of_bin(task, channel, first, mean, bin, part), 2);
-    }
+    for (int64_t i = 0; i < segments; i++)
+        power += power_of_segment(task, channel, i * hop_of(task), room);
+    free(room);
     const bool has_twin = bin > 0 && 2 * bin < task->size;
     return (has_twin ? 2 : 1) * power / (double)segments / window_sum(task->size, 2);
 }

@@ -2,8 +2,8 @@
 #include "sigmill/statistics.h"
 
 #include "bench/rows.h"
-#include "shell/quantile.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static void shape_results(const workload *load, int64_t count, problem *task)
@@ -33,11 +33,13 @@ static double expected_moment(const problem *task, int64_t channel, int64_t fiel
     long double power = 0;
     for (int64_t t = 0; t < count; t++) {
         const double value = element(&task->input, channel, t);
-        mean += value / (long double)count;
-        power += value * (value / (long double)count);
+        mean += value;
+        power += (long double)value * value;
         fields[SGM_MOMENT_MIN] = fmin(fields[SGM_MOMENT_MIN], value);
         fields[SGM_MOMENT_MAX] = fmax(fields[SGM_MOMENT_MAX], value);
     }
+    mean /= count;
+    power /= count;
     fields[SGM_MOMENT_COUNT] = task->input.type == SGM_F32 ? (float)count : (double)count;
     fields[SGM_MOMENT_COUNT_REST] = (double)count - fields[SGM_MOMENT_COUNT];
     fields[SGM_MOMENT_MEAN] = (double)mean;
@@ -85,8 +87,33 @@ static outcome plan_noise(sgm_device *device, const problem *task, sgm_plan **ma
     return plan_kind(device, task, SGM_NOISE, made);
 }
 
+/* The value that sorting would put at `rank`, by Hoare's method. A sort of one long channel would
+ * take minutes. */
+static double value_of_rank(double *values, int64_t count, int64_t rank)
+{
+    for (int64_t low = 0, high = count - 1; low < high;) {
+        const double pivot = values[rank];
+        int64_t i = low;
+        int64_t j = high;
+        while (i <= j) {
+            while (values[i] < pivot)
+                i++;
+            while (values[j] > pivot)
+                j--;
+            if (i <= j) {
+                const double swapped = values[i];
+                values[i++] = values[j];
+                values[j--] = swapped;
+            }
+        }
+        low = j < rank ? i : low;
+        high = rank < i ? j : high;
+    }
+    return values[rank];
+}
+
 /* Of a channel's values, or unless the centre is NaN of their distances from it. */
-static double by_sorting(const problem *task, int64_t channel, double share, double centre)
+static double by_rank(const problem *task, int64_t channel, double share, double centre)
 {
     const int64_t count = task->input.size[1];
     double *values = allocate(count, sizeof *values);
@@ -96,27 +123,26 @@ static double by_sorting(const problem *task, int64_t channel, double share, dou
         const double value = element(&task->input, channel, t);
         values[t] = isnan(centre) ? value : fabs(value - centre);
     }
-    sort_values(values, count);
     const double place = share * (double)(count - 1);
-    const double below = values[(int64_t)place];
-    const double above = values[(int64_t)ceil(place)];
+    const double below = value_of_rank(values, count, (int64_t)place);
+    const double above = value_of_rank(values, count, (int64_t)ceil(place));
     free(values);
     return below + (place - floor(place)) * (above - below);
 }
 
 static double expected_quantile(const problem *task, int64_t channel, int64_t index)
 {
-    return by_sorting(task, channel, share_of(task, index), NAN);
+    return by_rank(task, channel, share_of(task, index), NAN);
 }
 
 static double expected_mad(const problem *task, int64_t channel, int64_t index)
 {
-    return by_sorting(task, channel, 0.5, expected_quantile(task, channel, index));
+    return by_rank(task, channel, 0.5, expected_quantile(task, channel, index));
 }
 
 static double expected_noise(const problem *task, int64_t channel, int64_t index)
 {
-    return by_sorting(task, channel, share_of(task, index), 0) / SGM_NOISE_DIVISOR;
+    return by_rank(task, channel, share_of(task, index), 0) / SGM_NOISE_DIVISOR;
 }
 
 static const operation moments = {shape_moments, plan_moments, expected_moment, false};

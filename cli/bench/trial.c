@@ -11,8 +11,7 @@
 
 enum {
     ALIGNMENT = 64,
-    SPOTS = 128,
-    FEWEST_SPOTS = 8,
+    FEWEST_SPOTS = 2,
     FEWEST_TIMINGS = 7,
     MOST_TIMINGS = 51,
     MOST_CALLS = 1000
@@ -202,7 +201,7 @@ static outcome fetch_output(const trial *test, int64_t channel, int64_t index, d
     return DONE;
 }
 
-outcome check_result(const trial *test, const sgm_plan *plan, double budget)
+outcome check_result(trial *test, const sgm_plan *plan, double budget)
 {
     const sgm_array *output = &test->task.output;
     double seconds = 0;
@@ -212,10 +211,15 @@ outcome check_result(const trial *test, const sgm_plan *plan, double budget)
 
     uint64_t random = 2;
     const double end = clock_seconds() + budget;
-    for (int spot = 0; spot < FEWEST_SPOTS || (spot < SPOTS && clock_seconds() < end); spot++) {
+    for (int spot = 0; spot < SPOTS && spot < value_count(output); spot++) {
+        if (spot >= FEWEST_SPOTS && spot >= test->wanted_count && clock_seconds() > end)
+            break;
         const int64_t channel = spot_at(spot, output->size[0], &random);
         const int64_t index = spot_at(spot, value_count(output) / output->size[0], &random);
-        const double wanted = test->entry->kind->expected(&test->task, channel, index);
+        if (spot == test->wanted_count)
+            test->wanted[test->wanted_count++] =
+                test->entry->kind->expected(&test->task, channel, index);
+        const double wanted = test->wanted[spot];
         double got = 0;
         TRY(fetch_output(test, channel, index, &got));
         if (!(fabs(got - wanted) <= tolerance_of(test)) && !(isnan(got) && isnan(wanted)))

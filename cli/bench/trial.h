@@ -4,6 +4,9 @@
 
 #include "bench/streaming.h"
 
+/* The places at which an output is checked. */
+#define SPOTS 128
+
 typedef struct trial {
     const row *entry;
     sgm_device *device;
@@ -14,6 +17,9 @@ typedef struct trial {
     sgm_array output;
     streaming stages;
     double plan_seconds; /* of the latest plan */
+    /* What plain loops give at the first places, kept for the other candidates. */
+    double wanted[SPOTS];
+    int wanted_count;
 } trial;
 
 /* False for the CPU, whose memory is the host's. */
@@ -35,7 +41,7 @@ outcome time_calls(const trial *test, const sgm_plan *plan, int calls, double *s
 
 /* Fails unless the output agrees with the row's plain loops, at places all over it. `budget` is
  * the seconds after which a few places are enough. */
-outcome check_result(const trial *test, const sgm_plan *plan, double budget);
+outcome check_result(trial *test, const sgm_plan *plan, double budget);
 
 /* The median time of a call, once warm, found in about `budget` seconds or less. */
 outcome median_time(const trial *test, const sgm_plan *plan, double budget, double *seconds);

@@ -36,7 +36,7 @@ typedef struct benchmark {
     int forced_rows;
 } benchmark;
 
-static outcome measure(benchmark *bench, const trial *test, const sgm_plan *plan, bool is_chosen)
+static outcome measure(benchmark *bench, trial *test, const sgm_plan *plan, bool is_chosen)
 {
     double seconds = 0;
     TRY(check_result(test, plan, bench->asked->seconds));

@@ -40,13 +40,9 @@ void close_streaming(const streaming *stages)
 
 sgm_status run_streaming(const streaming *stages, sgm_queue *queue, const sgm_array *input)
 {
-    int64_t count = 0;
-    sgm_stream_reset(stages->stream);
-    sgm_status status = sgm_queue_wait(queue);
-    if (status == SGM_OK)
-        status = sgm_stream_push(stages->stream, input, &stages->result, &count);
-    if (status != SGM_OK)
-        return status;
-    const sgm_array rest = sgm_slice(stages->result, 1, count, stages->result.size[1] - count);
-    return sgm_stream_flush(stages->stream, &rest, &count);
+    sgm_call call = SGM_CALL_DEFAULTS;
+    call.inputs = input;
+    call.outputs = &stages->result;
+    call.queue = queue;
+    return sgm_stream_run(stages->stream, &call);
 }

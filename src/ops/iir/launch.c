@@ -9,9 +9,11 @@
 
 #define HELPER_THREADS 256
 
-/* Blocks are made as long as leaves each multiprocessor between half this many and all of them.
- * That keeps enough loads in flight, and longer blocks spend less on their margins. */
-#define LINES_A_UNIT 512
+/* Blocks are made as long as gives each multiprocessor nearly this many, and never more: one group
+ * too many would wait for the others, and then take as long again. That keeps enough loads in
+ * flight, and longer blocks spend less on their margins. */
+#define LINES_A_UNIT 384
+#define INTERLEAVED_LINES_A_UNIT 512
 #define LEAST_SPACING 64
 
 /* For a driver that does not tell. Too many costs less than too few. */
@@ -27,7 +29,7 @@ typedef struct sweep_args {
     uint32_t begin, end, x_start, y_start, edge;
     uint32_t writes, spoils_all, start, is_relative, changes;
     uint32_t first_state, state_size;
-    uint32_t groups_along, row_step, block_step;
+    uint32_t groups_along, width;
 } sweep_args;
 
 typedef struct scan_args {
@@ -46,9 +48,10 @@ typedef struct launcher {
     sgm_kernel kernel;
 } launcher;
 
+/* Two interleaved rows go as planar ones do, since a warp would else read 16 places at once. */
 static bool is_planar(const launcher *job)
 {
-    return job->solver->problem->layouts[0] == SGM_PLANAR;
+    return job->solver->problem->layouts[0] == SGM_PLANAR || job->sweep->y.rows == 2;
 }
 
 static int64_t sample_bits(const launcher *job)
@@ -80,6 +83,34 @@ static void choose_kernel(launcher *job)
         job->kernel = kernel_of(job, THREADS);
 }
 
+/* The rows of a planar group that runs along them. */
+static int64_t least_width(const launcher *job)
+{
+    return job->solver->problem->layouts[0] == SGM_PLANAR ? 1 : 2;
+}
+
+/* The most blocks that a row may have, in either of lay_groups()'s ways. */
+static int64_t blocks_to_fill(const launcher *job)
+{
+    const int64_t rows = job->sweep->y.rows;
+    const int64_t known = job->solver->device->info.units;
+    const int64_t units = known > 0 ? known : USUAL_UNITS;
+    if (!is_planar(job))
+        return INTERLEAVED_LINES_A_UNIT * units / rows;
+    const int64_t lines = LINES_A_UNIT * units;
+    return sgm_max(lines / THREADS / rows * THREADS, lines / sgm_round_up(rows, THREADS));
+}
+
+static int64_t spacing_for(const launcher *job, int64_t samples)
+{
+    /* The powers of an unstable filter's matrix overflow, so its rows are not cut. */
+    const int64_t blocks = job->iir->is_unstable ? 1 : sgm_max(blocks_to_fill(job), 1);
+    const int64_t spacing = sgm_max(sgm_divide_up(samples, blocks), LEAST_SPACING);
+    /* The scan has the matrix only to powers of two. */
+    return spacing < job->iir->margin ? (int64_t)1 << sgm_log2_up(spacing)
+                                      : sgm_round_up(spacing, SGM_IIR_COLUMNS);
+}
+
 /* The first block is cut short, so that the others' outputs are whole cache lines. */
 static void lay_times(launcher *job)
 {
@@ -89,12 +120,7 @@ static void lay_times(launcher *job)
     const int64_t unwritten = count - y->samples;
     const int64_t phase = (y->sample_stride > 0 ? y->offset : ~y->offset) - unwritten;
     const int64_t begin = is_planar(job) ? phase & (SGM_IIR_COLUMNS - 1) : 0;
-    const int64_t units = job->solver->device->info.units;
-    const int64_t lines = LINES_A_UNIT * (units > 0 ? units : USUAL_UNITS);
-    /* The powers of an unstable filter's matrix overflow, so its rows are not cut. */
-    const int64_t wanted =
-        job->iir->is_unstable ? begin + count : sgm_min(count * y->rows / lines, begin + count);
-    const int64_t spacing = (int64_t)1 << sgm_log2_up(sgm_max(wanted, LEAST_SPACING));
+    const int64_t spacing = spacing_for(job, begin + count);
     sweep_args *args = &job->args;
     args->rows = (uint32_t)y->rows;
     args->blocks = (uint32_t)sgm_divide_up(begin + count, spacing);
@@ -107,19 +133,21 @@ static void lay_times(launcher *job)
     args->is_relative = sweep->start == SGM_START_GIVEN && count < job->iir->margin;
 }
 
-/* A planar group's lines are of one row or of one block, whichever leaves fewer threads idle. */
+static int64_t groups_of_width(const sweep_args *args, int64_t width)
+{
+    return sgm_divide_up(args->rows, width) * sgm_divide_up(args->blocks, THREADS / width);
+}
+
+/* A planar group's lines go along the rows or across them, whichever leaves fewer threads idle. */
 static void lay_groups(launcher *job)
 {
     sweep_args *args = &job->args;
-    const int64_t rows = args->rows;
-    const int64_t blocks = args->blocks;
-    const bool across =
-        sgm_divide_up(rows, THREADS) * blocks < sgm_divide_up(blocks, THREADS) * rows;
-    args->row_step = across;
-    args->block_step = !across;
-    args->groups_along = (uint32_t)sgm_divide_up(across ? rows : blocks, THREADS);
-    job->groups = is_planar(job) ? args->groups_along * (across ? blocks : rows)
-                                 : sgm_divide_up(rows * blocks, job->kernel.threads);
+    const bool across = groups_of_width(args, THREADS) < groups_of_width(args, least_width(job));
+    args->width = (uint32_t)(across ? THREADS : least_width(job));
+    args->groups_along = (uint32_t)sgm_divide_up(args->blocks, THREADS / args->width);
+    job->groups = is_planar(job)
+                      ? groups_of_width(args, args->width)
+                      : sgm_divide_up((int64_t)args->rows * args->blocks, job->kernel.threads);
 }
 
 static sgm_status bind_all(launcher *job)

@@ -245,10 +245,12 @@ static sgm_status prepare(sgm_solver *solver)
                                 search->channels * SGM_WATCH_FIELDS, 0);
 }
 
+/* So low that the tuner tries no other. Deciding on the host costs time for each peak, 12 to 20
+ * times as much on a usual recording, and a trial's noise may have no peak high enough. */
 static double prefer(const sgm_solver *solver)
 {
     (void)solver;
-    return 0.5;
+    return 0.02;
 }
 
 static void release(void *parameters)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "device/tiles.h"
+#include "plan/repack.h"
 
 /* A CPU's thread marks this much at once, which is still in its cache when the marks are read. */
 #define BYTES_A_THREAD SGM_MIB
@@ -71,6 +72,8 @@ sgm_status sgm_cut_piece(sgm_finder *finder, const sgm_stretch *whole, sgm_range
     if (are_same_part(&part, &finder->staged))
         return SGM_OK;
     finder->staged = part;
+    if (part.buffer) /* a copy would take some strides through scratch first */
+        return sgm_repack(finder->queue, &part, &piece->x);
     const sgm_array from = sgm_view_array(&part);
     const sgm_array to = sgm_view_array(&piece->x);
     return sgm_copy(device, finder->queue, &from, &to);

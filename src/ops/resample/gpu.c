@@ -44,9 +44,11 @@ static const block_shape block_shapes[] = {
     [BANDED_4X4] = {4, 4, 1},
 };
 
-/* A tile has one of these sizes, and each is a compile. The second leaves room for few groups. */
-static const int64_t tile_bytes[] = {32 * SGM_KIB, 96 * SGM_KIB};
-#define LARGE_TILE_PENALTY 2
+/* A tile has one of these sizes, and each is a compile. Larger ones leave room for fewer groups. */
+static const struct {
+    int64_t bytes;
+    double penalty;
+} tile_sizes[] = {{32 * SGM_KIB, 1}, {48 * SGM_KIB, 1.1}, {96 * SGM_KIB, 1.3}};
 
 typedef struct tiling {
     sgm_kernel kernel;
@@ -55,6 +57,7 @@ typedef struct tiling {
     int section_shift;
     int64_t part_length, extent, width, padding;
     int64_t elements; /* that the tile must hold */
+    double penalty;
 } tiling;
 
 static sgm_status launch(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece,
@@ -172,10 +175,11 @@ static const char *misfit(const sgm_solver *solver, const tiling *tiles)
 static tiling tiling_of(const sgm_solver *solver)
 {
     tiling tiles;
-    for (int size = 0; size < SGM_COUNT_OF(tile_bytes); size++) {
-        const int64_t bytes = sgm_min(tile_bytes[size], solver->device->limits.shared_bytes);
+    for (int size = 0; size < SGM_COUNT_OF(tile_sizes); size++) {
+        const int64_t bytes = sgm_min(tile_sizes[size].bytes, solver->device->limits.shared_bytes);
         for (int shift = WARPS_SHIFT; shift >= 0; shift--) {
             tiles = tiling_with(solver, shift, bytes);
+            tiles.penalty = tile_sizes[size].penalty;
             if (!misfit(solver, &tiles))
                 return tiles;
         }
@@ -195,8 +199,7 @@ static double estimate_banded(const sgm_solver *solver)
     const tiling tiles = tiling_of(solver);
     const int64_t outputs = sgm_max(solver->problem->shape.operands[1].samples, 1);
     const int64_t computed = sgm_round_up(outputs, tiles.periods * tiles.bands.period);
-    const double penalty = tiles.kernel.shared_bytes > tile_bytes[0] ? LARGE_TILE_PENALTY : 1;
-    return block_shapes[solver->candidate->variant].estimate * penalty * (double)computed /
+    return block_shapes[solver->candidate->variant].estimate * tiles.penalty * (double)computed /
            (double)outputs;
 }
 

@@ -92,10 +92,12 @@ class Timing:
 Timings = dict[Case, Timing]
 
 
-def time_sigmill(program: Path, device: str, channels: int, cases: Sequence[Case]) -> Timings:
+def time_sigmill(arguments: argparse.Namespace, channels: int, cases: Sequence[Case]) -> Timings:
+    program = arguments.sigmill.resolve()
     names = {case.row: case for case in cases}
-    command = [str(program), "bench", "--json", "--device", device, *names]
+    command = [str(program), "bench", "--json", "--device", arguments.device, *names]
     command += ["--channel-count", str(channels), "--samples", str(LENGTH)]
+    command += ["--seconds", str(arguments.seconds)]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if done.returncode != 0:
         sys.exit(f"{program} bench ended with status {done.returncode}")
@@ -209,6 +211,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--peers", nargs="+", metavar="NAME", help="these peers; by default all")
     parser.add_argument("--repeats", type=int, default=7, help="timings for each peer's median")
+    parser.add_argument("--seconds", type=float, default=1, help="for each of Sigmill's rows")
     arguments = parser.parse_args()
     if arguments.device == "auto":
         parser.error("--device must name a device, since that decides who the peers are")
@@ -239,7 +242,9 @@ def main() -> None:
     channels = CPU_CHANNELS if on_cpu else GPU_CHANNELS
     cases = [case for case in CASES if is_wanted(case, arguments.only, on_cpu)]
     notes: list[str] = []
-    ours = time_sigmill(arguments.sigmill.resolve(), arguments.device, channels, cases)
+    ours = time_sigmill(arguments, channels, cases)
+    for case, timing in ours.items():
+        print(f"Sigmill, {case.label}: {milliseconds(timing.seconds)} ms", file=sys.stderr)
     peers = time_peers(arguments.peers, channels, cases, arguments.repeats, notes)
     where = "one thread" if on_cpu else "on the device"
     print(f"{arguments.device}, {where}: {channels} channels of {LENGTH:,} float32 samples\n")

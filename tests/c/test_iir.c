@@ -74,16 +74,17 @@ static void zero_phase_filters_match_the_reference(void **state)
     }
 }
 
-/* Some of these fill the lanes with runs of channels, and others leave lanes spare. */
+/* Some of these fill the CPU's lanes with runs of channels, and others leave lanes spare. A GPU has
+ * a way of its own only with two. */
 static void a_few_interleaved_channels_match_the_reference(void **state)
 {
-    static const int64_t samples[] = {100, 1111, 4500};
-    for (int i = 0; is_cpu(*state) && i < case_count(48); i++) {
+    static const int64_t samples[] = {100, 1111, 4500, 9001};
+    for (int i = 0; i < case_count(is_cpu(*state) ? 48 : 6); i++) {
         iir_case own = iir_case_of(*state, random_of(samples),
                                    iir_design(SGM_BUTTERWORTH, SGM_LOWPASS, 3, 0.15, 0));
         own.type = random_precision(*state);
-        own.channels = 2 + i % 4;
-        own.from = own.to = (placement){INTERLEAVED, false};
+        own.channels = is_cpu(*state) ? 2 + i % 4 : 2;
+        own.from = own.to = (placement){INTERLEAVED, !is_cpu(*state)};
         (one_in(2) ? make_causal : make_zero_phase)(&own);
         check_on_noise(&own, one_in(4));
     }

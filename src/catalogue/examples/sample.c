@@ -5,15 +5,17 @@
 #include "sigmill/complex.h"
 #include "sigmill/convert.h"
 
-/* Of every second element, since a copy without gaps needs no kernel. */
+/* Into a planar array: from an interleaved one, or else from every second element, since a copy
+ * without gaps needs no kernel. */
 static sgm_status plan_copy(sgm_device *device, const sgm_kernel_options *problem, int variant,
                             sgm_example_call *call)
 {
     (void)device, (void)variant;
-    *call = sgm_example_one_to_one(problem,
-                                   sgm_example_samples(problem, problem->type, problem->layout));
-    call->arrays[0].stride[0] *= 2;
-    call->arrays[0].stride[1] *= 2;
+    *call =
+        sgm_example_one_to_one(problem, sgm_example_samples(problem, problem->type, SGM_PLANAR));
+    for (int axis = 0; axis < 2 && (problem->layout == SGM_PLANAR || problem->channels == 1);
+         axis++)
+        call->arrays[0].stride[axis] *= 2;
     if (problem->candidate)
         return sgm_fail(SGM_ERROR_ARGUMENT, "a copy has no candidates; leave the candidate out");
     return SGM_OK;
@@ -21,6 +23,7 @@ static sgm_status plan_copy(sgm_device *device, const sgm_kernel_options *proble
 
 static const sgm_kernel_options copy_problems[] = {
     {.type = SGM_F32},
+    {.type = SGM_F32, .layout = SGM_INTERLEAVED},
     {.type = SGM_I16, .layout = SGM_INTERLEAVED},
     {.type = SGM_C64},
     {.type = SGM_C128},

@@ -2,6 +2,8 @@
 #include "base/error.h"
 #include "transform/gpu/route.h"
 
+extern const char sgm_trends_kernel[];
+
 /* Enough to keep a GPU busy for many times as long as a launch takes. */
 #define CHUNK_BYTES (256 * SGM_MIB)
 

@@ -90,6 +90,4 @@ void sgm_route_release(sgm_route *route);
  * the pair's outputs are not finite. */
 sgm_status sgm_route_run(const sgm_route *route, sgm_queue *queue, const sgm_batch *batch);
 
-extern const char sgm_trends_kernel[];
-
 #endif

@@ -12,7 +12,7 @@ const colour verdict_colours[] = {
     [SGM_BIN_OUTLYING] = {1.0, 0.88, 0.58},
     [SGM_BIN_SHORT_RUN] = {0.85, 0.79, 0.96},
 };
-const colour event_colour = {0.42, 0.47, 0.54};
+static const colour event_colour = {0.42, 0.47, 0.54};
 const colour peak_colour = {0.05, 0.07, 0.12};
 const colour smooth_colour = {0.0, 0.42, 0.90};
 

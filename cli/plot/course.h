@@ -23,7 +23,7 @@ typedef struct course {
 
 /* For each sgm_peacoqc_verdict. */
 extern const colour verdict_colours[];
-extern const colour event_colour, peak_colour, smooth_colour;
+extern const colour peak_colour, smooth_colour;
 
 /* Close it, also after a failure. */
 outcome open_course(const sample *run, course *own);

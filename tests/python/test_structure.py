@@ -59,7 +59,7 @@ def test_no_include_circles():
     assert_no_circle(INCLUDES)
 
 
-@pytest.mark.parametrize("top", ["src"])
+@pytest.mark.parametrize("top", ["src", "cli"])
 def test_no_folder_circles(top):
     assert_no_circle((folder_of(a), folder_of(b)) for a, b in INCLUDES if a.startswith(top))
 

@@ -49,7 +49,8 @@ if(NOT APPLE)
 endif()
 
 if(TARGET test_csv)
-  target_sources(test_csv PRIVATE ../cli/shell/csv.c)
+  target_sources(test_csv PRIVATE ../cli/shell/csv.c ../cli/shell/draft.c ../cli/shell/report.c
+                                  ../cli/shell/text.c)
   target_include_directories(test_csv PRIVATE ../cli)
 endif()
 

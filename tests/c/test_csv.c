@@ -1,4 +1,4 @@
-/* The program's CSV fields. No format that it reads has names of its own to test them with. */
+/* The program's CSV fields. */
 #include "shell/csv.h"
 #include "support/unit.h"
 
@@ -7,15 +7,13 @@
 
 static void assert_field(const char *name, double value, const char *wanted)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *file = open_memstream(&text, &size);
-    assert_non_null(file);
+    draft rows = {0};
     if (name)
-        print_csv_text(file, name);
+        add_csv_text(&rows, name);
     else
-        print_csv_number(file, value, 9);
-    assert_int_equal(fclose(file), 0);
+        add_csv_number(&rows, value, 9);
+    char *text = take_text(&rows);
+    assert_non_null(text);
     assert_string_equal(text, wanted);
     free(text);
 }

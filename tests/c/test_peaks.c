@@ -418,7 +418,8 @@ static void a_call_reports_and_can_be_cancelled(void **state)
     test_free(input.data);
 }
 
-static void a_trial_accepts_every_candidate(void **state)
+/* Its noise may have no peak that is high enough, and so cannot show what the host's work costs. */
+static void a_trial_times_only_the_usual_candidate(void **state)
 {
     const sgm_array input = sgm_planar(NULL, SGM_F32, 3, 20000);
     sgm_peak_options options = SGM_PEAK_DEFAULTS;
@@ -427,8 +428,12 @@ static void a_trial_accepts_every_candidate(void **state)
     options.distance = 30;
     sgm_plan *plan = NULL;
     assert_ok(sgm_peak_plan(*state, &input, &options, &plan));
-    for (int i = 0; sgm_plan_candidate(plan, i); i++)
-        assert_true(sgm_plan_candidate(plan, i)->seconds > 0);
+    assert_string_equal(sgm_plan_choice(plan), is_cpu(*state) ? "vector" : "resident");
+    for (int i = 0; sgm_plan_candidate(plan, i); i++) {
+        const sgm_candidate_info *info = sgm_plan_candidate(plan, i);
+        assert_null(info->declined);
+        assert_int_equal(info->seconds > 0, strcmp(info->name, sgm_plan_choice(plan)) == 0);
+    }
     sgm_plan_free(plan);
 }
 
@@ -476,7 +481,7 @@ int main(void)
         cmocka_unit_test(channels_count_through_all_axes),
         cmocka_unit_test(only_sparse_results_come_down),
         cmocka_unit_test(a_call_reports_and_can_be_cancelled),
-        cmocka_unit_test(a_trial_accepts_every_candidate),
+        cmocka_unit_test(a_trial_times_only_the_usual_candidate),
         cmocka_unit_test(bad_arguments_are_refused),
     };
     return run_on_devices(tests, SGM_COUNT_OF(tests));

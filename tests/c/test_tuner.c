@@ -319,23 +319,6 @@ static void every_real_candidate_passes_the_trial(void **state)
     }
 }
 
-/* The noise of a trial has no peak so high, and so says nothing of what each peak costs. */
-static void peaks_stay_on_the_device_when_tuned(void **state)
-{
-    const sgm_array x = sgm_planar(NULL, SGM_F32, 5, 30000);
-    sgm_peak_options options = SGM_PEAK_DEFAULTS;
-    options.height.least = 100;
-    sgm_plan *usual = NULL;
-    sgm_plan *tuned = NULL;
-    options.tune = SGM_TUNE_OFF;
-    assert_ok(sgm_peak_plan(*state, &x, &options, &usual));
-    options.tune = SGM_TUNE_NOW;
-    assert_ok(sgm_peak_plan(*state, &x, &options, &tuned));
-    assert_string_equal(sgm_plan_choice(tuned), sgm_plan_choice(usual));
-    sgm_plan_free(usual);
-    sgm_plan_free(tuned);
-}
-
 static void a_trial_is_small_even_if_the_outputs_are_few(void **state)
 {
     (void)state;
@@ -358,7 +341,6 @@ int main(void)
 {
     const struct CMUnitTest on_devices[] = {
         cmocka_unit_test(every_real_candidate_passes_the_trial),
-        cmocka_unit_test(peaks_stay_on_the_device_when_tuned),
     };
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_fastest_right_candidate_wins, empty_the_cache),

@@ -154,17 +154,10 @@ INLINE int64_t multiply_squares(const sgm_product *product, sgm_range matrices, 
     return count / size;
 }
 
-static bool is_plain_square(const sgm_matrix *matrix, int64_t side)
-{
-    return !matrix->turned && matrix->row_stride == side && matrix->batch_stride == side * side;
-}
-
 static int64_t multiply_as_they_lie(const sgm_product *given, sgm_range matrices)
 {
     const sgm_product product = *given;
-    const int64_t side = product.m;
-    if (product.n != side || product.k != side || !is_plain_square(&product.a, side) ||
-        !is_plain_square(&product.b, side) || !is_plain_square(&product.c, side))
+    if (!are_plain_squares(&product, product.m))
         return 0;
     return multiply_squares(&product, matrices, 2, 1) + multiply_squares(&product, matrices, 2, 2) +
            multiply_squares(&product, matrices, 4, 1) + multiply_squares(&product, matrices, 4, 2);

@@ -1,4 +1,5 @@
 /* Matrix products with rows of c in the vectors, for any product whose rows fill them. */
+#include "base/memory.h"
 #include "ops/matmul/vectors.h"
 
 /* Rows of accumulators, two vectors wide. A complex row takes two: b times a's real part, and b
@@ -28,8 +29,7 @@ INLINE void write_vector(real *to, vector value, int64_t count, bool adds)
     if (count >= LANES)
         store(to, adds ? value + load(to) : value);
     else
-        for (int64_t i = 0; i < count; i++)
-            to[i] = adds ? value[i] + to[i] : value[i];
+        store_first(to, adds ? value + load_first(to, count) : value, count);
 }
 
 /* `parts` is 2 for complex numbers. Rows past `count` repeat the last one and are not written. */
@@ -88,10 +88,10 @@ INLINE void pack_panel(panel *own, int parts, real *room)
     for (int64_t k = 0; k < own->depth; k++) {
         const real *from = own->b + k * own->b_stride;
         real *to = room + k * 2 * LANES;
-        const bool is_whole = !b->turned && own->width == 2 * LANES;
-        store(to, is_whole ? load(from) : splat(0));
-        store(to + LANES, is_whole ? load(from + LANES) : splat(0));
-        for (int64_t i = 0; !is_whole && i < own->width; i++)
+        const int64_t adjacent = b->turned ? 0 : own->width;
+        store(to, load_before(from, 0, adjacent));
+        store(to + LANES, load_before(from, LANES, adjacent));
+        for (int64_t i = adjacent; i < own->width; i++)
             to[i] = from[i / parts * b->column_stride * parts + i % parts];
     }
     own->b = room;
@@ -122,10 +122,63 @@ INLINE void multiply_matrix(const sgm_product *product, int64_t index, sgm_range
     }
 }
 
+/* The vectors of a small square's rows that are summed at once. */
+#define SQUARE_SUMS (VECTOR_REGISTERS / 4)
+#define SQUARE_BYTES_AHEAD 4096
+
+/* Those of c, whose rows are `vectors` wide, from the same rows of a. */
+INLINE void multiply_square_rows(const sgm_product *product, const real *a, const real *b, real *c,
+                                 int side, int vectors, bool streaming)
+{
+    vector sums[SQUARE_SUMS][2] = {0};
+    for (int64_t k = 0; k < side; k++) {
+        UNROLL
+        for (int64_t i = 0; i < SQUARE_SUMS; i++) {
+            const vector right = load(b + (k * vectors + i % vectors) * LANES);
+            const real *left = a + (i / vectors * side + k) * 2;
+            sums[i][0] += splat(left[0]) * right;
+            sums[i][1] += splat(left[1]) * right;
+        }
+    }
+    UNROLL
+    for (int64_t i = 0; i < SQUARE_SUMS; i++)
+        store_either(c + i * LANES, combine_parts(product, sums[i][0], sums[i][1]), streaming);
+}
+
+/* Dense complex squares whose rows are whole vectors. With its sizes as constants, a small one
+ * costs half as much. Returns whether they are such, of this side. */
+INLINE bool multiply_squares(const sgm_product *product, sgm_range matrices, int side)
+{
+    const int vectors = (int)(2 * side / LANES);
+    if (vectors > SQUARE_SUMS || !are_plain_squares(product, side))
+        return false;
+    const real *a = sgm_matrix_at(&product->a, matrices.begin, 0, 0);
+    const real *b = sgm_matrix_at(&product->b, matrices.begin, 0, 0);
+    real *c = sgm_matrix_at(&product->c, matrices.begin, 0, 0);
+    const bool streaming = sgm_view_bytes(&product->c.stack) >= SGM_STREAMING_BYTES &&
+                           (uintptr_t)c % VECTOR_BYTES == 0;
+    const int64_t size = 2 * side * side;
+    for (int64_t first = 0; first < sgm_range_size(matrices) * size; first += size) {
+        for (int64_t at = first; at < first + size; at += SQUARE_SUMS * LANES) {
+            UNROLL
+            for (int64_t line = 0; line < SQUARE_SUMS * VECTOR_BYTES; line += SGM_ALIGNMENT) {
+                prefetch(a + at, SQUARE_BYTES_AHEAD + line);
+                prefetch(b + at, SQUARE_BYTES_AHEAD + line);
+            }
+            multiply_square_rows(product, a + at, b + first, c + at, side, vectors, streaming);
+        }
+    }
+    finish_streaming();
+    return true;
+}
+
 static void panels(void *context, sgm_range matrices, sgm_range columns, void *scratch)
 {
     const sgm_product product = *(const sgm_product *)context;
     const bool is_complex = sgm_type_is_complex(product.c.stack.type);
+    if (is_complex && !product.accumulate &&
+        (multiply_squares(&product, matrices, 8) || multiply_squares(&product, matrices, 16)))
+        return;
     for (int64_t index = matrices.begin; index < matrices.end; index++) {
         for (int64_t row = 0; row < product.m; row += ROWS_IN_CACHE) {
             const sgm_range rows = {row, sgm_min(row + ROWS_IN_CACHE, product.m)};

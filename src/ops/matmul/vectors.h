@@ -19,4 +19,17 @@ INLINE vector combine_parts(const sgm_product *product, vector by_real, vector b
            swap_parts(by_imaginary) * splat_pair(-a_sign * b_sign, a_sign);
 }
 
+INLINE bool is_plain_square(const sgm_matrix *matrix, int64_t side)
+{
+    return !matrix->turned && matrix->row_stride == side && matrix->batch_stride == side * side;
+}
+
+/* Whether all three operands are stacks of squares of this side, without gaps. */
+INLINE bool are_plain_squares(const sgm_product *product, int64_t side)
+{
+    return product->m == side && product->n == side && product->k == side &&
+           is_plain_square(&product->a, side) && is_plain_square(&product->b, side) &&
+           is_plain_square(&product->c, side);
+}
+
 #endif

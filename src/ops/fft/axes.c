@@ -38,7 +38,7 @@ static sgm_status read_operand(const sgm_device *device, const sgm_array *given,
 {
     const char *name = is_output ? "the output" : "the input";
     own->count = count;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i <= (count == 2); i++) {
         SGM_TRY(sgm_check_shape(&given[i], name));
         if (given[i].type != planned->type || given[i].axes != planned->axes)
             return sgm_fail(SGM_ERROR_ARGUMENT, "%s is %s with %d axes; the plan is for %s with %d",
@@ -194,8 +194,8 @@ static sgm_status run_one_frame(const sgm_solver *solver, sgm_queue *queue, cons
 sgm_status sgm_fft_cut(const sgm_solver *solver, const sgm_call *call, sgm_drive *drive)
 {
     const sgm_fft *fft = solver->problem->parameters;
-    operand input = {0};
-    operand output = {0};
+    operand input;
+    operand output;
     SGM_TRY(
         read_operand(solver->device, call->inputs, call->input_count, &fft->input, false, &input));
     SGM_TRY(read_operand(solver->device, call->outputs, call->output_count, &fft->output, true,

@@ -36,7 +36,7 @@ static void sort_windows(const sgm_median_job *job, const sgm_view *x, const sgm
     }
 }
 
-/* For fewer outputs than the width. */
+/* For fewer outputs than the width, or rows that fit the padded copy whole. */
 static void sort_padded_windows(const sgm_median_job *job, sgm_range rows, sgm_range outputs)
 {
     double room[PADDED_VALUES];
@@ -64,8 +64,15 @@ static void by_network(void *context, sgm_range rows, sgm_range outputs, void *s
                               job->first_input + middle.end + job->width - 1};
     const bool interleaved = job->x->row_stride == 1 && job->y->row_stride == 1;
     const int64_t together = interleaved ? sgm_range_size(rows) : 1;
+    const bool is_short = sgm_range_size(middle) < sgm_range_size(outputs) &&
+                          together * (sgm_range_size(outputs) + job->width - 1) <= PADDED_VALUES;
     for (int64_t row = rows.begin; row < rows.end; row += together) {
         const sgm_range some = {row, row + together};
+        /* Copying it all is then cheaper than sorting its ends apart. */
+        if (is_short) {
+            sort_padded_windows(job, some, outputs);
+            continue;
+        }
         const sgm_view x = sgm_view_part(job->x, some, inputs);
         const sgm_view y = sgm_view_part(job->y, some, middle);
         sort_padded_windows(job, some, (sgm_range){outputs.begin, middle.begin});

@@ -33,7 +33,11 @@ typedef struct sgm_cpu_transform {
 sgm_status sgm_cpu_transform_run(const sgm_transform *transform, sgm_queue *queue,
                                  const sgm_batch *batch);
 
-/* For a frame in each lane. It leaves frames that are cut from a signal to the function above. */
+/* For a grid. It leaves all but one short complex frame to the function above. */
+sgm_status sgm_cpu_grid_run(const sgm_transform *transform, sgm_queue *queue,
+                            const sgm_batch *batch);
+
+/* For a frame in each lane. It leaves frames that are cut from a signal to the first function. */
 sgm_status sgm_cpu_lanes_run(const sgm_transform *transform, sgm_queue *queue,
                              const sgm_batch *batch);
 

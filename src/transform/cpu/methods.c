@@ -8,6 +8,11 @@
 /* A block of more points would not even stay in the second cache. */
 #define LONGEST_IN_LANES 2048
 
+/* The first cache of most processors, and what a block of lanes loses if it has too few ways. */
+#define WAY_BYTES 4096
+#define CACHE_WAYS 8
+#define CROWDED_PENALTY 1.7
+
 /* float32 sums of this many powers keep their accuracy, and are few enough to share out. */
 #define FRAMES_A_SUM 64
 
@@ -36,11 +41,22 @@ static const char *declines_lanes(const sgm_method *method, const sgm_device *de
     return sgm_is_smooth(recipe->length) ? NULL : "the length has a large prime factor";
 }
 
+/* Whether the frames of a group crowd into one set of the first cache, and overflow it. */
+static bool crowds_cache(const sgm_device *device, const sgm_recipe *recipe)
+{
+    const int64_t parts = recipe->source == SGM_FORM_COMPLEX ? 2 : 1;
+    const int64_t bytes = parts * recipe->inputs * (int64_t)sgm_type_size(recipe->precision);
+    return recipe->hop == 0 && recipe->source_layout == SGM_PLANAR && bytes % WAY_BYTES == 0 &&
+           sgm_column_kernels_for(device->index, recipe->precision)->lanes > CACHE_WAYS;
+}
+
 static double estimate(const sgm_method *method, const sgm_device *device, const sgm_recipe *recipe)
 {
     const int64_t frames = sgm_max(sgm_max(recipe->rows, recipe->frames), 1);
-    return sgm_dft_cost((sgm_dft_kind)method->variant, complex_length(recipe), frames,
-                        device->index, recipe->precision);
+    const double cost = sgm_dft_cost((sgm_dft_kind)method->variant, complex_length(recipe), frames,
+                                     device->index, recipe->precision);
+    const bool is_crowded = method->variant == SGM_DFT_LANES && crowds_cache(device, recipe);
+    return is_crowded ? CROWDED_PENALTY * cost : cost;
 }
 
 static sgm_status make_window(sgm_cpu_transform *made, const sgm_recipe *recipe)
@@ -116,7 +132,7 @@ static void free_transform(sgm_transform *transform)
 }
 
 static const sgm_method grid = {
-    SGM_DFT_GRID, NULL, estimate, create, sgm_cpu_transform_run, free_transform,
+    SGM_DFT_GRID, NULL, estimate, create, sgm_cpu_grid_run, free_transform,
 };
 static const sgm_method lanes = {
     SGM_DFT_LANES, declines_lanes, estimate, create, sgm_cpu_lanes_run, free_transform,

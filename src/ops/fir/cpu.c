@@ -25,9 +25,10 @@
 #define TURNED_PITCH (TURNED_INSTANTS + 272)
 #define TURNED_ROOM ((int64_t)TURNED_CHANNELS * TURNED_PITCH)
 
-/* Cycles for a tap and a vector of outputs, and for each sample of a padded copy. */
+/* Cycles for a tap and a vector of outputs, for each sample of a padded copy, and for a row. */
 #define TAP_COST 0.6
 #define PADDING_COST 1.0
+#define ROW_COST 900.0
 
 enum {
     BLOCKED,
@@ -298,7 +299,7 @@ double sgm_fir_direct_cost(const sgm_solver *solver, int64_t outputs)
     if (fir->reach.edge == SGM_EDGE_ZEROS)
         taps = sgm_min(taps, sgm_max(x->samples, outputs) + outputs + SGM_FIR_BLOCK_TAPS);
     const int64_t vectors = sgm_divide_up(sgm_max(outputs, 1), lanes);
-    return (double)taps * (TAP_COST * (double)vectors + PADDING_COST);
+    return ROW_COST + (double)taps * (TAP_COST * (double)vectors + PADDING_COST);
 }
 
 static double estimate(const sgm_solver *solver)

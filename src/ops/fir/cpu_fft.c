@@ -17,11 +17,10 @@
  * this share for each byte of a vector. */
 #define WAITS_A_BYTE 0.011
 
-/* Cycles that a span takes beside its transforms: in all, and for each byte of interleaved channels
- * that fill a vector, or that are fewer. */
+/* Cycles that a span takes beside its transforms: in all, and for each byte of interleaved
+ * channels. */
 #define SPAN_COST 800.0
-#define COPY_COST 0.2
-#define NARROW_COPY_COST 0.6
+#define COPY_COST 0.1
 
 /* Interleaved channels are copied in groups that fill cache lines, if that takes no more than this
  * much scratch. */
@@ -70,7 +69,7 @@ static double span_cost(const sgm_solver *solver, int64_t length)
     const double waits = WAITS_A_BYTE * size * (double)lanes;
     double cost = SPAN_COST + (1 + waits) * sgm_grid_convolution_cost(length, isa, x->type);
     if (solver->problem->layouts[0] == SGM_INTERLEAVED)
-        cost += (x->rows < lanes ? NARROW_COPY_COST : COPY_COST) * 2 * (double)length * size;
+        cost += COPY_COST * 2 * (double)length * size;
     return cost;
 }
 

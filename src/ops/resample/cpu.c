@@ -30,7 +30,7 @@
 #define TAP_COST 4.0
 #define OUTPUT_COST 20.0
 
-/* Larger bands come from memory, and seldom have enough streams to share them. */
+/* Larger bands come from memory. */
 #define CACHED_BANDS_BYTES (8 * SGM_MIB)
 #define UNCACHED_PENALTY 2.0
 
@@ -266,9 +266,11 @@ static void size_tiles(resampling *job)
                                planar ? SGM_BAND_STREAMS : INTERLEAVED_ROWS);
 }
 
-static double estimate(const sgm_solver *solver)
+/* Cycles for an output, if the kernel is kept busy. */
+static double output_cost(const resampling *job)
 {
-    const sgm_bands bands = bands_of(solver);
+    const sgm_solver *solver = job->solver;
+    const sgm_bands bands = job->bands;
     if (solver->candidate->variant == DIRECT)
         return OUTPUT_COST + TAP_COST * (double)bands.length;
     const double vectors = (double)bands.length / (double)kernels_of(solver)->lanes;
@@ -277,6 +279,22 @@ static double estimate(const sgm_solver *solver)
     const int64_t bytes = bands.blocks * bands.height * bands.length *
                           sgm_view_sample_bytes(&solver->problem->shape.operands[0]);
     return BAND_ROW_COST * vectors * (bytes > CACHED_BANDS_BYTES ? UNCACHED_PENALTY : 1);
+}
+
+/* A band takes as long for a few outputs as for a whole block in each stream. */
+static double estimate(const sgm_solver *solver)
+{
+    resampling job = {solver, .bands = bands_of(solver)};
+    if (solver->candidate->variant != BANDED)
+        return output_cost(&job);
+    size_tiles(&job);
+    const sgm_view *y = &solver->problem->shape.operands[1];
+    const int64_t outputs = sgm_clamp(y->samples, 1, job.tile_outputs);
+    const int64_t rows = sgm_clamp(y->rows, 1, job.tile_rows);
+    const int64_t streams = rows * sgm_divide_up(outputs, job.bands.period);
+    const int64_t each = sgm_round_up(sgm_min(outputs, job.bands.period), job.bands.height);
+    return output_cost(&job) * (double)(sgm_round_up(streams, SGM_BAND_STREAMS) * each) /
+           (double)(rows * outputs);
 }
 
 static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piece *piece)
@@ -289,7 +307,7 @@ static sgm_status run(const sgm_solver *solver, sgm_queue *queue, const sgm_piec
         .samples = y->samples,
         .layout = solver->problem->layouts[0],
         .grain = job.tile_outputs,
-        .cost = (double)sgm_view_sample_bytes(y) * (2 + 2 * estimate(solver)),
+        .cost = (double)sgm_view_sample_bytes(y) * (2 + 2 * output_cost(&job)),
         .scratch_bytes = job.tile_rows * (job.x_pitch + job.y_pitch) * sgm_view_sample_bytes(y),
     };
     /* A long channel fills the streams by itself, and then its tile stays in the first cache. */

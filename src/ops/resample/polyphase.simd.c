@@ -51,12 +51,14 @@ static fetcher fetcher_of(const sgm_view *view, int64_t turns)
     if (view->rows == 0 || view->samples == 0)
         return (fetcher){0};
     const sgm_view runs = view->sample_stride == 1 ? *view : sgm_view_transposed(view);
-    const bool has_gaps = runs.row_stride != runs.samples;
+    const int64_t gap = (runs.row_stride - runs.samples) * (int64_t)sizeof(real);
+    const bool has_gaps = gap < 0 || gap >= LINE_BYTES; /* smaller ones skip no line */
     fetcher walk = {
         .run = sgm_view_at(view, 0, 0),
         .step = runs.row_stride * (int64_t)sizeof(real),
         .runs_left = has_gaps ? runs.rows : 1,
-        .run_bytes = (has_gaps ? 1 : runs.rows) * runs.samples * (int64_t)sizeof(real),
+        .run_bytes =
+            (has_gaps ? runs.samples : runs.rows * runs.row_stride) * (int64_t)sizeof(real),
     };
     walk.lines_a_turn =
         sgm_divide_up(walk.runs_left * sgm_divide_up(walk.run_bytes, LINE_BYTES), turns);

@@ -11,8 +11,8 @@
 #define LEAST_ROW_BYTES 512
 #define MOST_ROW_BYTES (2 * SGM_KIB)
 
-/* With more uses of each channel than this, copying it first pays. */
-#define MOST_DIRECT_USES 16
+/* With more uses of each channel than this, copying it first pays, unless all fit one block. */
+#define MOST_DIRECT_USES 10
 
 /* A dense weight's time against a sparse one's, and the rows that a product takes at once. */
 #define DENSE_SHARE 0.3
@@ -138,8 +138,9 @@ static double estimate(const sgm_solver *solver)
     const int variant = solver->candidate->variant;
     if (variant == DENSE)
         return sgm_dense_estimate(solver, DENSE_SHARE, DENSE_ROWS);
-    const bool suits =
-        (variant == SPARSE) == (weights->count <= MOST_DIRECT_USES * weights->channels);
+    const bool is_direct = weights->count <= MOST_DIRECT_USES * weights->channels ||
+                           sgm_view_bytes(&solver->problem->shape.operands[0]) <= BLOCK_BYTES;
+    const bool suits = (variant == SPARSE) == is_direct;
     return (double)(weights->count + 1) * (suits || declines_blocks(solver) ? 1 : 1.5);
 }
 

@@ -49,8 +49,9 @@ if(NOT APPLE)
 endif()
 
 if(TARGET test_csv)
-  target_sources(test_csv PRIVATE ../cli/shell/csv.c ../cli/shell/draft.c ../cli/shell/report.c
-                                  ../cli/shell/text.c)
+  foreach(part csv draft progress report text)
+    target_sources(test_csv PRIVATE ../cli/shell/${part}.c)
+  endforeach()
   target_include_directories(test_csv PRIVATE ../cli)
 endif()
 

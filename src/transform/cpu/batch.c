@@ -251,6 +251,18 @@ static sgm_port read_group(const job *work, const group *some)
     return recipe->extension == SGM_EXTEND_ZEROS ? port : extend(work, some, port);
 }
 
+static sgm_powers powers_of(const job *work, int64_t frame, const sgm_port *sink)
+{
+    const sgm_recipe *recipe = work->recipe;
+    return (sgm_powers){
+        .to = sink->parts[0].data,
+        .count = recipe->outputs,
+        .gain = recipe->one_sided ? 2 : 1,
+        .lone = recipe->length % 2 ? 0 : recipe->length / 2,
+        .add = recipe->sink == SGM_FORM_POWER_SUM && frame % work->transform->base.frames_a_sum,
+    };
+}
+
 static void write_spectra(const job *work, const group *some, const sgm_port *spectra,
                           const sgm_port *sink)
 {
@@ -263,14 +275,7 @@ static void write_spectra(const job *work, const group *some, const sgm_port *sp
             sgm_set_real(bins.im, recipe->precision, bins.half, real_at(work, bins.im, 0));
         }
         const sgm_port to = sgm_port_of_frame(sink, i);
-        const int64_t frame = some->frame + (work->across_rows ? 0 : i);
-        const sgm_powers powers = {
-            .to = to.parts[0].data,
-            .count = recipe->outputs,
-            .gain = recipe->one_sided ? 2 : 1,
-            .lone = recipe->length % 2 ? 0 : bins.half,
-            .add = recipe->sink == SGM_FORM_POWER_SUM && frame % work->transform->base.frames_a_sum,
-        };
+        const sgm_powers powers = powers_of(work, some->frame + (work->across_rows ? 0 : i), &to);
         if (is_power(recipe->sink))
             kernels->write_powers(&bins, &powers);
         else
@@ -283,6 +288,13 @@ static bool needs_spectra(const job *work)
     return work->transform->halving == SGM_HALVED_SOURCE || is_power(work->recipe->sink);
 }
 
+/* Frames of one row that lie in the lanes are summed there, and never turned back. */
+static bool sums_in_lanes(const job *work)
+{
+    return work->recipe->sink == SGM_FORM_POWER_SUM && !work->across_rows &&
+           work->transform->dft.kind == SGM_DFT_LANES;
+}
+
 static void transform_group(const job *work, const group *some, sgm_port *sink)
 {
     const sgm_cpu_transform *transform = work->transform;
@@ -290,7 +302,10 @@ static void transform_group(const job *work, const group *some, sgm_port *sink)
     const sgm_workspace workspace = {some->scratch + work->workspace, work->pool};
     const sgm_port source = read_group(work, some);
     sink->conjugate = recipe->inverse || transform->halving == SGM_HALVED_SINK;
-    if (needs_spectra(work)) {
+    if (sums_in_lanes(work)) {
+        const sgm_powers powers = powers_of(work, some->frame, sink);
+        sgm_cpu_lanes_sum_powers(transform, &source, some->count, workspace.memory, &powers);
+    } else if (needs_spectra(work)) {
         sgm_port spectra = port_in(work->bins, SGM_FORM_SPLIT, some, transform->dft.length);
         spectra.scale = transform->halving == SGM_WHOLE ? recipe->scale : recipe->scale / 2;
         sgm_dft_run(&transform->dft, &source, &spectra, some->count, &workspace);

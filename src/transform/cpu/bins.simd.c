@@ -1,7 +1,7 @@
 /* Reading and writing bins, which may be tangled, and their powers. */
 #include "transform/cpu/frames.h"
 
-#include "transform/cpu/point.h"
+#include "transform/cpu/powers.h"
 
 static void read_bins(const sgm_port *port, int64_t count, const sgm_bins *bins)
 {
@@ -52,35 +52,20 @@ static void write_bins(const sgm_bins *bins, const sgm_port *port)
     }
 }
 
-INLINE vector powers_at(const sgm_bins *bins, int64_t at)
-{
-    const point value = bins_at(bins, at);
-    return value.re * value.re + value.im * value.im;
-}
-
 /* Only the first vector and the last can be incomplete, or hold a bin that has no twin. */
-INLINE void write_end_powers(const sgm_bins *bins, const sgm_powers *sink, int64_t at)
-{
-    const vector_mask numbers = lane_numbers() + (lane_int)at;
-    const vector_mask lone = (numbers == 0) | (numbers == (lane_int)sink->lone);
-    const vector gain = choose(lone, splat(1), splat((real)sink->gain));
-    const vector before = sink->add ? load_before(sink->to, at, sink->count) : splat(0);
-    store_before(sink->to, at, sink->count, before + gain * powers_at(bins, at));
-}
-
 static void write_powers(const sgm_bins *bins, const sgm_powers *powers)
 {
     const sgm_bins from = *bins;
     const sgm_powers sink = *powers;
     real *to = sink.to;
-    write_end_powers(&from, &sink, 0);
+    add_powers(&sink, 0, power_of(bins_at(&from, 0)));
     int64_t at = LANES;
     for (; at + LANES < sink.count; at += LANES) {
         const vector before = sink.add ? load(to + at) : splat(0);
-        store(to + at, before + (real)sink.gain * powers_at(&from, at));
+        store(to + at, before + (real)sink.gain * power_of(bins_at(&from, at)));
     }
     if (at < sink.count)
-        write_end_powers(&from, &sink, at);
+        add_powers(&sink, at, power_of(bins_at(&from, at)));
 }
 
 SGM_KERNELS(sgm_bin_kernels) = {read_bins, write_bins, write_powers};

@@ -41,4 +41,8 @@ sgm_status sgm_cpu_grid_run(const sgm_transform *transform, sgm_queue *queue,
 sgm_status sgm_cpu_lanes_run(const sgm_transform *transform, sgm_queue *queue,
                              const sgm_batch *batch);
 
+/* Transforms up to a frame for each lane in `block`, and sums their powers. */
+void sgm_cpu_lanes_sum_powers(const sgm_cpu_transform *transform, const sgm_port *source,
+                              int64_t frames, void *block, const sgm_powers *powers);
+
 #endif

@@ -84,7 +84,7 @@ sgm_status sgm_dft_for_tiles(const sgm_dft *dft, sgm_queue *queue, sgm_tiling ti
 {
     if (dft->kind == SGM_DFT_GRID)
         return sgm_grid_for_tiles(&dft->grid, queue, tiling, function, context, pool);
-    tiling.scratch_bytes += sgm_round_up(dft->length, dft->lanes) * dft->grid.point_bytes;
+    tiling.scratch_bytes += sgm_round_up(dft->length + 1, dft->lanes) * dft->grid.point_bytes;
     return sgm_for_tiles(queue, &tiling, function, context);
 }
 

@@ -25,7 +25,7 @@ sgm_status sgm_dft_init(sgm_dft *dft, sgm_dft_kind kind, int64_t length, int isa
                         sgm_type precision);
 void sgm_dft_release(sgm_dft *dft);
 
-/* As sgm_grid_for_tiles(). */
+/* As sgm_grid_for_tiles(). A block of lanes has room for one more point. */
 sgm_status sgm_dft_for_tiles(const sgm_dft *dft, sgm_queue *queue, sgm_tiling tiling,
                              sgm_tile_function function, void *context, sgm_pool **pool);
 

@@ -100,6 +100,27 @@ static void move_to(side *own, const side *first, int64_t row, int64_t frame)
                                                              frame * first->frame_steps[part];
 }
 
+/* Returns the places of the bins. Those of a halved source are doubled. */
+static const int32_t *transform_block(const sgm_cpu_transform *transform, void *block)
+{
+    const sgm_grid *grid = &transform->dft.grid;
+    grid->columns->transform(&grid->down, block);
+    if (transform->halving != SGM_HALVED_SOURCE)
+        return grid->down.places;
+    transform->strands->untangle(block, transform->base.recipe.length, transform->twiddles,
+                                 transform->places);
+    return transform->places;
+}
+
+void sgm_cpu_lanes_sum_powers(const sgm_cpu_transform *transform, const sgm_port *source,
+                              int64_t frames, void *block, const sgm_powers *powers)
+{
+    const double scale =
+        transform->base.recipe.scale / (transform->halving == SGM_HALVED_SOURCE ? 2 : 1);
+    transform->dft.grid.blocks->read_frames(source, frames, transform->dft.length, block);
+    transform->strands->sum_powers(block, transform_block(transform, block), frames, scale, powers);
+}
+
 static void run_group(const job *work, int64_t count, void *block)
 {
     const sgm_cpu_transform *transform = work->transform;
@@ -116,11 +137,7 @@ static void run_group(const job *work, int64_t count, void *block)
         kernels->tangle(block, recipe->length, transform->twiddles);
     else if (recipe->extension != SGM_EXTEND_ZEROS)
         kernels->double_twins(block, recipe->length);
-    grid->columns->transform(&grid->down, block);
-    if (transform->halving == SGM_HALVED_SOURCE)
-        kernels->untangle(block, recipe->length, transform->twiddles, transform->places);
-
-    const int32_t *places = transform->places ? transform->places : grid->down.places;
+    const int32_t *places = transform_block(transform, block);
     if (work->sink.is_adjacent)
         grid->blocks->write_frames(&work->sink.port, count, block, places);
     else

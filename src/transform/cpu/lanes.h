@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "simd/isa.h"
+#include "transform/cpu/frames.h"
 
 /* The real or the imaginary parts of some frames' values. Zeros follow a source's. */
 typedef struct sgm_strand {
@@ -27,6 +28,9 @@ typedef struct sgm_strand_kernels {
     /* From the transform of such pairs to twice their half spectrum. Its last bin goes to the place
      * after the others. */
     void (*untangle)(void *block, int64_t length, const void *twiddles, const int32_t *places);
+    /* The sum over the frames of each bin's power, after it is scaled. */
+    void (*sum_powers)(const void *block, const int32_t *places, int64_t frames, double scale,
+                       const sgm_powers *powers);
 } sgm_strand_kernels;
 
 SGM_PICK_KERNELS(sgm_strand_kernels)

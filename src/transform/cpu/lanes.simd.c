@@ -1,7 +1,7 @@
 /* Strands are copied first, since the compiler must assume that a vector's store changes them. */
 #include "transform/cpu/lanes.h"
 
-#include "transform/cpu/point.h"
+#include "transform/cpu/powers.h"
 
 #define SIZE ((int64_t)sizeof(real))
 
@@ -128,4 +128,35 @@ static void double_twins(void *block, int64_t length)
         bins[length / 2].im = splat(0);
 }
 
-SGM_KERNELS(sgm_strand_kernels) = {read_strands, write_strands, tangle, double_twins, untangle};
+/* Lane i of the result is the sum of the lanes of values[i]. */
+INLINE vector sum_each(vector *values)
+{
+    UNROLL
+    for (int count = LANES / 2; count > 0; count /= 2) {
+        UNROLL
+        for (int64_t i = 0; i < count; i++)
+            values[i] =
+                evens(values[2 * i], values[2 * i + 1]) + odds(values[2 * i], values[2 * i + 1]);
+    }
+    return values[0];
+}
+
+static void sum_powers(const void *block, const int32_t *places, int64_t frames, double scale,
+                       const sgm_powers *powers)
+{
+    const sgm_powers sink = *powers;
+    const vector_mask used = first_lanes(frames);
+    for (int64_t at = 0; at < sink.count; at += LANES) {
+        vector each[LANES];
+        UNROLL
+        for (int i = 0; i < LANES; i++) {
+            const point bin = ((const point *)block)[places[at + i]];
+            const point value = {bin.re * (real)scale, bin.im * (real)scale};
+            each[i] = choose(used, power_of(value), splat(0));
+        }
+        add_powers(&sink, at, sum_each(each));
+    }
+}
+
+SGM_KERNELS(sgm_strand_kernels) = {read_strands, write_strands, tangle,
+                                   double_twins, untangle,      sum_powers};

@@ -116,7 +116,7 @@ static sgm_status create(const sgm_method *method, sgm_device *device, const sgm
                          device->index, recipe->precision));
     if (recipe->hop > 0)
         SGM_TRY(make_window(made, recipe));
-    else if (made->dft.kind == SGM_DFT_LANES && made->halving == SGM_HALVED_SOURCE)
+    if (made->dft.kind == SGM_DFT_LANES && made->halving == SGM_HALVED_SOURCE)
         SGM_TRY(make_places(made));
     return made->halving == SGM_WHOLE ? SGM_OK : make_twiddles(made, recipe);
 }

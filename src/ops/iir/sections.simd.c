@@ -15,6 +15,9 @@
 
 #define CACHE_LINE 64
 
+/* Shorter runs of channels are moved faster value by value. */
+#define LEAST_COPIED_RUN 4
+
 typedef wide_vector section_state[2][HALVES];
 
 /* Instants of LINES adjacent values. Between passes they are float64, so that none is rounded. */
@@ -157,11 +160,31 @@ INLINE int64_t turn_squares(const side *own, int64_t first, int64_t samples, rea
     return t;
 }
 
+/* Other runs are copied an instant at a time. */
+INLINE void copy_runs(const side *own, int64_t first, int64_t samples, real *instants, bool gathers)
+{
+    const int64_t step = own->step;
+    for (int64_t lane = 0; lane < LINES; lane += sgm_abs(step)) {
+        const int64_t count = sgm_min(sgm_abs(step), LINES - lane);
+        real *run = own->lines[lane] + first * step;
+        for (int64_t t = 0; t < samples; t++, run += step) {
+            real *instant = instants + t * LINES + lane;
+            store_first(gathers ? instant : run, load_first(gathers ? run : instant, count), count);
+            prefetch(run, (step > 0 ? 1 : -1) * 2 * AHEAD_BYTES);
+        }
+    }
+}
+
 INLINE void turn(const side *own, int64_t first, int64_t samples, real *instants, bool gathers)
 {
     const int64_t done = turn_squares(own, first, samples, instants, gathers, 1) +
                          turn_squares(own, first, samples, instants, gathers, 2) +
                          turn_squares(own, first, samples, instants, gathers, 4);
+    const int64_t run = own->are_in_runs ? sgm_abs(own->step) : 0;
+    if (done == 0 && run >= LEAST_COPIED_RUN && run <= LANES) {
+        copy_runs(own, first, samples, instants, gathers);
+        return;
+    }
     for (int64_t t = done; t < samples; t++) {
         const int64_t at = (first + t) * own->step;
         UNROLL

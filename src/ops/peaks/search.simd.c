@@ -83,8 +83,14 @@ INLINE uint64_t mark_every_peak(const real *x)
 static uint64_t mark_outer_word(watch own, const sgm_marking *job, const real *x, int64_t first)
 {
     real padded[SGM_MARK_WORD + 2];
-    for (int i = 0; i < SGM_MARK_WORD + 2; i++)
-        padded[i] = x[sgm_clamp(first + i - 1, 0, job->piece->x.samples - 1)];
+    const int64_t samples = job->piece->x.samples;
+    padded[0] = x[sgm_max(first - 1, 0)];
+    for (int64_t i = 0; i < SGM_MARK_WORD; i += LANES) {
+        const vector_mask inside = first_lanes(sgm_min(samples - first - i, LANES));
+        store(padded + 1 + i,
+              choose(inside, load_before(x, first + i, samples), splat(x[samples - 1])));
+    }
+    padded[SGM_MARK_WORD + 1] = x[sgm_min(first + SGM_MARK_WORD, samples - 1)];
     const uint64_t word = mark_word(own, padded + 1) | (first == 0 && own.kind >= SGM_WATCH_LEVELS);
     const int64_t count = job->samples.end - first;
     return count < SGM_MARK_WORD ? word & (((uint64_t)1 << count) - 1) : word;

@@ -3,12 +3,14 @@
 #include "view/routes.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -136,28 +138,45 @@ static outcome make_token(server *own)
     return DONE;
 }
 
+/* The socket is our own, since libmicrohttpd does not keep the cause of a failure in errno. */
+static outcome listen_on_loopback(server *own, int port, int *listener)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET,
+                                  .sin_port = htons((uint16_t)port),
+                                  .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    const int yes = 1;
+    const int made = socket(AF_INET, SOCK_STREAM, 0);
+    if (made >= 0 && fcntl(made, F_SETFD, FD_CLOEXEC) == 0 &&
+        setsockopt(made, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0 &&
+        bind(made, (struct sockaddr *)&address, size) == 0 && listen(made, SOMAXCONN) == 0 &&
+        getsockname(made, (struct sockaddr *)&address, &size) == 0) {
+        own->port = ntohs(address.sin_port);
+        *listener = made;
+        return DONE;
+    }
+    const int cause = errno;
+    if (made >= 0)
+        close(made);
+    return fail("cannot listen on port %d: %s; give another --port, or none", port,
+                strerror(cause));
+}
+
 outcome server_start(server *own, viewer *shown, int port)
 {
     own->shown = shown;
     TRY(make_token(own));
     signal(SIGPIPE, SIG_IGN);
-    const struct sockaddr_in loopback = {.sin_family = AF_INET,
-                                         .sin_port = htons((uint16_t)port),
-                                         .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int listener = -1;
+    TRY(listen_on_loopback(own, port, &listener));
     own->daemon = MHD_start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, (uint16_t)port,
-        NULL, NULL, handle, own, MHD_OPTION_SOCK_ADDR, &loopback, MHD_OPTION_CONNECTION_LIMIT,
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
+        handle, own, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BYTES, MHD_OPTION_THREAD_STACK_SIZE,
         (size_t)STACK_BYTES, MHD_OPTION_END);
-    if (!own->daemon)
-        return fail("cannot listen on port %d: %s; give another --port, or none", port,
-                    strerror(errno));
-    const union MHD_DaemonInfo *bound = MHD_get_daemon_info(own->daemon, MHD_DAEMON_INFO_BIND_PORT);
-    own->port = bound ? bound->port : 0;
-    if (own->port == 0)
-        return fail("cannot tell which port the viewer listens on; give one with --port");
-    return DONE;
+    return own->daemon ? DONE
+                       : fail("cannot start the viewer's server, for lack of memory or threads");
 }
 
 void server_stop(server *own)

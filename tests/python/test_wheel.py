@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from ctypes.util import find_library
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +48,8 @@ def test_the_wheel_carries_all_that_it_needs():
     tools = Path(sys.executable).parent
     if not (shutil.which("dpkg-query") and (tools / "patchelf").exists()):
         absent("wheel", "it is made on Debian or Ubuntu, with cmake/wheel-requirements.txt")
+    if not find_library("openblas"):
+        absent("openblas", "the wheel carries it, and `scripts/setup blas` installs it")
     path = f"{tools}:{os.environ['PATH']}"
     run(REPOSITORY / "scripts" / "wheel", BUILD, ".", PATH=path)
     (wheel,) = Path().glob("sigmill-*-py3-none-manylinux_*.whl")

@@ -26,7 +26,7 @@ static sgm_status plan_iir(sgm_device *device, const sgm_kernel_options *problem
 
 /* With few samples, stretches are shorter than the margin and need the scan. */
 static const sgm_kernel_options causal_problems[] = {
-    {.type = SGM_F32, .sizes = {3}, .channels = 4, .samples = 1 << 15}, {0}};
+    {.type = SGM_F32, .sizes = {3}, .channels = 4, .samples = 1 << 13}, {0}};
 static const sgm_kernel_options zero_phase_problems[] = {
     {.type = SGM_F64, .sizes = {1}, .layout = SGM_INTERLEAVED}, {0}};
 

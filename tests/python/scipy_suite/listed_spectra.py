@@ -1,3 +1,6 @@
+from importlib.util import find_spec
+
+ENGINE = "_duccfft" if find_spec("scipy.fft._duccfft") else "_pocketfft"  # before SciPy 1.18
 TRANSFORMS = [
     name + ending
     for name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft")
@@ -10,7 +13,7 @@ SELECTION = {
     "fft.tests.test_basic": TRANSFORMS,
     "fft.tests.test_multithreading": TRANSFORMS,
     "fft.tests.test_helper": BINS,
-    "fft._pocketfft.tests.test_basic": TRANSFORMS,
+    f"fft.{ENGINE}.tests.test_basic": TRANSFORMS,
     "signal.tests.test_spectral": [*SPECTRA, "check_COLA", "check_NOLA"],
     "signal.tests.test_signaltools": ["hilbert"],
 }

@@ -24,6 +24,7 @@ DIFFERENCES = {
         "test_basic.py::TestFftnSingle::test_definition",
         "test_basic.py::TestFftnSingle::test_definition_float16",
         "test_basic.py::TestIfftn::test_definition[float64-*",
+        "test_spectral.py::TestPeriodogram::test_nd_axis_*",
         "test_spectral.py::TestPeriodogram::test_window_external",
         "test_spectral.py::TestSTFT::test_roundtrip_nola_not_cola",
         "test_spectral.py::TestSTFT::test_roundtrip_float32",

@@ -78,7 +78,7 @@ static double field_of(double *values, int64_t count, int64_t field)
     const double last = (double)(count - 1);
     double summary[SGM_DENSITY_FIELDS] = {(double)count};
     for (int i = 0; i <= 4; i++)
-        summary[SGM_DENSITY_MINIMUM + i] = between(values, last * i / 4);
+        summary[SGM_DENSITY_MIN + i] = between(values, last * i / 4);
     double squares = 0;
     for (int64_t i = 0; i < count; i++)
         summary[SGM_DENSITY_MEAN] += values[i] / (double)count;

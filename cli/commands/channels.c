@@ -17,8 +17,11 @@ static const command_option options[] = {
 };
 
 static const char *const state_names[] = {
-    [SGM_CHANNEL_GOOD] = "good",   [SGM_CHANNEL_SKIPPED] = "skipped", [SGM_CHANNEL_DEAD] = "dead",
-    [SGM_CHANNEL_NOISY] = "noisy", [SGM_CHANNEL_GAPS] = "non-finite",
+    [SGM_CHANNEL_GOOD] = "good",
+    [SGM_CHANNEL_SKIPPED] = "skipped",
+    [SGM_CHANNEL_DEAD] = "dead",
+    [SGM_CHANNEL_NOISY] = "noisy",
+    [SGM_CHANNEL_NON_FINITE] = "non-finite",
 };
 
 static bool is_bad(const sgm_channel_health *health, int64_t channel)
@@ -117,8 +120,8 @@ static outcome print_health(const settings *asked, const sgm_signal *signal,
 static outcome judge_into(const settings *asked, input *source, const sgm_channel_health *health)
 {
     sgm_health_options limits = SGM_HEALTH_DEFAULTS;
-    limits.dead = asked->for_channels.dead_below;
-    limits.noisy = asked->for_channels.noisy_above;
+    limits.dead_below = asked->for_channels.dead_below;
+    limits.noisy_above = asked->for_channels.noisy_above;
     TRY(check_about(source->path, sgm_job_judge_channels(source->recording, source->pipeline,
                                                          &source->job, &limits, health)));
     return print_health(asked, source->signal, health);

@@ -130,7 +130,7 @@ static void add_tunings(json_t *document, const input *source)
     if (!sgm_recording_tuning(source->recording, 0))
         return;
     json_t *list = json_array();
-    const sgm_tuning *own = NULL;
+    const sgm_radio_tuning *own = NULL;
     for (int64_t i = 0; (own = sgm_recording_tuning(source->recording, i)); i++)
         json_array_append_new(
             list, json_pack("{s:I, s:f}", "first", (json_int_t)own->first, "centre", own->centre));
@@ -170,7 +170,7 @@ static void print_tunings(const input *source)
     };
     if (sgm_signal_centre(source->signal) != 0)
         print_fact("centre", rate_phrase(sgm_signal_centre(source->signal)).text);
-    const sgm_tuning *own = NULL;
+    const sgm_radio_tuning *own = NULL;
     for (int i = 1; i <= MOST_SHOWN && (own = sgm_recording_tuning(source->recording, i)); i++)
         print_fact("retuned", i == MOST_SHOWN ? "and more, which --json lists"
                                               : phrase_of("to %s at sample %" PRId64,

@@ -52,7 +52,7 @@ static phrase sizes_phrase(const sgm_kernel_options *problem)
 
 static void print_form(const sgm_kernel_form *form)
 {
-    const sgm_kernel_options *problem = &form->options;
+    const sgm_kernel_options *problem = form->options;
     phrase types = phrase_of("%s", sgm_type_name(problem->type));
     if (problem->output_type)
         types = phrase_of("%s to %s", types.text, sgm_type_name(problem->output_type));
@@ -66,7 +66,7 @@ static void print_size_meanings(const sgm_kernel_info *info)
 {
     const char *last = NULL;
     for (int i = 0; i < info->form_count; i++) {
-        const char *meaning = info->forms[i].sizes_are;
+        const char *meaning = info->forms[i]->sizes_are;
         if (meaning && (!last || strcmp(meaning, last) != 0)) {
             printf(last ? ", or %s" : "\n  size: %s", meaning);
             last = meaning;
@@ -83,7 +83,7 @@ static void print_kernel(const sgm_kernel_info *info)
     printf("\n  %-18s %-12s %-17s %-11s %-11s %7s %6s  %s\n", "operation", "candidate", "dtype",
            "layout", "size", "threads", "shared", "bound by");
     for (int i = 0; i < info->form_count; i++)
-        print_form(&info->forms[i]);
+        print_form(info->forms[i]);
 }
 
 /* Under the names of the command's options, and with only those that apply. */
@@ -103,7 +103,7 @@ static json_t *problem_json(const sgm_kernel_options *problem)
 
 static json_t *form_json(const sgm_kernel_form *form)
 {
-    return json_pack("{so ss? si sI so ss}", "options", problem_json(&form->options), "size_is",
+    return json_pack("{so ss? si sI so ss}", "options", problem_json(form->options), "size_is",
                      form->sizes_are, "group_size", form->group_size, "shared_bytes",
                      (json_int_t)form->shared_bytes, "operations_a_byte",
                      json_number(form->operations_a_byte), "bound", bound_name(form));
@@ -117,8 +117,8 @@ static json_t *kernel_json(const sgm_kernel_info *info)
     for (int i = 0; i < info->type_count; i++)
         json_array_append_new(types, json_string(sgm_type_name(info->types[i])));
     for (int i = 0; i < info->form_count; i++)
-        json_array_append_new(forms, form_json(&info->forms[i]));
-    const sgm_kernel_form *usual = info->forms;
+        json_array_append_new(forms, form_json(info->forms[i]));
+    const sgm_kernel_form *usual = info->forms[0];
     return json_pack("{ss ss so si sI ss so}", "name", info->name, "summary", info->summary,
                      "types", types, "group_size", usual->group_size, "shared_bytes",
                      (json_int_t)usual->shared_bytes, "bound", bound_name(usual), "forms", forms);
@@ -171,7 +171,7 @@ static json_t *source_json(const char *name, const char *target, const sgm_kerne
     for (int i = 0; i < source->argument_words; i++)
         json_array_append_new(arguments, json_integer(source->arguments[i]));
     return json_pack("{ss ss ss so sI so so si ss}", "name", name, "target", target, "entry",
-                     source->entry, "form", form_json(&source->form), "groups",
+                     source->entry, "form", form_json(source->form), "groups",
                      (json_int_t)source->groups, "buffers", buffers, "arguments", arguments,
                      "launches", source->launches, "source", source->text);
 }

@@ -23,16 +23,15 @@ static void note_length(const settings *asked, input *source, int64_t length)
 
 static outcome write_result(const settings *asked, input *source, sgm_writer *writer)
 {
-    int64_t clipped = 0;
-    int64_t nans = 0;
     if (asked->pyramid)
         TRY(check_about("--pyramid", sgm_writer_add_pyramid(writer, NULL)));
-    TRY(check(
-        sgm_job_write(source->recording, source->pipeline, &source->job, writer, &clipped, &nans)));
+    TRY(check(sgm_job_write(source->recording, source->pipeline, &source->job, writer)));
     TRY(finish_writer(writer));
     note_length(asked, source, sgm_signal_length(sgm_writer_signal(writer)));
-    warn_of_losses(asked->operands[1], clipped, nans);
-    warn_of_rounded_iq(asked->operands[1], writer);
+    int64_t clipped = 0;
+    int64_t nans = 0;
+    sgm_writer_losses(writer, &clipped, &nans);
+    warn_of_losses(asked->operands[1], sgm_signal_type(source->signal), clipped, nans);
     report_job(asked, source);
     return DONE;
 }

@@ -130,7 +130,7 @@ static outcome write_block(synthesis *work, int64_t first, int64_t count)
     render_scene(work->source, made.data, count);
     add_faults(work->faults, work->seed, made.data, made.size[0], first, count);
     TRY(check(sgm_submit(work->encoder, &call)));
-    work->clipped += counts[SGM_COUNT_CLIPPED];
+    work->clipped += counts[SGM_CONVERT_CLIPPED];
     return check(sgm_writer_write(work->writer, &stored));
 }
 
@@ -202,7 +202,7 @@ static outcome synthesise(const settings *asked, synthesis *work)
     if (asked->for_channels.spikes)
         TRY(list_spikes(asked, work));
     TRY(write_blocks(work, &meter));
-    warn_of_losses(path, work->clipped, 0);
+    warn_of_losses(path, SGM_F32, work->clipped, 0);
     if (!asked->quiet)
         report("", "wrote %s: %s of %s (%s at %s), %s", output_name(path),
                count_phrase(asked->channel_count, "channel").text,

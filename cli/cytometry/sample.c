@@ -223,7 +223,7 @@ outcome judge_sample(sample *own)
 
 void close_sample(sample *own)
 {
-    sgm_peacoqc_free(own->result);
+    sgm_peacoqc_result_free(own->result);
     free(own->times.data);
     free(own->events.data);
     free(own->good);

@@ -23,7 +23,7 @@ static bool are_marks_costly(const input *source)
         return stat(source->path, &facts) != 0 || facts.st_size > FEW_BYTES;
     double values = 0;
     for (int i = 0; sgm_recording_stream(recording, i); i++) {
-        const sgm_stream_info *stream = sgm_recording_stream(recording, i);
+        const sgm_recording_stream_info *stream = sgm_recording_stream(recording, i);
         values += (double)stream->channels * (double)stream->length;
     }
     return values > FEW_VALUES && strcmp(format, "openephys") == 0;
@@ -54,7 +54,7 @@ static json_t *streams_json(const sgm_recording *recording)
 {
     json_t *list = json_array();
     for (int i = 0; sgm_recording_stream(recording, i); i++) {
-        const sgm_stream_info *stream = sgm_recording_stream(recording, i);
+        const sgm_recording_stream_info *stream = sgm_recording_stream(recording, i);
         json_array_append_new(
             list, json_pack("{s:o, s:I, s:I, s:o}", "name", json_text(stream->name), "channels",
                             (json_int_t)stream->channels, "samples", (json_int_t)stream->length,
@@ -110,7 +110,7 @@ void print_streams(const contents *found)
         return;
     printf("\n%7s %9s %12s %14s  %s\n", "stream", "channels", "samples", "rate", "name");
     for (int i = 0; sgm_recording_stream(found->recording, i); i++) {
-        const sgm_stream_info *stream = sgm_recording_stream(found->recording, i);
+        const sgm_recording_stream_info *stream = sgm_recording_stream(found->recording, i);
         const bool is_open = i == sgm_recording_stream_index(found->recording);
         printf("%7s %9" PRId64 " %12" PRId64 " %14s  %s\n",
                phrase_of("%s%d", is_open ? "* " : "", i).text, stream->channels, stream->length,

@@ -96,7 +96,7 @@ static void note_default_stream(const settings *asked, const input *source)
     while (sgm_recording_stream(source->recording, count))
         count++;
     const int index = sgm_recording_stream_index(source->recording);
-    const sgm_stream_info *stream = sgm_recording_stream(source->recording, index);
+    const sgm_recording_stream_info *stream = sgm_recording_stream(source->recording, index);
     if (count > 1 && !asked->stream && !asked->quiet)
         report("note: ", "%s has %d streams; using '%s', with %s at %s; --stream picks another",
                source->path, count, stream->name, count_phrase(stream->channels, "channel").text,

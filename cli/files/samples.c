@@ -59,28 +59,15 @@ outcome finish_writer(sgm_writer *writer)
     return DONE;
 }
 
-void warn_of_losses(const char *path, int64_t clipped, int64_t nans)
+void warn_of_losses(const char *path, sgm_type type, int64_t clipped, int64_t nans)
 {
+    const char *floats = sgm_type_is_complex(type) ? "cf32" : "--dtype float32";
     path = output_name(path);
     if (clipped > 0)
-        warning("%s: %s clipped; a larger --scale or --dtype float32 avoids that", path,
-                count_phrase(clipped, "value").text);
+        warning("%s: %s clipped; a larger --scale or %s avoids that", path,
+                count_phrase(clipped, "value").text, floats);
     if (nans > 0)
-        warning("%s: %s written as 0; --dtype float32 keeps NaN", path,
-                count_phrase(nans, "NaN").text);
-}
-
-void warn_of_rounded_iq(const char *path, const sgm_writer *writer)
-{
-    int64_t clipped = 0;
-    int64_t nans = 0;
-    sgm_writer_losses(writer, &clipped, &nans);
-    path = output_name(path);
-    if (clipped > 0)
-        warning("%s: %s clipped; a larger --scale, or cf32, avoids that", path,
-                count_phrase(clipped, "value").text);
-    if (nans > 0)
-        warning("%s: %s written as 0; cf32 keeps NaN", path, count_phrase(nans, "NaN").text);
+        warning("%s: %s written as 0; %s keeps NaN", path, count_phrase(nans, "NaN").text, floats);
 }
 
 static outcome convert(const settings *asked, sgm_device *device, const sgm_array *from,
@@ -102,7 +89,8 @@ static outcome convert(const settings *asked, sgm_device *device, const sgm_arra
     call.counts = counts;
     const outcome result = check(sgm_submit(plan, &call));
     sgm_plan_free(plan);
-    warn_of_losses(asked->operands[1], counts[SGM_COUNT_CLIPPED], counts[SGM_COUNT_NAN]);
+    warn_of_losses(asked->operands[1], from->type, counts[SGM_CONVERT_CLIPPED],
+                   counts[SGM_CONVERT_NANS]);
     return result;
 }
 

@@ -26,9 +26,6 @@ outcome encode_array(const settings *asked, sgm_device *device, sgm_array *array
 /* Finishes the file, and shows its warnings. */
 outcome finish_writer(sgm_writer *writer);
 
-void warn_of_losses(const char *path, int64_t clipped, int64_t nans);
-
-/* Likewise for a finished writer of complex integers, which rounds them itself. */
-void warn_of_rounded_iq(const char *path, const sgm_writer *writer);
+void warn_of_losses(const char *path, sgm_type type, int64_t clipped, int64_t nans);
 
 #endif

@@ -67,7 +67,7 @@ static double centre_of_part(const input *source)
     const double centre = sgm_signal_centre(source->signal);
     const double ratio = sgm_signal_rate(source->signal) / sgm_signal_rate(stored);
     double shift = 0;
-    const sgm_tuning *tuning = NULL;
+    const sgm_radio_tuning *tuning = NULL;
     for (int64_t i = 1; centre != 0 && (tuning = sgm_recording_tuning(source->recording, i)); i++) {
         const double inside = round((double)tuning->first * ratio) - (double)source->job.first;
         if (inside > 0 && inside < (double)source->job.count)

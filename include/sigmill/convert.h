@@ -20,8 +20,8 @@ typedef struct sgm_convert_options {
 
 /* What a conversion puts in a call's `counts`, which has room for SGM_CONVERT_COUNTS. */
 enum {
-    SGM_COUNT_CLIPPED, /* values that lay outside the output's range */
-    SGM_COUNT_NAN,     /* NaNs that became 0 */
+    SGM_CONVERT_CLIPPED, /* values that lay outside the output's range */
+    SGM_CONVERT_NANS,    /* NaNs that became 0 */
     SGM_CONVERT_COUNTS,
 };
 

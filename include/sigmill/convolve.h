@@ -30,7 +30,7 @@ typedef struct sgm_convolve_options {
 
 /* How many results each channel has. An empty signal has none, and nor have arguments that a plan
  * would refuse. */
-SGM_API int64_t sgm_convolve_length(sgm_convolve_mode mode, int64_t samples, int64_t tap_count);
+SGM_API int64_t sgm_convolve_length(int64_t samples, int64_t tap_count, sgm_convolve_mode mode);
 
 /* Plan one of these along the last axis of arrays like `input`, with zeros past its ends:
  *

@@ -184,7 +184,7 @@ typedef struct sgm_peacoqc_result {
 SGM_API sgm_status sgm_peacoqc(sgm_device *device, const sgm_array *events,
                                const sgm_peacoqc_options *options, sgm_peacoqc_result **result);
 
-SGM_API void sgm_peacoqc_free(sgm_peacoqc_result *result);
+SGM_API void sgm_peacoqc_result_free(sgm_peacoqc_result *result);
 
 SGM_END_DECLS
 

@@ -14,11 +14,11 @@ SGM_BEGIN_DECLS
 /* A set's summary. NaN and infinities are left out of everything, so NaN can pad shorter sets. */
 typedef enum sgm_density_field {
     SGM_DENSITY_COUNT, /* of the values that are left; float32 rounds it past 2^24 */
-    SGM_DENSITY_MINIMUM,
+    SGM_DENSITY_MIN,
     SGM_DENSITY_LOWER_QUARTILE, /* quantile p lies at p * (count - 1) among the sorted values */
     SGM_DENSITY_MEDIAN,
     SGM_DENSITY_UPPER_QUARTILE,
-    SGM_DENSITY_MAXIMUM,
+    SGM_DENSITY_MAX,
     SGM_DENSITY_MEAN,
     SGM_DENSITY_DEVIATION, /* the standard deviation, whose divisor is count - 1 */
     SGM_DENSITY_BANDWIDTH,

@@ -44,9 +44,6 @@ typedef struct sgm_fcs_header {
 /* Valid until the recording is closed. A recording of another format is an error. */
 SGM_API sgm_status sgm_fcs_describe(const sgm_recording *recording, const sgm_fcs_header **header);
 
-/* The value of a key such as "$CYT"; NULL if there is none, or the recording is not FCS. */
-SGM_API const char *sgm_fcs_value(const sgm_recording *recording, const char *key);
-
 /* Turns a channel's stored values into the standard's "scale values", in place:
  * at_zero * 10^(decades * x / range) after a log amplifier, and otherwise x / gain. */
 SGM_API void sgm_fcs_linearize(const sgm_fcs_channel *channel, double *values, int64_t count);

@@ -26,14 +26,12 @@ typedef struct sgm_job_options {
 /* clang-format on */
 
 /* Writes the result. The pipeline was made for the recording's signal, and is fitted if it needs
- * that; the caller then finishes the writer. `clipped` and `nans`, unless NULL, receive what an
- * integer file lost: values that saturated, and NaNs written as 0.
+ * that; the caller then finishes the writer. sgm_writer_losses() counts what integers lost.
  *
  * This is the one job that takes a pipe's recording as it comes. The writer's length is then
  * unknown, the part ends where the signal does if that is sooner, and the progress is always 0. */
 SGM_API sgm_status sgm_job_write(sgm_recording *recording, sgm_pipeline *pipeline,
-                                 const sgm_job_options *options, sgm_writer *writer,
-                                 int64_t *clipped, int64_t *nans);
+                                 const sgm_job_options *options, sgm_writer *writer);
 
 /* Fills `output` with the result's envelope in even columns. It is a row-major host array of
  * [channels, columns, 2], real and of the result's precision. A complex channel takes two rows, of

@@ -8,7 +8,6 @@
 SGM_BEGIN_DECLS
 
 #define SGM_KERNEL_SIZES 3
-#define SGM_KERNEL_BUFFERS 8
 
 /* A problem, which decides how a kernel is specialised. What is NULL or 0 is taken from the
  * kernel's first form that suits the rest, except that layouts are planar unless set. */
@@ -31,12 +30,12 @@ typedef struct sgm_kernel_options {
 
 /* One specialisation of a kernel. Its strings are constants. */
 typedef struct sgm_kernel_form {
-    sgm_kernel_options options; /* what exports it */
-    const char *sizes_are;      /* "taps", or NULL if the operation has no sizes */
-    int group_size;             /* threads */
-    int64_t shared_bytes;       /* a group */
-    double operations_a_byte;   /* the problem's floating-point operations over its traffic */
-    bool bound_by_arithmetic;   /* rather than by memory, on a middling GPU */
+    const sgm_kernel_options *options; /* what exports it */
+    const char *sizes_are;             /* "taps", or NULL if the operation has no sizes */
+    int group_size;                    /* threads */
+    int64_t shared_bytes;              /* a group */
+    double operations_a_byte; /* the problem's floating-point operations over its traffic */
+    bool bound_by_arithmetic; /* rather than by memory, on a middling GPU */
 } sgm_kernel_form;
 
 typedef struct sgm_kernel_info {
@@ -44,7 +43,7 @@ typedef struct sgm_kernel_info {
     const char *summary;
     const sgm_type *types; /* all that it takes as input */
     int type_count;
-    const sgm_kernel_form *forms; /* a selection that shows its range, the most usual first */
+    const sgm_kernel_form *const *forms; /* a selection of its range, the most usual first */
     int form_count;
 } sgm_kernel_info;
 
@@ -58,15 +57,15 @@ typedef struct sgm_kernel_buffer {
     bool by_value;      /* CUDA and HIP take these bytes themselves, in place of a pointer */
 } sgm_kernel_buffer;
 
-/* A kernel that stands alone, and the launch that solves the problem of `form.options`. */
+/* A kernel that stands alone, and the launch that solves the problem of `form->options`. */
 typedef struct sgm_kernel_source {
     char *text; /* opens with a comment on launching it; for SPIR-V, the GLSL that it is from */
     uint32_t *spirv; /* NULL for other targets */
     size_t spirv_words;
     const char *entry; /* the function to launch */
-    sgm_kernel_form form;
+    const sgm_kernel_form *form;
     int64_t groups;
-    sgm_kernel_buffer buffers[SGM_KERNEL_BUFFERS]; /* by slot */
+    const sgm_kernel_buffer *buffers; /* by slot */
     int buffer_count;
     uint32_t *arguments; /* the struct that goes in the slot after the buffers */
     int argument_words;

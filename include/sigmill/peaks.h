@@ -88,18 +88,18 @@ SGM_API sgm_status sgm_peak_plan(sgm_device *device, const sgm_array *input,
                                  const sgm_peak_options *options, sgm_plan **plan);
 
 /* The columns of a table of samples that are to be measured as peaks. */
-typedef enum sgm_measure_field {
-    SGM_MEASURE_CHANNEL,
-    SGM_MEASURE_SAMPLE,
-    SGM_MEASURE_PROMINENCE,
-    SGM_MEASURE_LEFT_BASE,
-    SGM_MEASURE_RIGHT_BASE,
-    SGM_MEASURE_WIDTH,
-    SGM_MEASURE_WIDTH_HEIGHT,
-    SGM_MEASURE_LEFT_IP,
-    SGM_MEASURE_RIGHT_IP,
-    SGM_MEASURE_FIELDS,
-} sgm_measure_field;
+typedef enum sgm_peak_measure_field {
+    SGM_PEAK_MEASURE_CHANNEL,
+    SGM_PEAK_MEASURE_SAMPLE,
+    SGM_PEAK_MEASURE_PROMINENCE,
+    SGM_PEAK_MEASURE_LEFT_BASE,
+    SGM_PEAK_MEASURE_RIGHT_BASE,
+    SGM_PEAK_MEASURE_WIDTH,
+    SGM_PEAK_MEASURE_WIDTH_HEIGHT,
+    SGM_PEAK_MEASURE_LEFT_IP,
+    SGM_PEAK_MEASURE_RIGHT_IP,
+    SGM_PEAK_MEASURE_FIELDS,
+} sgm_peak_measure_field;
 
 typedef struct sgm_peak_measure_options {
     size_t size;
@@ -113,7 +113,7 @@ typedef struct sgm_peak_measure_options {
 
 /* clang-format off */
 #define SGM_PEAK_MEASURE_DEFAULTS \
-    {sizeof(sgm_peak_measure_options), NULL, SGM_TUNE_AUTO, SGM_MEASURE_FIELDS, 0, 0.5, false}
+    {sizeof(sgm_peak_measure_options), NULL, SGM_TUNE_AUTO, SGM_PEAK_MEASURE_FIELDS, 0, 0.5, false}
 /* clang-format on */
 
 /* Plans scipy.signal.peak_prominences and peak_widths. A call's output is a table in which the

@@ -64,9 +64,6 @@ SGM_API sgm_device *sgm_pipeline_device(const sgm_pipeline *pipeline);
 /* The bytes that its options gave, or else the default. */
 SGM_API int64_t sgm_pipeline_memory_limit(const sgm_pipeline *pipeline);
 
-/* sgm_stream_latency() of a stream with the default options. */
-SGM_API int64_t sgm_pipeline_latency(const sgm_pipeline *pipeline);
-
 /* The input that `count` outputs from `first` on depend on, which is what sgm_stream_read() takes
  * for them. It has the recursive filters' margins, and ends with a signal of known length. */
 SGM_API sgm_status sgm_pipeline_reach(const sgm_pipeline *pipeline, int64_t first, int64_t count,

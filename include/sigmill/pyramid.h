@@ -40,8 +40,9 @@ SGM_API sgm_status sgm_pyramid_open(sgm_recording *recording, sgm_pipeline *pipe
                                     const sgm_pyramid_options *options, sgm_pyramid **pyramid);
 
 /* Likewise for a source, which is copied. It is read by one thread at a time. */
-SGM_API sgm_status sgm_pyramid_create(const sgm_source *source, sgm_pipeline *pipeline,
-                                      const sgm_pyramid_options *options, sgm_pyramid **pyramid);
+SGM_API sgm_status sgm_pyramid_open_source(const sgm_source *source, sgm_pipeline *pipeline,
+                                           const sgm_pyramid_options *options,
+                                           sgm_pyramid **pyramid);
 
 SGM_API void sgm_pyramid_close(sgm_pyramid *pyramid);
 

@@ -78,14 +78,15 @@ SGM_API bool sgm_recording_detail(const sgm_recording *recording, int index, con
                                   const char **value);
 
 /* The channels of a file that share a rate and a device. A recording is one such stream. */
-typedef struct sgm_stream_info {
+typedef struct sgm_recording_stream_info {
     const char *name; /* "" if the format has no names for streams */
     int64_t channels, length;
     double rate;
-} sgm_stream_info;
+} sgm_recording_stream_info;
 
 /* Each of the file's streams, of which there is at least one; NULL past the last. */
-SGM_API const sgm_stream_info *sgm_recording_stream(const sgm_recording *recording, int index);
+SGM_API const sgm_recording_stream_info *sgm_recording_stream(const sgm_recording *recording,
+                                                              int index);
 
 /* Which of them was opened. The default is the one with most channels, and then the fastest. */
 SGM_API int sgm_recording_stream_index(const sgm_recording *recording);
@@ -119,14 +120,14 @@ SGM_API sgm_status sgm_recording_gaps(sgm_recording *recording, const sgm_gap **
                                       int64_t *count);
 
 /* The centre frequency from sample `first` on, in Hz; 0 if the file states none there. */
-typedef struct sgm_tuning {
+typedef struct sgm_radio_tuning {
     int64_t first;
     double centre;
-} sgm_tuning;
+} sgm_radio_tuning;
 
 /* For a receiver that was retuned, each of its tunings in turn; NULL past the last, and at once for
  * any other recording. The signal's centre is that of the first. */
-SGM_API const sgm_tuning *sgm_recording_tuning(const sgm_recording *recording, int64_t index);
+SGM_API const sgm_radio_tuning *sgm_recording_tuning(const sgm_recording *recording, int64_t index);
 
 /* Gives the signal this centre in place of the file's, and of its tunings. */
 SGM_API sgm_status sgm_recording_set_centre(sgm_recording *recording, double frequency);
@@ -142,8 +143,8 @@ SGM_API sgm_status sgm_recording_select(sgm_recording *recording, const int64_t 
 SGM_API sgm_status sgm_recording_read(sgm_recording *recording, int64_t first,
                                       const sgm_array *block);
 
-/* The recording as the source of a stream's ranges, or of a fit. */
-SGM_API sgm_source sgm_recording_source(sgm_recording *recording);
+/* Makes `source`, which starts as SGM_SOURCE_DEFAULTS, read the recording. */
+SGM_API void sgm_recording_source(sgm_recording *recording, sgm_source *source);
 
 /* Fills the start of `block`, as above, with a pipe's next `count` samples. That is what has come
  * within about 50 ms, and may be none. `ended` says that there will be no more; a cut-off end then
@@ -217,8 +218,9 @@ SGM_API sgm_status sgm_writer_finish(sgm_writer *writer);
  * given, such as a name that is too long for EDF; NULL past the last. */
 SGM_API const char *sgm_writer_warning(const sgm_writer *writer, int index);
 
-/* A writer of complex integers rounds the floats that it is given. Once it is finished, these are
- * the parts that it clipped and the NaNs that became 0; either pointer may be NULL. */
+/* What a finished file of integers lost: values clipped, and NaNs written as 0. That covers what
+ * sgm_job_write() rounded, and the parts of complex integers, which a writer rounds itself. Either
+ * pointer may be NULL. */
 SGM_API void sgm_writer_losses(const sgm_writer *writer, int64_t *clipped, int64_t *nans);
 
 /* Frees the writer, and removes the file unless it was finished. */

@@ -45,7 +45,7 @@ typedef enum sgm_channel_state {
     SGM_CHANNEL_SKIPPED, /* auxiliary, digital, or in another unit than most signal channels */
     SGM_CHANNEL_DEAD,
     SGM_CHANNEL_NOISY,
-    SGM_CHANNEL_GAPS, /* it has a NaN or an infinity */
+    SGM_CHANNEL_NON_FINITE, /* it has a NaN or an infinity */
 } sgm_channel_state;
 
 /* The caller's arrays, each with an entry for each channel, or NULL if it is not wanted. */
@@ -64,11 +64,11 @@ typedef struct sgm_channel_health {
 #define SGM_CHANNEL_HEALTH_DEFAULTS {sizeof(sgm_channel_health), NULL, NULL, NULL}
 /* clang-format on */
 
-/* A channel is dead if its ratio is under `dead`, and noisy if it is over `noisy`; those limits
- * need three levels above 0 to go by. A level of 0 is always dead. */
+/* A channel is dead if its ratio is under `dead_below`, and noisy if it is over `noisy_above`;
+ * those limits need three levels above 0 to go by. A level of 0 is always dead. */
 typedef struct sgm_health_options {
     size_t size;
-    double dead, noisy;
+    double dead_below, noisy_above;
 } sgm_health_options;
 
 /* clang-format off */

@@ -139,10 +139,6 @@ typedef struct sgm_statistics {
 SGM_API sgm_status sgm_job_statistics(sgm_recording *recording, sgm_pipeline *pipeline,
                                       const sgm_job_options *options, const sgm_statistics *wanted);
 
-/* The same for the noise levels alone. */
-SGM_API sgm_status sgm_job_noise(sgm_recording *recording, sgm_pipeline *pipeline,
-                                 const sgm_job_options *options, double *noise);
-
 SGM_END_DECLS
 
 #endif

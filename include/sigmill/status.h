@@ -4,6 +4,7 @@
  * - A function that can fail returns a status and leaves a message for sgm_last_error().
  * - An options struct begins with its size and grows only at its end. Start from its
  *   SGM_..._DEFAULTS initialiser; NULL in place of the struct means the defaults.
+ * - In a copy of such a struct that the library gave, set `size` to its sizeof.
  * - Pointers that are passed in are borrowed for the length of the call, unless stated.
  * - Functions that free or close something accept NULL. */
 #ifndef SIGMILL_STATUS_H

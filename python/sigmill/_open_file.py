@@ -52,6 +52,12 @@ def _open(path: str, options: Mapping[str, Any]) -> Handle:
     return create(c.sgm_recording_open, c.sgm_recording_close, path_bytes(path), asked)
 
 
+def source_of(recording: Handle) -> c.sgm_source:
+    source = c.SGM_SOURCE_DEFAULTS()
+    c.sgm_recording_source(recording, source)
+    return source
+
+
 def identity_of(path: str) -> tuple[int, int]:
     facts = os.stat(path)
     return facts.st_dev, facts.st_ino
@@ -89,7 +95,7 @@ class OpenFile:
         if its_device is not device:
             pipeline = self.pipeline(device)
             stream = create(c.sgm_stream_create, c.sgm_stream_free, pipeline, None, keep=pipeline)
-        c.sgm_stream_read(stream, c.sgm_recording_source(self.handle), first, describe(out))
+        c.sgm_stream_read(stream, source_of(self.handle), first, describe(out))
         self._idle.append((device, stream))
 
     def warnings(self) -> list[str]:

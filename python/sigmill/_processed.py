@@ -14,6 +14,7 @@ from ._devices import open_device
 from ._handle import Handle
 from ._indexing import block_length
 from ._lazy import LazySignal
+from ._open_file import source_of
 from ._recipe import Recipe, from_state, to_state
 from ._recording import Recording
 from ._stages import shorten
@@ -105,7 +106,7 @@ class Processed(LazySignal):
             return
         recording = self._source._opened().handle
         # A stream that is kept continues where it stopped, if the next slice starts there.
-        runner, source = compiled.take_runner(), c.sgm_recording_source(recording)
+        runner, source = compiled.take_runner(), source_of(recording)
         c.sgm_stream_read(runner.stream, source, first, describe(out))
         compiled.idle_runners.append(runner)
 

@@ -122,7 +122,7 @@ class Pyramid(Overview):
                 len(values), rate=rate, samples=values.shape[1], stored_type=values.dtype
             )
             pipeline = plain_pipeline(open_device("cpu"), to_signal(self._description))
-            opener, parts = c.sgm_pyramid_create, (_array_source(values), pipeline)
+            opener, parts = c.sgm_pyramid_open_source, (_array_source(values), pipeline)
         self._handle = create(opener, c.sgm_pyramid_close, *parts, options, keep=parts)
 
     @property

@@ -56,7 +56,7 @@ def _finish_file(writer: Handle) -> list[str]:
 
 
 def _all_losses(writer: Handle, encoded: list[Losses]) -> Losses:
-    """A writer of complex integers rounds them itself, so its losses join the encoders'."""
+    """The writer's own, from jobs and complex integers, together with the encoders'."""
     clipped, nans = ctypes.c_int64(), ctypes.c_int64()
     c.sgm_writer_losses(writer, ctypes.byref(clipped), ctypes.byref(nans))
     each = [*encoded, Losses(clipped.value, nans.value)]
@@ -145,17 +145,16 @@ def write_job(
     notes: list[str] = []
 
     def call(errand: Errand) -> Losses:
-        clipped, nans = ctypes.c_int64(), ctypes.c_int64()
         # EDF's last pass takes a share of the progress, and can be cancelled too.
         split = 0.7 if os.fsdecode(path).lower().endswith((".edf", ".bdf")) else 1.0
         options.progress = errand.reporter(split, 1.0)
         writer = _open_writer(path, c.sgm_pipeline_output(pipeline), len(part), options, pyramid)
         try:
             job = job_options(part, errand.reporter(0.0, split))
-            c.sgm_job_write(recording, pipeline, job, writer, *map(ctypes.byref, (clipped, nans)))
+            c.sgm_job_write(recording, pipeline, job, writer)
             if errand.is_wanted:
                 notes.extend(_finish_file(writer))
-            return _all_losses(writer, [Losses(clipped.value, nans.value)])
+            return _all_losses(writer, [])
         finally:
             _close(writer)
 

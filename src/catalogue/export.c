@@ -14,6 +14,14 @@
 /* A uniform block's members start at multiples of 16 bytes after a struct. */
 #define BLOCK_WORDS 4
 
+/* A source, with what it points to. */
+typedef struct exported {
+    sgm_kernel_source source;
+    sgm_kernel_form form;
+    sgm_kernel_options problem;
+    sgm_kernel_buffer buffers[SGM_MAX_BINDINGS];
+} exported;
+
 static sgm_status check_count(const char *name, int64_t value, int64_t most)
 {
     if (value < 0 || value > most)
@@ -51,16 +59,20 @@ static sgm_status trace_for(const char *name, const sgm_target *target,
     return status;
 }
 
-static sgm_status set_launch(sgm_kernel_source *source, const sgm_target *target,
-                             const sgm_traced *traced)
+static sgm_status set_launch(exported *own, const sgm_target *target, const sgm_traced *traced)
 {
+    own->problem = traced->problem;
+    own->form = traced->form;
+    own->form.options = &own->problem;
+    sgm_kernel_source *source = &own->source;
     source->entry = target->is_shader ? "main" : traced->kernel.name;
-    source->form = traced->form;
+    source->form = &own->form;
+    source->buffers = own->buffers;
     source->groups = traced->groups;
     source->buffer_count = traced->buffer_count;
     for (int slot = 0; slot < traced->buffer_count; slot++) {
-        source->buffers[slot] = traced->buffers[slot];
-        source->buffers[slot].by_value &= target->passes_constants;
+        own->buffers[slot] = traced->buffers[slot];
+        own->buffers[slot].by_value &= target->passes_constants;
     }
 
     const int padded = (int)sgm_round_up(traced->argument_words, BLOCK_WORDS);
@@ -91,10 +103,10 @@ static sgm_status set_text(sgm_kernel_source *source, const sgm_target *target,
     return status;
 }
 
-static sgm_status fill(sgm_kernel_source *source, const sgm_target *target,
-                       const sgm_traced *traced)
+static sgm_status fill(exported *own, const sgm_target *target, const sgm_traced *traced)
 {
-    SGM_TRY(set_launch(source, target, traced));
+    sgm_kernel_source *source = &own->source;
+    SGM_TRY(set_launch(own, target, traced));
     SGM_TRY(set_text(source, target, &traced->kernel));
     if (!target->is_spirv)
         return SGM_OK;
@@ -123,15 +135,15 @@ sgm_status sgm_kernel_export(const char *name, const char *target,
 
     sgm_trace trace;
     SGM_TRY(trace_for(name, language, &asked, &trace));
-    sgm_kernel_source *made = sgm_allocate(1, sizeof *made);
+    exported *made = sgm_allocate(1, sizeof *made);
     if (!made)
         return SGM_ERROR_MEMORY;
-    made->launches = trace.launches;
+    made->source.launches = trace.launches;
     const sgm_status status = fill(made, language, sgm_trace_find(&trace, name));
     if (status == SGM_OK)
-        *source = made;
+        *source = &made->source;
     else
-        sgm_kernel_source_free(made);
+        sgm_kernel_source_free(&made->source);
     return status;
 }
 

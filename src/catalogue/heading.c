@@ -9,7 +9,7 @@
 
 static void write_problem(FILE *out, const sgm_kernel_form *form)
 {
-    const sgm_kernel_options *problem = &form->options;
+    const sgm_kernel_options *problem = form->options;
     fprintf(out, " * It is specialised for %s of %s", problem->operation,
             sgm_type_name(problem->type));
     if (form->sizes_are)
@@ -41,11 +41,11 @@ static void write_all(FILE *out, const char *name, const sgm_target *target,
 {
     fprintf(out, "/* %s, from Sigmill %s (MIT licence), in %s.\n *\n", name, SGM_VERSION,
             target->language);
-    write_problem(out, &source->form);
+    write_problem(out, source->form);
     fprintf(out,
             " *\n * Launch %s as %" PRId64 " groups of %d threads, with %" PRId64
             " bytes of shared memory each.\n",
-            source->entry, source->groups, source->form.group_size, source->form.shared_bytes);
+            source->entry, source->groups, source->form->group_size, source->form->shared_bytes);
     write_slots(out, source);
     fprintf(out, "%s *\n", target->launching);
     if (source->launches > 1)

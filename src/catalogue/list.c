@@ -29,7 +29,7 @@ static sgm_status find_types(const sgm_survey *survey, const sgm_sighting *first
                              int *count)
 {
     sgm_kernel_options asked = SGM_KERNEL_DEFAULTS;
-    asked.shared_limit = first->form.options.shared_limit;
+    asked.shared_limit = first->problem.shared_limit;
     for (asked.type = SGM_I8; asked.type <= SGM_C128; asked.type++) {
         sgm_trace trace;
         const sgm_status status =
@@ -51,15 +51,16 @@ static sgm_status visit_kernel(const sgm_survey *survey, const sgm_sighting *fir
     summarise(first->text, summary);
     SGM_TRY(find_types(survey, first, types, &info.type_count));
 
-    sgm_kernel_form *forms = sgm_allocate(survey->count, sizeof *forms);
+    const sgm_kernel_form **forms =
+        (const sgm_kernel_form **)sgm_allocate(survey->count, sizeof(void *));
     if (!forms)
         return SGM_ERROR_MEMORY;
     for (const sgm_sighting *one = first; one; one = one->next)
         if (strcmp(one->name, first->name) == 0)
-            forms[info.form_count++] = one->form;
+            forms[info.form_count++] = &one->form;
     info.forms = forms;
     visit(user, &info);
-    free(forms);
+    free((void *)forms);
     return SGM_OK;
 }
 

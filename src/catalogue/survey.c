@@ -20,8 +20,14 @@ static sgm_status add(sgm_survey *survey, const sgm_examples *examples, const sg
     *link = sgm_allocate(1, sizeof **link);
     if (!*link)
         return SGM_ERROR_MEMORY;
-    **link = (sgm_sighting){
-        traced->kernel.name, traced->kernel.text, traced->program, examples, traced->form, NULL};
+    **link = (sgm_sighting){traced->kernel.name,
+                            traced->kernel.text,
+                            traced->program,
+                            examples,
+                            traced->problem,
+                            traced->form,
+                            NULL};
+    (*link)->form.options = &(*link)->problem;
     survey->count++;
     return SGM_OK;
 }
@@ -110,10 +116,10 @@ static sgm_status try_like(const sgm_sighting *sighting, sgm_device *recorder,
                            const sgm_kernel_options *asked, sgm_trace *trace)
 {
     SGM_TRY(check_applicable(sighting->examples, asked));
-    sgm_kernel_options problem = completed(*asked, &sighting->form.options);
+    sgm_kernel_options problem = completed(*asked, &sighting->problem);
     SGM_TRY(sgm_trace_problem(recorder, sighting->examples, &problem, trace));
     if (!sgm_trace_find(trace, sighting->name) && !asked->candidate) {
-        problem.candidate = sighting->form.options.candidate;
+        problem.candidate = sighting->problem.candidate;
         SGM_TRY(sgm_trace_problem(recorder, sighting->examples, &problem, trace));
     }
     if (!sgm_trace_find(trace, sighting->name))

@@ -8,7 +8,8 @@ typedef struct sgm_sighting {
     const char *name, *text; /* the kernel's */
     const void *program;
     const sgm_examples *examples;
-    sgm_kernel_form form;
+    sgm_kernel_options problem;
+    sgm_kernel_form form; /* whose options are that problem */
     struct sgm_sighting *next;
 } sgm_sighting;
 

@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-_Static_assert(SGM_KERNEL_BUFFERS == SGM_MAX_BINDINGS, "a source has room for every binding");
-
 typedef struct tracing {
     const sgm_examples *examples;
     const sgm_kernel_options *problem;
@@ -74,7 +72,7 @@ static sgm_kernel_form form_of(const tracing *job, const sgm_device *device,
                                const sgm_kernel *kernel)
 {
     sgm_kernel_form form = {
-        .options = *job->problem,
+
         .sizes_are = job->examples->sizes_are,
         .group_size = kernel->threads,
         .shared_bytes = kernel->shared_bytes,
@@ -83,7 +81,6 @@ static sgm_kernel_form form_of(const tracing *job, const sgm_device *device,
         return form;
     const sgm_cost *cost = &job->call.plan->problem.cost;
     const sgm_cost traffic_alone = {.bytes = cost->bytes};
-    form.options.candidate = sgm_plan_choice(job->call.plan);
     form.operations_a_byte = cost->operations / cost->bytes;
     form.bound_by_arithmetic =
         sgm_cost_seconds(device, cost) > sgm_cost_seconds(device, &traffic_alone);
@@ -106,10 +103,13 @@ static sgm_status note_launch(void *user, const sgm_queue *queue, const void *pr
     *traced = (sgm_traced){
         .kernel = *kernel,
         .program = program,
+        .problem = *job->problem,
         .form = form_of(job, queue->device, kernel),
         .groups = launch->groups,
         .argument_words = (int)(launch->args_size / sizeof(uint32_t)),
     };
+    if (job->call.plan)
+        traced->problem.candidate = sgm_plan_choice(job->call.plan);
     memcpy(traced->arguments, launch->args, launch->args_size);
     for (int slot = 0; slot < SGM_MAX_BINDINGS && launch->bindings[slot].buffer; slot++)
         traced->buffers[traced->buffer_count++] =

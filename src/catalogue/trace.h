@@ -12,7 +12,8 @@
 typedef struct sgm_traced {
     sgm_kernel kernel;
     const void *program; /* tells specialisations apart, on one recorder */
-    sgm_kernel_form form;
+    sgm_kernel_options problem;
+    sgm_kernel_form form; /* without its options, which are `problem` */
     int64_t groups;
     sgm_kernel_buffer buffers[SGM_MAX_BINDINGS];
     int buffer_count;

@@ -216,7 +216,7 @@ static sgm_status keep_peaks(sgm_qc_run *run, const double *summary, const doubl
     const double from = summary[SGM_DENSITY_FROM];
     const double to = summary[SGM_DENSITY_TO];
     /* Equal values tie the two middle points. The first is the peak, however a device rounds. */
-    if (summary[SGM_DENSITY_MINIMUM] == summary[SGM_DENSITY_MAXIMUM])
+    if (summary[SGM_DENSITY_MIN] == summary[SGM_DENSITY_MAX])
         return add_position(
             run, bin, from + sgm_rounded_product(POINTS / 2.0 - 1, (to - from) / (POINTS - 1)));
     for (int64_t i = 0; i < (int64_t)summary[SGM_DENSITY_PEAKS]; i++)
@@ -259,8 +259,8 @@ static sgm_status search_batch(search *job, sgm_range bins)
                            job->peaks.peaks + i * peak_fields, &run->peaks[at]));
         const double *summary = with_zeros->summaries + i * SGM_DENSITY_FIELDS;
         run->medians[at] = summary[SGM_DENSITY_MEDIAN];
-        job->least[c] = fmin(job->least[c], summary[SGM_DENSITY_MINIMUM]);
-        job->most[c] = fmax(job->most[c], summary[SGM_DENSITY_MAXIMUM]);
+        job->least[c] = fmin(job->least[c], summary[SGM_DENSITY_MIN]);
+        job->most[c] = fmax(job->most[c], summary[SGM_DENSITY_MAX]);
     }
     return SGM_OK;
 }

@@ -171,6 +171,6 @@ sgm_status sgm_peacoqc(sgm_device *device, const sgm_array *events,
     if (status == SGM_OK)
         *result = &run->result;
     else
-        sgm_peacoqc_free(&run->result);
+        sgm_peacoqc_result_free(&run->result);
     return status;
 }

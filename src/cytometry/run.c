@@ -21,7 +21,7 @@ void *sgm_qc_allocate(sgm_qc_run *run, int64_t count, size_t size)
     return block->memory;
 }
 
-void sgm_peacoqc_free(sgm_peacoqc_result *result)
+void sgm_peacoqc_result_free(sgm_peacoqc_result *result)
 {
     sgm_qc_run *run = (sgm_qc_run *)result;
     while (run && run->owned) {

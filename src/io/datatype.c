@@ -118,7 +118,7 @@ void sgm_narrow_parts(sgm_type part, const void *floats, int64_t count, void *in
 {
     int64_t counts[SGM_CONVERT_COUNTS] = {0};
     kernels_for(part)->narrow(part, floats, count, integers, counts);
-    rounding->clipped += counts[SGM_COUNT_CLIPPED];
-    rounding->nans += counts[SGM_COUNT_NAN];
+    rounding->clipped += counts[SGM_CONVERT_CLIPPED];
+    rounding->nans += counts[SGM_CONVERT_NANS];
     judge_size(part, floats, count, rounding);
 }

@@ -102,11 +102,11 @@ struct sgm_recording {
     int64_t *slots;    /* where each channel is stored, or NULL if they are in order */
     sgm_note *notes;
     int note_count;
-    sgm_stream_info *streams;
+    sgm_recording_stream_info *streams;
     int stream_count, stream;
     sgm_timeline timeline;
-    sgm_datatype datatype; /* of raw samples and SigMF; else it has no part */
-    sgm_tuning *tunings;   /* none, or at least two */
+    sgm_datatype datatype;     /* of raw samples and SigMF; else it has no part */
+    sgm_radio_tuning *tunings; /* none, or at least two */
     int64_t tuning_count;
     /* One line that tells this reading of the file from others with the same stream, type and
      * shape, such as the options that changed it; or NULL. It names pyramids, and is freed. */
@@ -185,7 +185,8 @@ struct sgm_writer {
     char *variant;         /* what the finished file will have as a recording; `start` may set it */
 
     sgm_datatype datatype; /* how the signal's type lies in the file */
-    sgm_rounding rounding; /* of complex integers */
+    sgm_rounding rounding;
+    bool is_rounded; /* real integers, in steps that the signal did not come in */
 
     int64_t written; /* samples that the format has been given */
     int64_t pending; /* samples after those, waiting in the buffer */
@@ -200,8 +201,5 @@ sgm_status sgm_writer_open_pair(sgm_writer *writer, const char *samples, const c
 /* Sets the writer's `signal` and `datatype`, once it has its path and storage. */
 sgm_status sgm_writer_choose_storage(sgm_writer *writer, const sgm_signal *signal, int64_t length,
                                      const sgm_writer_options *options);
-
-/* Warns if complex integers were too coarse for all that was written. */
-sgm_status sgm_writer_check_rounding(sgm_writer *writer);
 
 #endif

@@ -96,20 +96,3 @@ sgm_status sgm_writer_choose_storage(sgm_writer *writer, const sgm_signal *signa
         scale_parts(writer, signal, options);
     return SGM_OK;
 }
-
-void sgm_writer_losses(const sgm_writer *writer, int64_t *clipped, int64_t *nans)
-{
-    if (clipped)
-        *clipped = writer->rounding.clipped;
-    if (nans)
-        *nans = writer->rounding.nans;
-}
-
-sgm_status sgm_writer_check_rounding(sgm_writer *writer)
-{
-    if (writer->rounding.has_large || !writer->rounding.has_fractions)
-        return SGM_OK;
-    return sgm_writer_warn(writer,
-                           "rounding to whole numbers left next to nothing; for values in -1 to "
-                           "1, give --scale 0.008 for 8 bits or 3.1e-5 for 16");
-}

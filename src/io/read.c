@@ -155,7 +155,9 @@ static sgm_status read_source(void *recording, int64_t first, const sgm_array *b
     return sgm_recording_read(recording, first, block);
 }
 
-sgm_source sgm_recording_source(sgm_recording *recording)
+void sgm_recording_source(sgm_recording *recording, sgm_source *source)
 {
-    return (sgm_source){sizeof(sgm_source), read_source, recording, recording->layout};
+    source->read = read_source;
+    source->user = recording;
+    source->layout = recording->layout;
 }

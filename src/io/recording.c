@@ -143,8 +143,8 @@ static sgm_status settle_stream(sgm_recording *recording, const sgm_recording_op
         SGM_TRY(sgm_recording_choose_stream(recording, options));
     }
     const sgm_signal *whole = recording->whole;
-    sgm_stream_info *own = &recording->streams[recording->stream];
-    *own = (sgm_stream_info){own->name, whole->channel_count, whole->length, whole->rate};
+    sgm_recording_stream_info *own = &recording->streams[recording->stream];
+    *own = (sgm_recording_stream_info){own->name, whole->channel_count, whole->length, whole->rate};
     return SGM_OK;
 }
 
@@ -267,7 +267,7 @@ const sgm_signal *sgm_recording_signal(const sgm_recording *recording)
     return recording->selected;
 }
 
-const sgm_tuning *sgm_recording_tuning(const sgm_recording *recording, int64_t index)
+const sgm_radio_tuning *sgm_recording_tuning(const sgm_recording *recording, int64_t index)
 {
     return index >= 0 && index < recording->tuning_count ? &recording->tunings[index] : NULL;
 }

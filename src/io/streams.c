@@ -12,11 +12,12 @@ sgm_status sgm_recording_add_stream(sgm_recording *recording, const char *name, 
     if (count == SGM_MAX_CHANNELS)
         return sgm_fail(SGM_ERROR_LIMIT, "%s: has more streams than the limit of %d",
                         recording->file.path, SGM_MAX_CHANNELS);
-    sgm_stream_info *streams = sgm_reallocate(recording->streams, count + 1, sizeof *streams);
+    sgm_recording_stream_info *streams =
+        sgm_reallocate(recording->streams, count + 1, sizeof *streams);
     if (!streams)
         return SGM_ERROR_MEMORY;
     recording->streams = streams;
-    streams[count] = (sgm_stream_info){sgm_format("%s", name), channels, length, rate};
+    streams[count] = (sgm_recording_stream_info){sgm_format("%s", name), channels, length, rate};
     if (!streams[count].name)
         return SGM_ERROR_MEMORY;
     recording->stream_count++;
@@ -26,7 +27,7 @@ sgm_status sgm_recording_add_stream(sgm_recording *recording, const char *name, 
 /* The one with most channels; of those the fastest, and then the first. */
 static int default_stream(const sgm_recording *recording)
 {
-    const sgm_stream_info *streams = recording->streams;
+    const sgm_recording_stream_info *streams = recording->streams;
     int best = 0;
     for (int i = 1; i < recording->stream_count; i++)
         if (streams[i].channels != streams[best].channels
@@ -93,7 +94,7 @@ sgm_status sgm_recording_choose_stream(sgm_recording *recording,
     return wanted && recording->stream < 0 ? refuse_stream(recording, wanted) : SGM_OK;
 }
 
-const sgm_stream_info *sgm_recording_stream(const sgm_recording *recording, int index)
+const sgm_recording_stream_info *sgm_recording_stream(const sgm_recording *recording, int index)
 {
     return index >= 0 && index < recording->stream_count ? &recording->streams[index] : NULL;
 }

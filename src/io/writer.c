@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "io/format.h"
 #include "io/output.h"
+#include "io/rounding.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -121,6 +122,7 @@ static sgm_status start(sgm_writer *writer, destination to, const sgm_signal *si
     SGM_TRY(check_extent(to.path, signal, options->first, length));
     SGM_TRY(choose_format(writer, to, length, options));
     SGM_TRY(sgm_writer_choose_storage(writer, signal, length, options));
+    sgm_writer_start_rounding(writer, signal, options);
     shape_buffer(writer);
     if (writer->format->keeps_timeline)
         SGM_TRY(sgm_timeline_of_output(writer->signal, options, &writer->timeline));
@@ -283,6 +285,8 @@ sgm_status sgm_writer_write(sgm_writer *writer, const sgm_array *block)
                         "%s: the block has %" PRId64 " samples, and only %" PRId64
                         " of the stated length are left",
                         writer->output->path, view.samples, room);
+    if (view.samples > 0)
+        sgm_writer_watch_rounding(writer, &view);
     if (writer->watcher)
         writer->watcher->see(writer->watcher, &view, writer->written + writer->pending);
     sgm_status status = view.samples > 0 ? append(writer, &view) : SGM_OK;

@@ -25,7 +25,8 @@ static sgm_status fold(sgm_sink *sink, sgm_queue *queue, const sgm_view *chunk, 
 static sgm_status inspect(sgm_job *job, inspection *own)
 {
     sgm_pipeline *pipeline = job->pipeline;
-    const sgm_source given = sgm_recording_source(job->recording);
+    sgm_source given = SGM_SOURCE_DEFAULTS;
+    sgm_recording_source(job->recording, &given);
     sgm_source source;
     SGM_TRY(sgm_flow_check_source(pipeline, &given, &source));
     SGM_TRY(sgm_pipeline_fit(pipeline, &source));

@@ -1,6 +1,7 @@
 #include "job/job.h"
 
 #include "base/progress.h"
+#include "io/rounding.h"
 #include "job/pipe.h"
 #include "job/relay.h"
 #include "pipeline/parts.h"
@@ -129,8 +130,10 @@ static sgm_status run(sgm_job *own, sgm_sink *sink)
         return run_in_groups(own, sink);
     sgm_range inputs;
     SGM_TRY(sgm_flow_aim(&own->flow, own->outputs, sink, &inputs));
+    sgm_source file = SGM_SOURCE_DEFAULTS;
+    sgm_recording_source(own->recording, &file);
     sgm_relay reader = {
-        .transfer = sgm_recording_source(own->recording).read,
+        .transfer = file.read,
         .file = own->recording,
         .range = inputs,
         .shape = block_shape(own, own->pipeline->input),
@@ -196,23 +199,19 @@ static sgm_status run_into_file(sgm_job *own, sgm_writer *writer, file_sink *fil
 }
 
 sgm_status sgm_job_write(sgm_recording *recording, sgm_pipeline *pipeline,
-                         const sgm_job_options *options, sgm_writer *writer, int64_t *clipped,
-                         int64_t *nans)
+                         const sgm_job_options *options, sgm_writer *writer)
 {
     SGM_REQUIRE(writer);
     sgm_job own = {.recording = recording, .pipeline = pipeline};
     SGM_TRY(sgm_job_check(&own, options));
     if (pipeline->input->length == SGM_UNKNOWN_LENGTH)
-        return sgm_pipe_job_write(recording, pipeline, &own.options, own.outputs, writer, clipped,
-                                  nans);
+        return sgm_pipe_job_write(recording, pipeline, &own.options, own.outputs, writer);
     file_sink file = {.sink = {fold_into_file}};
     const sgm_status status = sgm_relay_stop(&file.relay, run_into_file(&own, writer, &file));
     sgm_flow_release(&own.flow);
     sgm_converter_release(&file.encoder);
-    if (clipped)
-        *clipped = file.encoder.counts[SGM_COUNT_CLIPPED];
-    if (nans)
-        *nans = file.encoder.counts[SGM_COUNT_NAN];
+    sgm_writer_add_losses(writer, file.encoder.counts[SGM_CONVERT_CLIPPED],
+                          file.encoder.counts[SGM_CONVERT_NANS]);
     return status;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/progress.h"
+#include "io/rounding.h"
 #include "pipeline/pipeline.h"
 #include "sigmill/stream.h"
 
@@ -121,8 +122,7 @@ static sgm_status run(pipe_job *own, sgm_recording *recording, const sgm_pipelin
 }
 
 sgm_status sgm_pipe_job_write(sgm_recording *recording, const sgm_pipeline *pipeline,
-                              const sgm_job_options *options, sgm_range outputs, sgm_writer *writer,
-                              int64_t *clipped, int64_t *nans)
+                              const sgm_job_options *options, sgm_range outputs, sgm_writer *writer)
 {
     pipe_job own = {.writer = writer, .outputs = outputs};
     const sgm_status status = run(&own, recording, pipeline, options);
@@ -130,10 +130,7 @@ sgm_status sgm_pipe_job_write(sgm_recording *recording, const sgm_pipeline *pipe
     int64_t all_nans = 0;
     if (own.stream)
         sgm_stream_losses(own.stream, &all_clipped, &all_nans);
-    if (clipped)
-        *clipped = all_clipped - own.clipped_before;
-    if (nans)
-        *nans = all_nans - own.nans_before;
+    sgm_writer_add_losses(writer, all_clipped - own.clipped_before, all_nans - own.nans_before);
     sgm_stream_free(own.stream);
     free(own.input.data);
     free(own.output.data);

@@ -8,7 +8,7 @@
 
 /* sgm_job_write() for a checked job. It stops reading once the `outputs` are written. */
 sgm_status sgm_pipe_job_write(sgm_recording *recording, const sgm_pipeline *pipeline,
-                              const sgm_job_options *options, sgm_range outputs, sgm_writer *writer,
-                              int64_t *clipped, int64_t *nans);
+                              const sgm_job_options *options, sgm_range outputs,
+                              sgm_writer *writer);
 
 #endif

@@ -296,12 +296,3 @@ sgm_status sgm_job_statistics(sgm_recording *recording, sgm_pipeline *pipeline,
     free(own.medians);
     return status;
 }
-
-sgm_status sgm_job_noise(sgm_recording *recording, sgm_pipeline *pipeline,
-                         const sgm_job_options *options, double *noise)
-{
-    SGM_REQUIRE(noise);
-    sgm_statistics wanted = SGM_STATISTICS_DEFAULTS;
-    wanted.noise = noise;
-    return sgm_job_statistics(recording, pipeline, options, &wanted);
-}

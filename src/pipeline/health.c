@@ -115,9 +115,9 @@ static double median_of(double *values, int64_t count)
 
 static sgm_channel_state state_of(double level, double ratio, const sgm_health_options *limits)
 {
-    if (level == 0 || ratio < limits->dead)
+    if (level == 0 || ratio < limits->dead_below)
         return SGM_CHANNEL_DEAD;
-    return ratio > limits->noisy ? SGM_CHANNEL_NOISY : SGM_CHANNEL_GOOD;
+    return ratio > limits->noisy_above ? SGM_CHANNEL_NOISY : SGM_CHANNEL_GOOD;
 }
 
 /* Each channel's level takes the place of the stretches' own, and a copy is sorted behind them. */
@@ -143,7 +143,7 @@ static void compare_levels(sgm_inspector *own, const bool *is_main,
             health->states[c] =
                 !is_main[c] ? SGM_CHANNEL_SKIPPED
                 : own->has_gaps[c]
-                    ? SGM_CHANNEL_GAPS
+                    ? SGM_CHANNEL_NON_FINITE
                     : state_of(levels[c], live >= LEAST_COMPARED ? ratio : 1, limits);
     }
 }
@@ -152,11 +152,12 @@ sgm_status sgm_read_health_options(const sgm_health_options *given, sgm_health_o
 {
     *options = (sgm_health_options)SGM_HEALTH_DEFAULTS;
     SGM_TRY(sgm_read_options(options, sizeof *options, given));
-    if (!(options->dead >= 0 && options->dead < 1 && options->noisy > 1))
+    if (!(options->dead_below >= 0 && options->dead_below < 1 && options->noisy_above > 1))
         return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "dead is %g and noisy %g; both are ratios to the usual level, so the first "
+                        "dead_below is %g and noisy_above %g; "
+                        "both are ratios to the usual level, so the first "
                         "must be from 0 to under 1, and the second over 1",
-                        options->dead, options->noisy);
+                        options->dead_below, options->noisy_above);
     return SGM_OK;
 }
 

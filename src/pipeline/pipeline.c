@@ -362,8 +362,3 @@ sgm_device *sgm_pipeline_device(const sgm_pipeline *pipeline)
 {
     return pipeline->device;
 }
-
-int64_t sgm_pipeline_latency(const sgm_pipeline *pipeline)
-{
-    return sgm_pace_latency(pipeline, &pipeline->pushed);
-}

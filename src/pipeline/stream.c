@@ -83,16 +83,16 @@ void sgm_stream_reset(sgm_stream *stream)
 {
     sgm_flow_reset(&stream->flow);
     stream->use = UNUSED;
-    stream->encoder.counts[SGM_COUNT_CLIPPED] = 0;
-    stream->encoder.counts[SGM_COUNT_NAN] = 0;
+    stream->encoder.counts[SGM_CONVERT_CLIPPED] = 0;
+    stream->encoder.counts[SGM_CONVERT_NANS] = 0;
 }
 
 void sgm_stream_losses(const sgm_stream *stream, int64_t *clipped, int64_t *nans)
 {
     if (clipped)
-        *clipped = stream->encoder.counts[SGM_COUNT_CLIPPED];
+        *clipped = stream->encoder.counts[SGM_CONVERT_CLIPPED];
     if (nans)
-        *nans = stream->encoder.counts[SGM_COUNT_NAN];
+        *nans = stream->encoder.counts[SGM_CONVERT_NANS];
 }
 
 int64_t sgm_stream_latency(const sgm_stream *stream)

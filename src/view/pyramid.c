@@ -78,12 +78,13 @@ sgm_status sgm_pyramid_open(sgm_recording *recording, sgm_pipeline *pipeline,
     SGM_REQUIRE(recording);
     SGM_REQUIRE(pipeline);
     SGM_TRY(sgm_pipeline_check_input(pipeline, sgm_recording_signal(recording)));
-    const sgm_source source = sgm_recording_source(recording);
+    sgm_source source = SGM_SOURCE_DEFAULTS;
+    sgm_recording_source(recording, &source);
     return open_pyramid(recording, &source, pipeline, options, pyramid);
 }
 
-sgm_status sgm_pyramid_create(const sgm_source *source, sgm_pipeline *pipeline,
-                              const sgm_pyramid_options *options, sgm_pyramid **pyramid)
+sgm_status sgm_pyramid_open_source(const sgm_source *source, sgm_pipeline *pipeline,
+                                   const sgm_pyramid_options *options, sgm_pyramid **pyramid)
 {
     SGM_REQUIRE(pyramid);
     *pyramid = NULL;

@@ -12,12 +12,12 @@ static void export_forms(void *count, const sgm_kernel_info *info)
     assert_true(info->type_count > 0 && info->form_count > 0);
     assert_int_equal(info->summary[strlen(info->summary) - 1], '.');
     for (int i = 0; i < info->form_count; i++, ++*(int *)count) {
-        const sgm_kernel_form *form = &info->forms[i];
+        const sgm_kernel_form *form = info->forms[i];
         sgm_kernel_source *source = NULL;
-        assert_ok(sgm_kernel_export(info->name, "cuda", &form->options, &source));
+        assert_ok(sgm_kernel_export(info->name, "cuda", form->options, &source));
         assert_string_equal(source->entry, info->name);
-        assert_int_equal(source->form.group_size, form->group_size);
-        assert_int_equal(source->form.shared_bytes, form->shared_bytes);
+        assert_int_equal(source->form->group_size, form->group_size);
+        assert_int_equal(source->form->shared_bytes, form->shared_bytes);
         assert_true(source->groups > 0 && source->buffer_count >= 2);
         sgm_kernel_source_free(source);
     }
@@ -64,7 +64,7 @@ static sgm_kernel_form fir_form(int64_t taps, int64_t shared_limit)
     options.shared_limit = shared_limit;
     sgm_kernel_source *source = NULL;
     assert_ok(sgm_kernel_export("fir_tiled", "hip", &options, &source));
-    const sgm_kernel_form form = source->form;
+    const sgm_kernel_form form = *source->form;
     sgm_kernel_source_free(source);
     return form;
 }

@@ -47,8 +47,8 @@ static exact reference_value(convert_case *own, exact x, int64_t channel)
         return value;
     const bounds range = bounds_of[own->to_type];
     const exact whole = isnan(value) ? 0 : nearbyint(value);
-    own->counts[SGM_COUNT_NAN] += isnan(value) != 0;
-    own->counts[SGM_COUNT_CLIPPED] += whole < range.lowest || whole > range.highest;
+    own->counts[SGM_CONVERT_NANS] += isnan(value) != 0;
+    own->counts[SGM_CONVERT_CLIPPED] += whole < range.lowest || whole > range.highest;
     return fminl(fmaxl(whole, range.lowest), range.highest);
 }
 
@@ -97,7 +97,7 @@ static void run_case(convert_case *own, exact *x)
         guarded_make(own->device, own->from_type, own->channels, own->samples, 1, own->from);
     guarded_put(&own->input, x);
     own->wanted = noise_values(count, 0);
-    own->counts[SGM_COUNT_CLIPPED] = own->counts[SGM_COUNT_NAN] = 0;
+    own->counts[SGM_CONVERT_CLIPPED] = own->counts[SGM_CONVERT_NANS] = 0;
     for (int64_t i = 0; i < count; i++)
         own->wanted[i] = reference_value(own, x[i], i / own->samples);
     for_each_candidate(own, make_plan, try_plan);
@@ -175,7 +175,7 @@ static void integers_round_to_even_and_saturate(void **state)
     convert_case own = {*state, SGM_F32, SGM_I16, 1, 9, .scaled = false};
     run_case(&own, (exact[]){-1.5, -0.7, 0.5, 0.7, 2.5, 11.98, 32767.6, 40000, -40000});
     check_equal(own.wanted, (const exact[]){-2, -1, 0, 1, 2, 12, 32767, 32767, -32768}, 9);
-    assert_int_equal(own.counts[SGM_COUNT_CLIPPED], 3);
+    assert_int_equal(own.counts[SGM_CONVERT_CLIPPED], 3);
     free(own.wanted);
 }
 

@@ -122,7 +122,7 @@ static void run_case(convolve_case own, exact *x, const exact *wanted)
                   (long)own.options.tap_count, own.options.complex_taps, own.options.mode,
                   own.correlates, own.from.arrangement, own.from.on_device, own.to.arrangement,
                   own.to.on_device, (long)own.outputs.begin, (long)own.outputs.end);
-    assert_int_equal(sgm_convolve_length(own.options.mode, own.samples, own.options.tap_count),
+    assert_int_equal(sgm_convolve_length(own.samples, own.options.tap_count, own.options.mode),
                      result_count(&own));
     own.input = guarded_make(own.device, own.type, own.channels, own.samples, 1, own.from);
     guarded_put(&own.input, x);
@@ -304,7 +304,7 @@ static void bad_arguments_are_refused(void **state)
     own.input.array.type = SGM_I16;
     assert_refused(make_plan(&own, NULL, &plan), SGM_ERROR_ARGUMENT, "int16");
     assert_null(plan);
-    assert_int_equal(sgm_convolve_length(SGM_CONVOLVE_FULL, INT64_MAX, 2), 0);
+    assert_int_equal(sgm_convolve_length(INT64_MAX, 2, SGM_CONVOLVE_FULL), 0);
 }
 
 int main(void)

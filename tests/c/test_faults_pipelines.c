@@ -213,7 +213,7 @@ static void judge_events(sgm_device *device, const void *subject)
         for (int i = 0; i < result->warning_count; i++)
             witness_text(result->warnings[i]);
     }
-    sgm_peacoqc_free(result);
+    sgm_peacoqc_result_free(result);
 }
 
 static void cytometry(void **state)

@@ -207,8 +207,8 @@ static void find_events(sgm_device *device, const void *subject)
 static void measure_peaks(sgm_device *device, const void *subject)
 {
     const sgm_array input = with_noise(signal_of(subject ? SGM_F64 : SGM_F32, 200));
-    const sgm_array table = with_zeros(sgm_planar(NULL, SGM_F64, 1, SGM_MEASURE_FIELDS));
-    ((double *)table.data)[SGM_MEASURE_SAMPLE] = 50;
+    const sgm_array table = with_zeros(sgm_planar(NULL, SGM_F64, 1, SGM_PEAK_MEASURE_FIELDS));
+    ((double *)table.data)[SGM_PEAK_MEASURE_SAMPLE] = 50;
     sgm_plan *plan = NULL;
     STEP(sgm_peak_measure_plan(device, &input, NULL, &plan));
     STEP(sgm_run(plan, &input, &table));

@@ -24,8 +24,8 @@ static void each_kind_of_channel_is_told(void **state)
 {
     static const double gains[CHANNELS] = {1, 0.1, 1, 10, 0, 1, 1, 50};
     static const sgm_channel_state states[CHANNELS] = {
-        SGM_CHANNEL_GOOD, SGM_CHANNEL_DEAD, SGM_CHANNEL_GOOD, SGM_CHANNEL_NOISY,
-        SGM_CHANNEL_DEAD, SGM_CHANNEL_GAPS, SGM_CHANNEL_GOOD, SGM_CHANNEL_SKIPPED};
+        SGM_CHANNEL_GOOD, SGM_CHANNEL_DEAD,       SGM_CHANNEL_GOOD, SGM_CHANNEL_NOISY,
+        SGM_CHANNEL_DEAD, SGM_CHANNEL_NON_FINITE, SGM_CHANNEL_GOOD, SGM_CHANNEL_SKIPPED};
     const int64_t samples = 20003;
     exact *x = noise_values(CHANNELS * samples, 1);
     for (int64_t i = 0; i < CHANNELS * samples; i++)
@@ -58,9 +58,10 @@ static void two_channels_are_not_compared(void **state)
     for (int t = 0; t < 100; t++)
         x[t] *= 100;
     /* As from a program whose headers knew of no more than the states. */
-    const sgm_channel_health health = {offsetof(sgm_channel_health, levels),
-                                       (sgm_channel_state[]){SGM_CHANNEL_GAPS, SGM_CHANNEL_GAPS},
-                                       (double[2]){0}, NULL};
+    const sgm_channel_health health = {
+        offsetof(sgm_channel_health, levels),
+        (sgm_channel_state[]){SGM_CHANNEL_NON_FINITE, SGM_CHANNEL_NON_FINITE}, (double[2]){0},
+        NULL};
     judge(*state, x, 2, 100, NULL, &health);
     assert_true(health.states[0] == SGM_CHANNEL_GOOD && health.states[1] == SGM_CHANNEL_GOOD);
     assert_true(health.levels[0] == 0);
@@ -79,7 +80,7 @@ static void bad_requests_are_refused(void **state)
     x.type = SGM_F32;
     const sgm_health_options options = {sizeof options, 0.5, 1};
     assert_refused(sgm_judge_channels(*state, &x, NULL, &options, &health), SGM_ERROR_ARGUMENT,
-                   "noisy 1");
+                   "noisy_above 1");
 }
 
 int main(void)

@@ -20,7 +20,7 @@ static void compile_forms(void *target, const sgm_kernel_info *info)
             continue;
         sgm_kernel_source *source = NULL;
         sgm_blob binary = {0};
-        assert_ok(sgm_kernel_export(info->name, "hip", &info->forms[i].options, &source));
+        assert_ok(sgm_kernel_export(info->name, "hip", info->forms[i]->options, &source));
         assert_ok(sgm_hiprtc_compile(source->text, source->entry, target, &binary));
         /* A code object's notes name its GPU, and the function that a launch looks up. */
         assert_non_null(memmem(binary.data, binary.size, target, strlen(target)));

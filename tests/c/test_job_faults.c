@@ -31,7 +31,7 @@ static void write_result(sgm_recording *recording, sgm_pipeline *pipeline, bool 
     STEP(sgm_writer_open("out.dat", result, sgm_signal_length(result), &options, &writer));
     if (with_pyramid)
         STEP(sgm_writer_add_pyramid(writer, NULL));
-    LAST_CHANCE(sgm_job_write(recording, pipeline, &in_chunks, writer, NULL, NULL));
+    LAST_CHANCE(sgm_job_write(recording, pipeline, &in_chunks, writer));
     LAST_CHANCE(sgm_writer_finish(writer));
     sgm_writer_close(writer);
 
@@ -103,7 +103,9 @@ static void statistics(sgm_recording *recording, sgm_pipeline *pipeline)
     wanted.share_count = 1;
     wanted.counts = found.counts;
     STEP(sgm_job_statistics(recording, pipeline, &in_chunks, &wanted));
-    STEP(sgm_job_noise(recording, pipeline, &in_chunks, found.levels[3]));
+    wanted = (sgm_statistics)SGM_STATISTICS_DEFAULTS;
+    wanted.noise = found.levels[3];
+    STEP(sgm_job_statistics(recording, pipeline, &in_chunks, &wanted));
     witness(&found, sizeof found);
 }
 
@@ -161,11 +163,12 @@ static void query_pyramid(sgm_pyramid *pyramid)
 
 static void pyramids(sgm_recording *recording, sgm_pipeline *pipeline)
 {
-    const sgm_source source = sgm_recording_source(recording);
+    sgm_source source = SGM_SOURCE_DEFAULTS;
+    sgm_recording_source(recording, &source);
     for (int i = 0; i < 3; i++) {
         sgm_pyramid *pyramid = NULL;
         STEP(i < 2 ? sgm_pyramid_open(recording, pipeline, NULL, &pyramid)
-                   : sgm_pyramid_create(&source, pipeline, NULL, &pyramid));
+                   : sgm_pyramid_open_source(&source, pipeline, NULL, &pyramid));
         query_pyramid(pyramid);
     }
 }

@@ -147,13 +147,15 @@ static void the_passes_report_and_can_fail_as_one(void **state)
     watcher seen = {&own, 0, 2, false};
     const sgm_job_options job = {sizeof job, 0, -1, 0, watch, &seen};
     double noise = 0;
-    assert_ok(sgm_job_noise(own.recording, own.pipeline, &job, &noise));
+    sgm_statistics wanted = SGM_STATISTICS_DEFAULTS;
+    wanted.noise = &noise;
+    assert_ok(sgm_job_statistics(own.recording, own.pipeline, &job, &wanted));
     check_equal((const exact[]){noise, seen.last}, (const exact[]){49.5 / 0.6745, 1}, 2);
     seen = (watcher){&own, 0, 0.5, false};
-    assert_refused(sgm_job_noise(own.recording, own.pipeline, &job, &noise), SGM_ERROR_CANCELLED,
-                   "cancelled");
+    assert_refused(sgm_job_statistics(own.recording, own.pipeline, &job, &wanted),
+                   SGM_ERROR_CANCELLED, "cancelled");
     seen = (watcher){&own, 0, 2, true};
-    assert_refused(sgm_job_noise(own.recording, own.pipeline, &job, &noise), SGM_ERROR_FILE,
+    assert_refused(sgm_job_statistics(own.recording, own.pipeline, &job, &wanted), SGM_ERROR_FILE,
                    "changed");
     free_subject(&own);
 }

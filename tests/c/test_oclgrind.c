@@ -127,7 +127,7 @@ static void simulate_forms(void *user, const sgm_kernel_info *info)
     for (int i = 0; i < info->form_count; i++) {
         if (has_run(info->name) && !is_full_run() && !one_in(3))
             continue;
-        const sgm_kernel_options problem = made_small(info->forms[i].options);
+        const sgm_kernel_options problem = made_small(*info->forms[i]->options);
         simulate(info->name, &problem);
     }
     check(has_run(info->name), "no small problem launched %s", info->name);

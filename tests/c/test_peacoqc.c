@@ -93,7 +93,7 @@ static void a_clog_is_found_wherever_the_events_lie(void **state)
         sgm_peacoqc_result *result = NULL;
         assert_ok(sgm_peacoqc(device, &events.array, &options, &result));
         check_clog(result, SGM_BIN_ISOLATED);
-        sgm_peacoqc_free(result);
+        sgm_peacoqc_result_free(result);
         guarded_free(&events);
     }
 }
@@ -117,13 +117,13 @@ static void the_result_tells_what_each_step_found(void **state)
     assert_true(result->channels[1].medians[160] == 7);
     assert_string_equal(result->warnings[0], "channel CD4 is constant, and is skipped");
     assert_string_equal(result->warnings[1], "channel 3 has an increasing trend");
-    sgm_peacoqc_free(result);
+    sgm_peacoqc_result_free(result);
 
     options.determine_good_cells = SGM_PEACOQC_MAD_ONLY;
     assert_ok(sgm_peacoqc(device, &events.array, &options, &result));
     check_clog(result, SGM_BIN_OUTLYING);
     assert_true(isnan(result->percent_it) && result->node_count == 0);
-    sgm_peacoqc_free(result);
+    sgm_peacoqc_result_free(result);
     guarded_free(&events);
 }
 
@@ -164,7 +164,7 @@ static void odd_runs_give_a_mask_or_an_error(void **state)
         assert_int_equal(status, result ? SGM_OK : SGM_ERROR_ARGUMENT);
         if (result)
             check_mask_follows_verdicts(result);
-        sgm_peacoqc_free(result);
+        sgm_peacoqc_result_free(result);
     }
 }
 
@@ -236,7 +236,7 @@ static void events_cross_to_a_gpu_once(void **state)
     const int64_t bytes = (int64_t)sizeof(float) * CHANNELS * EVENTS;
     assert_in_range(up[1] - up[0], bytes, bytes + 4096);
     assert_in_range(down[1] - down[0], 1, result->bin_count * CHANNELS * 400);
-    sgm_peacoqc_free(result);
+    sgm_peacoqc_result_free(result);
     guarded_free(&events);
 }
 

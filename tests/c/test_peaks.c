@@ -197,10 +197,10 @@ static exact *measured_rows(const search_case *own, const exact *x, int64_t coun
         reference_measure(x + channel * own->samples, own->samples, own->position, sample,
                           &own->peaks, peak);
         exact *row = rows + i * fields;
-        row[SGM_MEASURE_CHANNEL] = (exact)channel;
-        row[SGM_MEASURE_SAMPLE] = (exact)(own->position + sample);
-        for (int64_t field = SGM_MEASURE_PROMINENCE; field < fields; field++)
-            row[field] = peak[field - SGM_MEASURE_PROMINENCE + SGM_PEAK_PROMINENCE];
+        row[SGM_PEAK_MEASURE_CHANNEL] = (exact)channel;
+        row[SGM_PEAK_MEASURE_SAMPLE] = (exact)(own->position + sample);
+        for (int64_t field = SGM_PEAK_MEASURE_PROMINENCE; field < fields; field++)
+            row[field] = peak[field - SGM_PEAK_MEASURE_PROMINENCE + SGM_PEAK_PROMINENCE];
     }
     return rows;
 }
@@ -209,7 +209,7 @@ static void check_measures(const search_case *own, const sgm_peak_measure_option
                            const exact *wanted, int64_t count)
 {
     const int64_t fields = options->fields;
-    const int64_t given = options->has_bases ? SGM_MEASURE_WIDTH : SGM_MEASURE_PROMINENCE;
+    const int64_t given = options->has_bases ? SGM_PEAK_MEASURE_WIDTH : SGM_PEAK_MEASURE_PROMINENCE;
     exact *rows = noise_values(count * fields, 1);
     for (int64_t i = 0; i < count; i++)
         memcpy(rows + i * fields, wanted + i * fields, (size_t)given * sizeof *rows);
@@ -240,8 +240,8 @@ static void given_samples_are_measured(void **state)
         options.tune = i == 0 ? SGM_TUNE_NOW : SGM_TUNE_AUTO;
         options.wlen = own.peaks.wlen = one_in(2) ? 0 : random_between(2, 300);
         options.rel_height = own.peaks.rel_height = (double)random_between(0, 4) / 3;
-        options.fields = random_between(SGM_MEASURE_PROMINENCE + 1, SGM_MEASURE_FIELDS);
-        options.has_bases = options.fields > SGM_MEASURE_WIDTH && one_in(2);
+        options.fields = random_between(SGM_PEAK_MEASURE_PROMINENCE + 1, SGM_PEAK_MEASURE_FIELDS);
+        options.has_bases = options.fields > SGM_PEAK_MEASURE_WIDTH && one_in(2);
         exact *x = random_signal(&own);
         own.input = guarded_make(own.device, own.type, own.channels, own.samples, 1, own.from);
         guarded_put(&own.input, x);
@@ -257,7 +257,7 @@ static void given_samples_are_measured(void **state)
 static void given_rows_are_checked(void **state)
 {
     const struct {
-        double row[SGM_MEASURE_WIDTH];
+        double row[SGM_PEAK_MEASURE_WIDTH];
         const char *words;
     } cases[] = {
         {{0, 1, 1, 0, 2}, "order"},       {{2, 1, 1, 0, 2}, "channel 2"},
@@ -271,13 +271,13 @@ static void given_rows_are_checked(void **state)
     sgm_plan *plan = NULL;
     assert_ok(sgm_peak_measure_plan(*state, &input, &options, &plan));
     for (int i = 0; i < SGM_COUNT_OF(cases); i++) {
-        double rows[2][SGM_MEASURE_FIELDS] = {{1, 1, 1, 0, 2}};
+        double rows[2][SGM_PEAK_MEASURE_FIELDS] = {{1, 1, 1, 0, 2}};
         memcpy(rows[1], cases[i].row, sizeof cases[i].row);
-        const sgm_array table = sgm_planar(rows, SGM_F64, 2, SGM_MEASURE_FIELDS);
+        const sgm_array table = sgm_planar(rows, SGM_F64, 2, SGM_PEAK_MEASURE_FIELDS);
         assert_refused(sgm_run(plan, &input, &table), SGM_ERROR_ARGUMENT, cases[i].words);
     }
     sgm_plan_free(plan);
-    options.fields = SGM_MEASURE_WIDTH;
+    options.fields = SGM_PEAK_MEASURE_WIDTH;
     assert_refused(sgm_peak_measure_plan(*state, &input, &options, &plan), SGM_ERROR_ARGUMENT,
                    "fields");
 }

@@ -322,7 +322,6 @@ static void tiny_blocks_are_gathered_and_the_latency_says_so(void **state)
         assert_int_equal(rims_steps, cases[i].steps);
         assert_int_equal(worst, cases[i].latency);
         assert_int_equal(sgm_stream_latency(own.stream), worst);
-        assert_int_equal(sgm_pipeline_latency(own.pipeline), cases[0].latency);
         free_rig(&own);
     }
 }

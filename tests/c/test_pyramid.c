@@ -96,7 +96,7 @@ static void start(rig *own, sgm_device *device, const char *stages)
             own->wanted[row * own->length + t] = value_at(
                 values, own->result_type, (row / parts * own->length + t) * parts + row % parts);
     free(values);
-    assert_ok(sgm_pyramid_create(&source, own->pipeline, NULL, &own->pyramid));
+    assert_ok(sgm_pyramid_open_source(&source, own->pipeline, NULL, &own->pyramid));
     own->samples_read = 0;
 }
 

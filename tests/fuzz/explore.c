@@ -111,7 +111,8 @@ void compute_ends(sgm_pipeline *pipeline, const sgm_source *source)
 void inspect(sgm_recording *recording)
 {
     const sgm_signal *signal = sgm_recording_signal(recording);
-    const sgm_source source = sgm_recording_source(recording);
+    sgm_source source = SGM_SOURCE_DEFAULTS;
+    sgm_recording_source(recording, &source);
     sgm_pipeline *pipeline = NULL;
     inspect_signal(signal);
     inspect_timeline(recording);

@@ -25,10 +25,10 @@ MADE_BY_THE_LIBRARY = (
     "sgm_kernel_info",
     "sgm_kernel_source",
     "sgm_peacoqc_result",
+    "sgm_radio_tuning",
+    "sgm_recording_stream_info",
     "sgm_stage_info",
     "sgm_stage_option",
-    "sgm_stream_info",
-    "sgm_tuning",
 )
 FUNCTION = re.compile(r"^(?!typedef|enum).*?\b(sgm_\w+)\(.*\);$", re.MULTILINE)
 

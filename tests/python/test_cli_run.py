@@ -233,3 +233,16 @@ def test_raw_complex_files_keep_or_change_their_type(channels):
 def test_what_cannot_take_a_complex_signal_says_so(words, naming):
     np.save("in.npy", noise(1, 100, np.complex64))
     refused(*words.split(), status=1, naming=naming)
+
+
+@pytest.mark.parametrize("dtype", ["int16", "uint8", "int64"])
+def test_a_signal_that_rounding_wipes_out_gets_a_warning(dtype):
+    samples = np.abs(noise(2, 999)) / 100
+    np.save("in.npy", samples)
+    words = ["run", "in.npy", "out.npy", "--dtype", dtype, "--force", "--quiet"]
+    assert "next to nothing" in sigmill(*words).stderr
+    assert not np.load("out.npy").any()
+    assert sigmill(*words, "--scale", 1e-3).stderr == ""
+    samples[1, -1] = 2
+    np.save("in.npy", samples)
+    assert sigmill(*words, "--chunk", 100).stderr == ""

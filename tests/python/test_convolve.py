@@ -13,7 +13,7 @@ from scipy import signal
 MODES = ["full", "same", "valid"]
 OPERATIONS = ["convolve", "correlate"]
 
-lib.sgm_convolve_length.argtypes = c_int, c_int64, c_int64
+lib.sgm_convolve_length.argtypes = c_int64, c_int64, c_int
 lib.sgm_convolve_length.restype = c_int64
 
 
@@ -32,7 +32,7 @@ def compute(device, operation, x, kernel, mode):
         complex_taps=np.iscomplexobj(kernel),
         mode=MODES.index(mode),
     )
-    length = lib.sgm_convolve_length(options.mode, x.shape[-1], len(kernel))
+    length = lib.sgm_convolve_length(x.shape[-1], len(kernel), options.mode)
     dtype = np.result_type(x, np.complex64) if options.complex_taps else x.dtype
     y = np.empty((*x.shape[:-1], length), dtype)
     run_plan(device, operation, [x], options, [x], [y])

@@ -46,11 +46,11 @@ class Density:
         self._peaks: Array = None if peaks is None else work.give(peaks)
         self._dtype = curves.dtype
 
-    min = _summary(c.SGM_DENSITY_MINIMUM, "The least value.")
+    min = _summary(c.SGM_DENSITY_MIN, "The least value.")
     lower_quartile = _summary(c.SGM_DENSITY_LOWER_QUARTILE, "As numpy.quantile has it.")
     median = _summary(c.SGM_DENSITY_MEDIAN, "The median of the values.")
     upper_quartile = _summary(c.SGM_DENSITY_UPPER_QUARTILE, "As numpy.quantile has it.")
-    max = _summary(c.SGM_DENSITY_MAXIMUM, "The greatest value.")
+    max = _summary(c.SGM_DENSITY_MAX, "The greatest value.")
     mean = _summary(c.SGM_DENSITY_MEAN, "The mean of the values.")
     std = _summary(c.SGM_DENSITY_DEVIATION, "Their standard deviation, dividing by count - 1.")
     bandwidth = _summary(c.SGM_DENSITY_BANDWIDTH, "The Gaussian's standard deviation.")

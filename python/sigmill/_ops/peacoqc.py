@@ -210,7 +210,7 @@ def peacoqc(
             c.sgm_peacoqc(work.device, array, options, ctypes.byref(made))
         result = _result(work, made.contents)
     finally:
-        c.sgm_peacoqc_free(made)
+        c.sgm_peacoqc_result_free(made)
     for line in result.warnings:
         if line.endswith("is skipped"):
             warnings.warn(line, RuntimeWarning, stacklevel=2)

@@ -189,4 +189,4 @@ def convert(
         plan, [view], [result], **({"counts": ctypes.addressof(counts)} if return_clipped else {})
     )
     converted = work.give(result.swapaxes(axis, -1))
-    return (converted, counts[c.SGM_COUNT_CLIPPED]) if return_clipped else converted
+    return (converted, counts[c.SGM_CONVERT_CLIPPED]) if return_clipped else converted

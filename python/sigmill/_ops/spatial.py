@@ -182,7 +182,7 @@ def judge_channels(
     """
     work = begin(device, x)
     view = real_only(channels_and_samples(work, x, axis))
-    limits = c.SGM_HEALTH_DEFAULTS(dead=float(dead_below), noisy=float(noisy_above))
+    limits = c.SGM_HEALTH_DEFAULTS(dead_below=float(dead_below), noisy_above=float(noisy_above))
     states = np.empty(view.shape[0], np.intc)
     levels, ratios = np.empty((2, view.shape[0]))
     health = c.SGM_CHANNEL_HEALTH_DEFAULTS(

@@ -209,8 +209,8 @@ def _table_of(work: Work, peaks: Array, fields: int) -> View:
     if samples.ndim != 1:
         raise ValueError(f"`peaks` must be a 1-D array, and has {samples.ndim} axes")
     table = work.empty((fields, samples.size), FLOAT64)
-    work.fill(table[c.SGM_MEASURE_CHANNEL], 0)
-    work.copy(samples, table[c.SGM_MEASURE_SAMPLE])
+    work.fill(table[c.SGM_PEAK_MEASURE_CHANNEL], 0)
+    work.copy(samples, table[c.SGM_PEAK_MEASURE_SAMPLE])
     return table
 
 
@@ -227,9 +227,11 @@ def peak_prominences(
     """
     work = begin(device, x)
     view = _signal(work, x)
-    table = _table_of(work, peaks, c.SGM_MEASURE_WIDTH)
+    table = _table_of(work, peaks, c.SGM_PEAK_MEASURE_WIDTH)
     _measure(work, view, table, wlen_of(wlen), 0.5, False)
-    prominences, left, right = (table[i] for i in range(c.SGM_MEASURE_PROMINENCE, table.shape[0]))
+    prominences, left, right = (
+        table[i] for i in range(c.SGM_PEAK_MEASURE_PROMINENCE, table.shape[0])
+    )
     return (
         column(work, "prominence", prominences),
         column(work, "left_base", left),
@@ -239,7 +241,7 @@ def peak_prominences(
 
 def _set_bases(work: Work, table: View, data: Any) -> None:
     prominences, left, right = data
-    for field, values in enumerate((prominences, left, right), c.SGM_MEASURE_PROMINENCE):
+    for field, values in enumerate((prominences, left, right), c.SGM_PEAK_MEASURE_PROMINENCE):
         if values is None:
             raise TypeError("`prominence_data` holds None; pass what peak_prominences() gives")
         view = real_only(work.take(values), "prominence_data")
@@ -267,12 +269,12 @@ def peak_widths(
     """
     work = begin(device, x)
     view = _signal(work, x)
-    table = _table_of(work, peaks, c.SGM_MEASURE_FIELDS)
+    table = _table_of(work, peaks, c.SGM_PEAK_MEASURE_FIELDS)
     has_bases = prominence_data is not None
     if has_bases:
         _set_bases(work, table, prominence_data)
     _measure(work, view, table, 0 if has_bases else wlen_of(wlen), float(rel_height), has_bases)
     widths, heights, left, right = (
-        work.give(table[i]) for i in range(c.SGM_MEASURE_WIDTH, c.SGM_MEASURE_FIELDS)
+        work.give(table[i]) for i in range(c.SGM_PEAK_MEASURE_WIDTH, c.SGM_PEAK_MEASURE_FIELDS)
     )
     return widths, heights, left, right

@@ -205,7 +205,7 @@ static sgm_status set_channels(sgm_recording *recording, const sgm_edf_header *h
 sgm_status sgm_edf_describe(sgm_recording *recording, int64_t samples)
 {
     sgm_edf_header *header = &((sgm_edf_reader *)recording->state)->header;
-    const sgm_stream_info *stream = &recording->streams[recording->stream];
+    const sgm_recording_stream_info *stream = &recording->streams[recording->stream];
     recording->slots = sgm_allocate(stream->channels, sizeof *recording->slots);
     if (!recording->slots)
         return SGM_ERROR_MEMORY;

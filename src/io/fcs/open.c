@@ -127,10 +127,3 @@ sgm_status sgm_fcs_describe(const sgm_recording *recording, const sgm_fcs_header
     *header = &((const sgm_data_set *)recording->state)->header;
     return SGM_OK;
 }
-
-const char *sgm_fcs_value(const sgm_recording *recording, const char *key)
-{
-    if (!recording || !key || recording->format != &sgm_fcs_format)
-        return NULL;
-    return sgm_keywords_find(&((const sgm_data_set *)recording->state)->keywords, key);
-}

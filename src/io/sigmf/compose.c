@@ -41,12 +41,12 @@ static sgm_status inherit_tunings(sgm_writer *writer, const sgm_writer_options *
     own->tunings = sgm_allocate(count + 1, sizeof *own->tunings);
     if (!own->tunings)
         return SGM_ERROR_MEMORY;
-    own->tunings[own->tuning_count++] = (sgm_tuning){0, centre};
+    own->tunings[own->tuning_count++] = (sgm_radio_tuning){0, centre};
     for (int64_t i = 1; i < count; i++) {
         const int64_t first = sgm_max(moved(writer, options, source->tunings[i].first), 0);
         own->tuning_count += first > own->tunings[own->tuning_count - 1].first;
         own->tunings[own->tuning_count - 1] =
-            (sgm_tuning){first, source->tunings[i].centre + (centre - source->whole->centre)};
+            (sgm_radio_tuning){first, source->tunings[i].centre + (centre - source->whole->centre)};
     }
     return SGM_OK;
 }
@@ -154,7 +154,7 @@ static int add_time(json_t *capture, sgm_datetime time)
 }
 
 /* `paused` is the time in all gaps before it. Without a clock, a count of samples tells that. */
-static int add_capture(const sgm_writer *writer, sgm_tuning at, double paused, json_t *list)
+static int add_capture(const sgm_writer *writer, sgm_radio_tuning at, double paused, json_t *list)
 {
     const double rate = writer->signal->rate;
     const double seconds = at.first > 0 ? (double)at.first / rate + paused : 0;
@@ -186,8 +186,8 @@ static int add_captures(const sgm_writer *writer, json_t *list)
             paused += timeline->gaps[gap++].duration;
         while (tuning < own->tuning_count && own->tunings[tuning].first <= first)
             tuning++;
-        failed |=
-            add_capture(writer, (sgm_tuning){first, own->tunings[tuning - 1].centre}, paused, list);
+        failed |= add_capture(writer, (sgm_radio_tuning){first, own->tunings[tuning - 1].centre},
+                              paused, list);
         first = tuning < own->tuning_count ? own->tunings[tuning].first : SGM_MAX_POSITION;
         if (gap < timeline->gap_count)
             first = sgm_min(first, nearest(timeline->gaps[gap].onset * rate));

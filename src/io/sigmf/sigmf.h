@@ -81,8 +81,8 @@ json_t *sgm_sigmf_string(const char *text);
 typedef struct sgm_sigmf_writer {
     sgm_flat flat; /* first, for sgm_flat_write() */
     json_t *global;
-    json_t *annotations; /* those of a SigMF source, or NULL for the timeline's */
-    sgm_tuning *tunings; /* at least one; the first is at 0 */
+    json_t *annotations;       /* those of a SigMF source, or NULL for the timeline's */
+    sgm_radio_tuning *tunings; /* at least one; the first is at 0 */
     int64_t tuning_count;
     char *stem; /* of an archive's members; NULL for a pair */
 } sgm_sigmf_writer;

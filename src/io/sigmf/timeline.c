@@ -80,7 +80,7 @@ static sgm_status find_gaps(const sgm_recording *recording, double rate, sgm_tim
 static sgm_status read_tunings(sgm_recording *recording)
 {
     const int64_t captures = captures_with_samples(recording);
-    sgm_tuning *list = recording->tunings = sgm_allocate(captures, sizeof *list);
+    sgm_radio_tuning *list = recording->tunings = sgm_allocate(captures, sizeof *list);
     if (!list)
         return SGM_ERROR_MEMORY;
     int64_t count = 0;
@@ -90,7 +90,7 @@ static sgm_status read_tunings(sgm_recording *recording)
         const json_t *frequency = json_object_get(capture->fields, "core:frequency");
         const double centre = json_number_value(frequency);
         if (count == 0 || (json_is_number(frequency) && centre != list[count - 1].centre))
-            list[count++] = (sgm_tuning){capture->first, centre};
+            list[count++] = (sgm_radio_tuning){capture->first, centre};
     }
     recording->whole->centre = list[0].centre;
     recording->tuning_count = count > 1 ? count : 0;

@@ -121,8 +121,8 @@ INLINE vector quantised(quantiser *own, vector value)
 INLINE void add_losses(const quantiser *own, int64_t first_lane, int64_t *counts)
 {
     for (int64_t lane = first_lane; lane < LANES; lane++) {
-        counts[SGM_COUNT_CLIPPED] += own->clipped[lane];
-        counts[SGM_COUNT_NAN] += own->nans[lane];
+        counts[SGM_CONVERT_CLIPPED] += own->clipped[lane];
+        counts[SGM_CONVERT_NANS] += own->nans[lane];
     }
 }
 

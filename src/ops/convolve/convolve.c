@@ -33,7 +33,7 @@ static sgm_range kept(sgm_convolve_mode mode, int64_t samples, int64_t taps)
     return (sgm_range){0, samples + taps - 1};
 }
 
-int64_t sgm_convolve_length(sgm_convolve_mode mode, int64_t samples, int64_t tap_count)
+int64_t sgm_convolve_length(int64_t samples, int64_t tap_count, sgm_convolve_mode mode)
 {
     if ((unsigned)mode > SGM_CONVOLVE_VALID || samples < 0 || samples > SGM_MAX_POSITION ||
         tap_count < 1 || tap_count > SGM_MAX_TAPS)
@@ -54,7 +54,7 @@ static sgm_status check_call(const sgm_problem *problem, const sgm_piece *call)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "input_position is %" PRId64 "; it must be 0, as the signal is whole",
                         call->input_position);
-    const int64_t results = sgm_convolve_length(own->mode, call->input_end, own->tap_count);
+    const int64_t results = sgm_convolve_length(call->input_end, own->tap_count, own->mode);
     if (call->output_position + call->operands[1].samples > results)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "the output has %" PRId64 " samples from position %" PRId64
@@ -252,7 +252,7 @@ static void add_operands(const sgm_array *input, const sgm_convolve_options *opt
     sgm_problem_add(problem, sgm_type_is_complex(input->type) ? &planar : input, false);
     sgm_problem_add_output(
         problem, options->complex_taps ? sgm_complex_type(input->type) : input->type, 1,
-        sgm_convolve_length(options->mode, input->size[time], options->tap_count),
+        sgm_convolve_length(input->size[time], options->tap_count, options->mode),
         problem->layouts[0]);
 }
 

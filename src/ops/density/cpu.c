@@ -61,9 +61,9 @@ static void choose_range(const sgm_density_options *options, sgm_type type, doub
     summary[SGM_DENSITY_BANDWIDTH] = rounded(type, options->adjust * unadjusted);
     const double beyond = sgm_rounded_product(options->cut, summary[SGM_DENSITY_BANDWIDTH]);
     summary[SGM_DENSITY_FROM] =
-        rounded(type, isnan(options->from) ? summary[SGM_DENSITY_MINIMUM] - beyond : options->from);
+        rounded(type, isnan(options->from) ? summary[SGM_DENSITY_MIN] - beyond : options->from);
     summary[SGM_DENSITY_TO] =
-        rounded(type, isnan(options->to) ? summary[SGM_DENSITY_MAXIMUM] + beyond : options->to);
+        rounded(type, isnan(options->to) ? summary[SGM_DENSITY_MAX] + beyond : options->to);
 }
 
 /* A curve's peaks as they are found. */

@@ -9,7 +9,7 @@
 static double deviation_of(sgm_set *set, const double *summary)
 {
     /* A power of two keeps the squares within range, and changes none of their bits. */
-    const double range = summary[SGM_DENSITY_MAXIMUM] - summary[SGM_DENSITY_MINIMUM];
+    const double range = summary[SGM_DENSITY_MAX] - summary[SGM_DENSITY_MIN];
     const double unit = ldexp(1, -ilogb(fmin(fmax(range, DBL_MIN), 1 / DBL_MIN)));
     long double total = 0;
     for (int64_t block = 0; sgm_set_read(set, block); block++)
@@ -28,11 +28,11 @@ static void find_quartiles(sgm_set *set, int64_t count, sgm_select_scratch *scra
                            double *summary)
 {
     const double reach = QUARTILE_DEVIATIONS * summary[SGM_DENSITY_DEVIATION];
-    double low = fmax(summary[SGM_DENSITY_MINIMUM], summary[SGM_DENSITY_MEAN] - reach);
-    double high = fmin(summary[SGM_DENSITY_MAXIMUM], summary[SGM_DENSITY_MEAN] + reach);
+    double low = fmax(summary[SGM_DENSITY_MIN], summary[SGM_DENSITY_MEAN] - reach);
+    double high = fmin(summary[SGM_DENSITY_MAX], summary[SGM_DENSITY_MEAN] + reach);
     if (!(low < high)) {
-        low = summary[SGM_DENSITY_MINIMUM];
-        high = summary[SGM_DENSITY_MAXIMUM];
+        low = summary[SGM_DENSITY_MIN];
+        high = summary[SGM_DENSITY_MAX];
     }
     /* Among very few values, a quartile's neighbours may come before those of the last one. */
     int64_t ranks[SGM_SET_RANKS];
@@ -62,12 +62,12 @@ void sgm_set_describe(sgm_set *set, sgm_select_scratch *scratch, double *summary
         count += set->count;
     }
     summary[SGM_DENSITY_COUNT] = (double)count;
-    for (int field = SGM_DENSITY_MINIMUM; field <= SGM_DENSITY_MEAN; field++)
+    for (int field = SGM_DENSITY_MIN; field <= SGM_DENSITY_MEAN; field++)
         summary[field] = count > 0 ? least : NAN;
     summary[SGM_DENSITY_DEVIATION] = count > 1 ? 0 : NAN;
     if (!(most - least > 0))
         return;
-    summary[SGM_DENSITY_MAXIMUM] = most;
+    summary[SGM_DENSITY_MAX] = most;
     summary[SGM_DENSITY_MEAN] = (double)(total / count);
     summary[SGM_DENSITY_DEVIATION] = deviation_of(set, summary);
     find_quartiles(set, count, scratch, summary);

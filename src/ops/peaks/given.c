@@ -9,8 +9,8 @@
 #define ROWS_A_GPU ((int64_t)1 << 18)
 
 /* From the prominence on, the caller's table has the fields of a peak in their order. */
-#define TO_PEAK_FIELD (SGM_PEAK_PROMINENCE - SGM_MEASURE_PROMINENCE)
-_Static_assert(SGM_MEASURE_FIELDS + TO_PEAK_FIELD == SGM_PEAK_FIELDS, "the fields differ");
+#define TO_PEAK_FIELD (SGM_PEAK_PROMINENCE - SGM_PEAK_MEASURE_PROMINENCE)
+_Static_assert(SGM_PEAK_MEASURE_FIELDS + TO_PEAK_FIELD == SGM_PEAK_FIELDS, "the fields differ");
 
 /* Some rows of the table on the host, with each field's values adjacent. */
 typedef struct batch {
@@ -30,7 +30,7 @@ static double *field_of(const batch *own, int64_t field)
 
 static int64_t given_fields(const sgm_search *search)
 {
-    return search->given == SGM_GIVEN_BASES ? SGM_MEASURE_WIDTH : SGM_MEASURE_PROMINENCE;
+    return search->given == SGM_GIVEN_BASES ? SGM_PEAK_MEASURE_WIDTH : SGM_PEAK_MEASURE_PROMINENCE;
 }
 
 /* Brings the given fields from the table, or takes the others to it. */
@@ -55,10 +55,10 @@ static bool is_whole_within(double value, double least, double most)
 
 static sgm_status check_bases(const batch *own, int64_t i, double first, double last)
 {
-    const double sample = field_of(own, SGM_MEASURE_SAMPLE)[i];
-    const double prominence = field_of(own, SGM_MEASURE_PROMINENCE)[i];
-    const double left = field_of(own, SGM_MEASURE_LEFT_BASE)[i];
-    const double right = field_of(own, SGM_MEASURE_RIGHT_BASE)[i];
+    const double sample = field_of(own, SGM_PEAK_MEASURE_SAMPLE)[i];
+    const double prominence = field_of(own, SGM_PEAK_MEASURE_PROMINENCE)[i];
+    const double left = field_of(own, SGM_PEAK_MEASURE_LEFT_BASE)[i];
+    const double right = field_of(own, SGM_PEAK_MEASURE_RIGHT_BASE)[i];
     if (prominence < 0 || !is_whole_within(left, first, sample) ||
         !is_whole_within(right, sample, last))
         return sgm_fail(SGM_ERROR_ARGUMENT,
@@ -74,8 +74,8 @@ static sgm_status check_rows(batch *own)
     const double first = (double)own->blocks->first.input_position;
     const double last = (double)(own->blocks->first.input_end - 1);
     for (int64_t i = 0; i < own->count; i++) {
-        const double channel = field_of(own, SGM_MEASURE_CHANNEL)[i];
-        const double sample = field_of(own, SGM_MEASURE_SAMPLE)[i];
+        const double channel = field_of(own, SGM_PEAK_MEASURE_CHANNEL)[i];
+        const double sample = field_of(own, SGM_PEAK_MEASURE_SAMPLE)[i];
         if (!is_whole_within(channel, own->last_channel, (double)(search->channels - 1)))
             return sgm_fail(SGM_ERROR_ARGUMENT,
                             "row %" PRId64 " has channel %.16g; there are %" PRId64
@@ -94,7 +94,7 @@ static sgm_status check_rows(batch *own)
 
 static int64_t channel_of(const batch *own, int64_t i)
 {
-    return (int64_t)field_of(own, SGM_MEASURE_CHANNEL)[i];
+    return (int64_t)field_of(own, SGM_PEAK_MEASURE_CHANNEL)[i];
 }
 
 /* Where the rows from `i` on reach a channel. */
@@ -117,11 +117,12 @@ static sgm_status fill_track(const batch *own, sgm_range rows)
         return SGM_ERROR_MEMORY;
     list->count = sgm_range_size(rows);
     for (int64_t i = rows.begin; i < rows.end; i++, peak += search->width) {
-        peak[SGM_PEAK_CHANNEL] = field_of(own, SGM_MEASURE_CHANNEL)[i];
-        peak[SGM_PEAK_SAMPLE] = peak[SGM_PEAK_LEFT_EDGE] = field_of(own, SGM_MEASURE_SAMPLE)[i];
+        peak[SGM_PEAK_CHANNEL] = field_of(own, SGM_PEAK_MEASURE_CHANNEL)[i];
+        peak[SGM_PEAK_SAMPLE] = peak[SGM_PEAK_LEFT_EDGE] =
+            field_of(own, SGM_PEAK_MEASURE_SAMPLE)[i];
         peak[SGM_PEAK_AMPLITUDE] = 0;
         peak[SGM_PEAK_SIGN] = 1;
-        for (int64_t field = SGM_MEASURE_PROMINENCE; field < given_fields(search); field++)
+        for (int64_t field = SGM_PEAK_MEASURE_PROMINENCE; field < given_fields(search); field++)
             peak[field + TO_PEAK_FIELD] = field_of(own, field)[i];
     }
     return SGM_OK;

@@ -158,7 +158,7 @@ static sgm_status watch_nothing(sgm_search *search, sgm_type type, const void *g
     search->options.fields = options->fields;
     search->options.wlen = options->wlen;
     search->options.rel_height = options->rel_height;
-    search->width = options->fields > SGM_MEASURE_WIDTH ? SGM_PEAK_FIELDS : SGM_PEAK_WIDTH;
+    search->width = options->fields > SGM_PEAK_MEASURE_WIDTH ? SGM_PEAK_FIELDS : SGM_PEAK_WIDTH;
     search->given = options->has_bases ? SGM_GIVEN_BASES : SGM_GIVEN_SAMPLES;
     return check_peak_options(&search->options);
 }
@@ -213,8 +213,9 @@ sgm_status sgm_peak_measure_plan(sgm_device *device, const sgm_array *input,
     *plan = NULL;
     sgm_peak_measure_options chosen = SGM_PEAK_MEASURE_DEFAULTS;
     SGM_TRY(sgm_read_options(&chosen, sizeof chosen, options));
-    const int64_t first_measured = chosen.has_bases ? SGM_MEASURE_WIDTH : SGM_MEASURE_PROMINENCE;
-    SGM_TRY(check_whole("fields", chosen.fields, first_measured + 1, SGM_MEASURE_FIELDS));
+    const int64_t first_measured =
+        chosen.has_bases ? SGM_PEAK_MEASURE_WIDTH : SGM_PEAK_MEASURE_PROMINENCE;
+    SGM_TRY(check_whole("fields", chosen.fields, first_measured + 1, SGM_PEAK_MEASURE_FIELDS));
     sgm_problem problem;
     SGM_TRY(describe_problem(input, watch_nothing, &chosen, &problem));
     return sgm_plan_create(device, &problem, chosen.candidate, chosen.tune, plan);

@@ -33,16 +33,15 @@ void free_densities(density_case *own)
 static void check_summary(const density_case *own, const exact *got, const exact *wanted)
 {
     check_equal(got, wanted, 2);
-    check_equal(got + SGM_DENSITY_MAXIMUM, wanted + SGM_DENSITY_MAXIMUM, 1);
+    check_equal(got + SGM_DENSITY_MAX, wanted + SGM_DENSITY_MAX, 1);
     const double rounding = own->type == SGM_F32 ? FLT_EPSILON : DBL_EPSILON;
     const exact quartiles =
         fmaxl(fabsl(wanted[SGM_DENSITY_LOWER_QUARTILE]), fabsl(wanted[SGM_DENSITY_UPPER_QUARTILE]));
-    const exact largest =
-        fmaxl(fabsl(wanted[SGM_DENSITY_MINIMUM]), fabsl(wanted[SGM_DENSITY_MAXIMUM]));
+    const exact largest = fmaxl(fabsl(wanted[SGM_DENSITY_MIN]), fabsl(wanted[SGM_DENSITY_MAX]));
     const exact spread = fmaxl(wanted[SGM_DENSITY_DEVIATION], 0);
     for (int i = SGM_DENSITY_LOWER_QUARTILE; i <= SGM_DENSITY_TO; i++) {
         exact bound = accuracy_of(own->type) * fabsl(wanted[i]);
-        if (i <= SGM_DENSITY_MAXIMUM)
+        if (i <= SGM_DENSITY_MAX)
             bound = 2 * rounding * (wanted[SGM_DENSITY_COUNT] < 9 ? largest : quartiles);
         if (i == SGM_DENSITY_MEAN)
             bound += accuracy_of(own->type) * spread;

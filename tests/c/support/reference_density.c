@@ -30,7 +30,7 @@ static exact rule_of_thumb(const exact *summary)
     const exact middle = summary[SGM_DENSITY_UPPER_QUARTILE] - summary[SGM_DENSITY_LOWER_QUARTILE];
     exact spread = middle > 0 ? fminl(deviation, middle / 1.34L) : deviation;
     if (spread == 0)
-        spread = summary[SGM_DENSITY_MINIMUM] != 0 ? fabsl(summary[SGM_DENSITY_MINIMUM]) : 1;
+        spread = summary[SGM_DENSITY_MIN] != 0 ? fabsl(summary[SGM_DENSITY_MIN]) : 1;
     return 0.9L * spread * powl(summary[SGM_DENSITY_COUNT], -0.2L);
 }
 
@@ -43,7 +43,7 @@ void reference_summary(const exact *sorted, int64_t count, const sgm_density_opt
     if (count == 0)
         return;
     for (int i = 0; i <= 4; i++)
-        summary[SGM_DENSITY_MINIMUM + i] = quantile(sorted, count, i / 4.0);
+        summary[SGM_DENSITY_MIN + i] = quantile(sorted, count, i / 4.0);
     exact sum = 0;
     exact squares = 0;
     for (int64_t i = 0; i < count; i++)

@@ -2,12 +2,6 @@
 
 #include "base/error.h"
 
-typedef struct operand {
-    const char *name;
-    sgm_array array; /* without channel axes of size 1, or the axis of a sample's width */
-    sgm_range bytes; /* that it spans, as addresses or within its buffer */
-} operand;
-
 static void remove_axis(sgm_array *array, int axis)
 {
     array->axes--;
@@ -17,35 +11,7 @@ static void remove_axis(sgm_array *array, int axis)
     }
 }
 
-static sgm_range bytes_within(const sgm_array *array)
-{
-    const int64_t size = (int64_t)sgm_type_size(array->type);
-    const bool empty = sgm_array_count(array, array->axes) == 0;
-    const sgm_range extent = empty ? (sgm_range){0, 0} : sgm_array_extent(array);
-    return (sgm_range){extent.begin * size, extent.end * size};
-}
-
-/* Where memory can be adopted, two buffers may be the same memory. */
-static bool has_address(const sgm_array *array)
-{
-    return !array->buffer || array->buffer->device->backend->adopt;
-}
-
-static int64_t start_of(const sgm_array *array)
-{
-    const sgm_buffer *buffer = array->buffer;
-    if (!buffer)
-        return (int64_t)(intptr_t)array->data;
-    return buffer->origin + (has_address(array) ? (int64_t)(intptr_t)buffer->handle : 0);
-}
-
-static sgm_range bytes_spanned(const sgm_array *array)
-{
-    const sgm_range bytes = bytes_within(array);
-    return (sgm_range){start_of(array) + bytes.begin, start_of(array) + bytes.end};
-}
-
-static sgm_status check_memory(const sgm_device *device, operand *own)
+static sgm_status check_memory(const sgm_device *device, sgm_operand *own)
 {
     sgm_array *array = &own->array;
     sgm_buffer *buffer = array->buffer;
@@ -54,7 +20,7 @@ static sgm_status check_memory(const sgm_device *device, operand *own)
                         "%s is in a buffer of %s, which was opened apart from the %s in use; make "
                         "buffers and plans on one sgm_device",
                         own->name, buffer->device->name, device->name);
-    own->bytes = bytes_within(array);
+    own->bytes = sgm_bytes_within(array);
     if (buffer && (own->bytes.begin < 0 || own->bytes.end > buffer->size))
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%s spans bytes %" PRId64 " to %" PRId64 " of a buffer that has %" PRId64,
@@ -69,16 +35,16 @@ static sgm_status check_memory(const sgm_device *device, operand *own)
 
     const int64_t alignment =
         (int64_t)sgm_type_size(array->buffer ? array->type : sgm_real_type(array->type));
-    if (start_of(array) % alignment != 0)
+    if (sgm_start_of(array) % alignment != 0)
         return sgm_fail(SGM_ERROR_ARGUMENT,
                         "%s is not at a multiple of %" PRId64 " bytes, as %s must be", own->name,
                         alignment, sgm_type_name(array->type));
-    own->bytes = bytes_spanned(array);
+    own->bytes = sgm_bytes_spanned(array);
     return SGM_OK;
 }
 
 /* Each axis must step past all that the axes with smaller strides span. */
-static sgm_status check_writable(const operand *output)
+static sgm_status check_writable(const sgm_operand *output)
 {
     const sgm_array *array = &output->array;
     for (int axis = 0; axis < array->axes && sgm_range_size(output->bytes) > 0; axis++) {
@@ -97,7 +63,7 @@ static sgm_status check_writable(const operand *output)
 }
 
 /* The last axis holds the values of one sample, such as a spectrum's bins. */
-static sgm_status check_width(const operand *own, int width)
+static sgm_status check_width(const sgm_operand *own, int width)
 {
     const sgm_array *array = &own->array;
     const int last = array->axes - 1;
@@ -115,7 +81,7 @@ static sgm_status check_width(const operand *own, int width)
 }
 
 static sgm_status check_operand(const sgm_solver *solver, int index, const sgm_array *given,
-                                operand *own)
+                                sgm_operand *own)
 {
     const sgm_view *planned = &solver->problem->shape.operands[index];
     SGM_TRY(sgm_check_shape(given, own->name));
@@ -163,119 +129,32 @@ static bool same_channel_axes(const sgm_array *a, const sgm_array *b)
     return same;
 }
 
-static bool same_elements(const operand *a, const operand *b)
-{
-    bool same = a->bytes.begin == b->bytes.begin && a->bytes.end == b->bytes.end &&
-                sgm_type_size(a->array.type) == sgm_type_size(b->array.type);
-    for (int axis = 0; same && axis < a->array.axes; axis++)
-        same = a->array.size[axis] == 1 || a->array.stride[axis] == b->array.stride[axis];
-    return same;
-}
-
-/* Whether each row of one begins where that row of the other does, and ends before any other. */
-static bool same_rows(const operand *a, const operand *b)
-{
-    const int time = a->array.axes - 1;
-    const int64_t sizes[2] = {(int64_t)sgm_type_size(a->array.type),
-                              (int64_t)sgm_type_size(b->array.type)};
-    const int64_t row = sgm_max(a->array.size[time] * sizes[0], b->array.size[time] * sizes[1]);
-    bool same = a->bytes.begin == b->bytes.begin &&
-                (a->array.stride[time] == 1 || a->array.size[time] == 1) &&
-                (b->array.stride[time] == 1 || b->array.size[time] == 1);
-    for (int axis = 0; same && axis < time; axis++) {
-        const int64_t stride = a->array.stride[axis] * sizes[0];
-        same = stride == b->array.stride[axis] * sizes[1] && sgm_abs(stride) >= row;
-    }
-    return same;
-}
-
-/* In bytes; 0 for an axis that takes no step. */
-static int64_t step_of(const operand *own, int axis)
-{
-    const sgm_array *array = &own->array;
-    const int64_t size = (int64_t)sgm_type_size(array->type);
-    return array->size[axis] > 1 ? sgm_abs(array->stride[axis]) * size : 0;
-}
-
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    return b == 0 ? a : common_divisor(b, a % b);
-}
-
-/* The bytes that the axes with steps under `least` span. The other steps go into `period`, which
- * divides them all. */
-static int64_t span_under(const operand *own, int64_t least, int64_t *period)
-{
-    int64_t span = sgm_range_size(own->bytes);
-    for (int axis = 0; axis < own->array.axes; axis++) {
-        const int64_t step = step_of(own, axis);
-        if (step >= least) {
-            span -= (own->array.size[axis] - 1) * step;
-            *period = common_divisor(*period, step);
-        }
-    }
-    return span;
-}
-
-/* Whether the two keep to separate parts of a period in memory, as two spans of time in a planar
- * recording do, or the real and the imaginary parts of a complex array. */
-static bool side_by_side(const operand *a, const operand *b)
-{
-    for (int axis = 0; axis < a->array.axes; axis++) {
-        const int64_t least = step_of(a, axis);
-        if (least == 0)
-            continue;
-        int64_t period = least;
-        const int64_t a_span = span_under(a, least, &period);
-        const int64_t b_span = span_under(b, least, &period);
-        const int64_t gap = ((b->bytes.begin - a->bytes.begin) % period + period) % period;
-        if (gap >= a_span && gap + b_span <= period)
-            return true;
-    }
-    return false;
-}
-
-static bool overlap(const operand *a, const operand *b)
-{
-    const bool one_space =
-        a->array.buffer == b->array.buffer || (has_address(&a->array) && has_address(&b->array));
-    return one_space &&
-           sgm_max(a->bytes.begin, b->bytes.begin) < sgm_min(a->bytes.end, b->bytes.end) &&
-           !side_by_side(a, b) && !side_by_side(b, a);
-}
-
 sgm_status sgm_check_array(const sgm_device *device, sgm_array *array, const char *name,
                            bool is_output)
 {
-    operand own = {.name = name, .array = *array};
+    sgm_operand own = {.name = name, .array = *array};
     SGM_TRY(check_memory(device, &own));
     *array = own.array;
     return is_output ? check_writable(&own) : SGM_OK;
 }
 
-bool sgm_arrays_overlap(const sgm_array *a, const sgm_array *b)
+static sgm_status check_output(const sgm_problem *problem, const sgm_operand *operands, int index)
 {
-    const operand first = {.array = *a, .bytes = bytes_spanned(a)};
-    const operand second = {.array = *b, .bytes = bytes_spanned(b)};
-    return overlap(&first, &second);
-}
-
-static sgm_status check_output(const sgm_problem *problem, const operand *operands, int index)
-{
-    const operand *output = &operands[index];
+    const sgm_operand *output = &operands[index];
 
     for (int i = 0; i < index; i++) {
-        const bool same = same_elements(&operands[i], output) ||
-                          (problem->operation->whole_rows && same_rows(&operands[i], output));
+        const bool same = sgm_same_elements(&operands[i], output) ||
+                          (problem->operation->whole_rows && sgm_same_rows(&operands[i], output));
         const bool in_place = problem->operation->in_place && i < problem->inputs && same;
-        if (!in_place && overlap(&operands[i], output))
+        if (!in_place && sgm_operands_overlap(&operands[i], output))
             return sgm_fail(SGM_ERROR_ARGUMENT, "%s overlaps %s; give it memory of its own",
                             output->name, operands[i].name);
     }
     return SGM_OK;
 }
 
-static sgm_status check_operands(const sgm_solver *solver, const sgm_call *call, operand *operands)
+static sgm_status check_operands(const sgm_solver *solver, const sgm_call *call,
+                                 sgm_operand *operands)
 {
     static const char *const names[2][SGM_MAX_OPERANDS] = {
         {"the output", "output 0", "output 1", "output 2"},
@@ -285,7 +164,7 @@ static sgm_status check_operands(const sgm_solver *solver, const sgm_call *call,
     for (int i = 0; i < sgm_operand_count(problem); i++) {
         const bool is_input = i < problem->inputs;
         const int index = is_input ? i : i - problem->inputs;
-        operand *own = &operands[i];
+        sgm_operand *own = &operands[i];
         const bool alone = (is_input ? problem->inputs : problem->outputs) == 1;
         own->name = names[is_input][alone ? 0 : index + 1];
         SGM_TRY(
@@ -302,7 +181,7 @@ static sgm_status check_operands(const sgm_solver *solver, const sgm_call *call,
     return SGM_OK;
 }
 
-static bool joins_next_axis(const operand *operands, int count, int axis)
+static bool joins_next_axis(const sgm_operand *operands, int count, int axis)
 {
     for (int i = 0; i < count; i++) {
         const sgm_array *array = &operands[i].array;
@@ -312,7 +191,7 @@ static bool joins_next_axis(const operand *operands, int count, int axis)
     return true;
 }
 
-static void make_blocks(const sgm_problem *problem, const operand *operands, sgm_blocks *blocks)
+static void make_blocks(const sgm_problem *problem, const sgm_operand *operands, sgm_blocks *blocks)
 {
     const int count = sgm_operand_count(problem);
     const sgm_array *shape = &operands[0].array;
@@ -357,6 +236,15 @@ static sgm_status check_equal_lengths(const sgm_problem *problem, const sgm_piec
     return SGM_OK;
 }
 
+sgm_status sgm_check_whole_input(const sgm_piece *call)
+{
+    if (call->input_position != 0)
+        return sgm_fail(SGM_ERROR_ARGUMENT,
+                        "input_position is %" PRId64 "; it must be 0, as the signal is whole",
+                        call->input_position);
+    return SGM_OK;
+}
+
 sgm_status sgm_check_outputs_within(const sgm_problem *problem, const sgm_piece *call)
 {
     (void)problem;
@@ -398,8 +286,8 @@ sgm_status sgm_check_call(const sgm_problem *problem, const sgm_call *call)
 sgm_status sgm_call_blocks(const sgm_solver *solver, const sgm_call *call, sgm_blocks *blocks)
 {
     const sgm_problem *problem = solver->problem;
-    operand operands[SGM_MAX_OPERANDS];
-    operands[0] = (operand){0};
+    sgm_operand operands[SGM_MAX_OPERANDS];
+    operands[0] = (sgm_operand){0};
     SGM_TRY(check_operands(solver, call, operands));
     *blocks = (sgm_blocks){0};
     make_blocks(problem, operands, blocks);

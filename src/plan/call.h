@@ -2,6 +2,7 @@
 #ifndef SGM_PLAN_CALL_H
 #define SGM_PLAN_CALL_H
 
+#include "plan/overlap.h"
 #include "plan/plan.h"
 
 /* Channel axes that can be walked with one stride in every array become the rows of one block.
@@ -21,9 +22,6 @@ sgm_status sgm_check_call(const sgm_problem *problem, const sgm_call *call);
  * CPU's buffer becomes one of host memory. */
 sgm_status sgm_check_array(const sgm_device *device, sgm_array *array, const char *name,
                            bool is_output);
-
-/* Whether two checked arrays may share an element. */
-bool sgm_arrays_overlap(const sgm_array *a, const sgm_array *b);
 
 /* Checks the arrays, which are channels of samples. */
 sgm_status sgm_call_blocks(const sgm_solver *solver, const sgm_call *call, sgm_blocks *blocks);

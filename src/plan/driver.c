@@ -1,6 +1,6 @@
 #include "plan/driver.h"
 
-#include "base/error.h"
+#include "base/progress.h"
 #include "plan/call.h"
 #include "plan/lane.h"
 #include "plan/split.h"
@@ -76,9 +76,7 @@ sgm_status sgm_drive_piece(sgm_drive *drive, const sgm_piece *piece, bool is_las
     /* With one lane, nothing else keeps the host from running ahead of the device. */
     if (drive->lane_count == 1)
         SGM_TRY(sgm_queue_wait(lane->queue));
-    if (!call->progress(call->user, fmin(drive->work_done / drive->work, 1)))
-        return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
-    return SGM_OK;
+    return sgm_report(call->progress, call->user, fmin(drive->work_done / drive->work, 1));
 }
 
 static sgm_status run_outputs(sgm_drive *drive, const sgm_piece *block, sgm_range rows,

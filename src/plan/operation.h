@@ -108,6 +108,9 @@ struct sgm_problem {
     const sgm_plan *delegate;
 };
 
+/* For the `check` of an operation that takes a signal only as a whole. */
+sgm_status sgm_check_whole_input(const sgm_piece *call);
+
 /* A `check` for a call whose one output is any range of the positions of its one input. */
 sgm_status sgm_check_outputs_within(const sgm_problem *problem, const sgm_piece *call);
 

@@ -32,6 +32,13 @@
 #define VECTOR_REGISTERS 32
 #endif
 
+/* Without a fused multiply-add, each product takes a register on its way to a sum. */
+#if defined(__x86_64__) && !defined(__FMA__)
+#define HAS_FMA 0
+#else
+#define HAS_FMA 1
+#endif
+
 #if SGM_REAL_BITS == 32
 typedef float real;
 typedef int32_t lane_int;

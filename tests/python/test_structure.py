@@ -92,5 +92,5 @@ def test_only_back_ends_know_which_one_runs():
 
 def test_only_simd_knows_the_instruction_sets():
     intrinsics = r"intrin\.h|arm_neon\.h|\b_mm\d*_|\b__m\d{3}|__builtin_ia32|\bv\w+q_[fsu]\d+\b"
-    tests = r"\b(__)?asm\b|__asm__|__(AVX|SSE|ARM_|x86_64|aarch64)"
+    tests = r"\b(__)?asm\b|__asm__|__(AVX|FMA|SSE|ARM_|x86_64|aarch64)"
     assert mentions(f"{intrinsics}|{tests}", ("src/simd/",)) == {}

@@ -50,10 +50,7 @@ static int64_t first_result(const convolution *own, const sgm_piece *piece)
 static sgm_status check_call(const sgm_problem *problem, const sgm_piece *call)
 {
     const convolution *own = problem->parameters;
-    if (call->input_position != 0)
-        return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "input_position is %" PRId64 "; it must be 0, as the signal is whole",
-                        call->input_position);
+    SGM_TRY(sgm_check_whole_input(call));
     const int64_t results = sgm_convolve_length(call->input_end, own->tap_count, own->mode);
     if (call->output_position + call->operands[1].samples > results)
         return sgm_fail(SGM_ERROR_ARGUMENT,

@@ -19,10 +19,10 @@ typedef struct sgm_ruler {
     double origin, root, shift, last;
 } sgm_ruler;
 
-typedef struct sgm_strip {
+typedef struct sgm_located {
     int32_t cells[SGM_SET_STRIP];
     double fractions[SGM_SET_STRIP];
-} sgm_strip;
+} sgm_located;
 
 /* Where loads may not pass stores, as in many virtual machines, each addition to a cell would wait
  * for the last one's index. Indices are therefore read ahead, which `volatile` makes sure of. */
@@ -49,7 +49,7 @@ typedef struct sgm_density_kernels {
     long double (*survey)(const double *values, int64_t count, double *least, double *most);
     /* The sum of the squares of (value - mean) * unit. */
     long double (*squares)(const double *values, int64_t count, double mean, double unit);
-    void (*locate)(const double *values, int64_t count, const sgm_ruler *ruler, sgm_strip *strip);
+    void (*locate)(const double *values, int64_t count, const sgm_ruler *ruler, sgm_located *strip);
     /* The same without the fractions, for a whole block. */
     void (*find_cells)(const double *values, int64_t count, const sgm_ruler *ruler, int32_t *cells);
     /* Lists the indices of the cells that are any of SGM_SET_RANKS wanted ones, and counts them. */

@@ -17,7 +17,7 @@ int64_t sgm_curve_scratch(const sgm_density *density)
     return 5 * density->grid + 2 * (density->grid + EXTRA_CELLS);
 }
 
-static void add_strip(const sgm_strip *strip, int64_t count, cell *cells)
+static void add_strip(const sgm_located *strip, int64_t count, cell *cells)
 {
     int64_t i = 0;
     for (; i + 4 <= count; i += 4) {
@@ -34,7 +34,7 @@ static void add_strip(const sgm_strip *strip, int64_t count, cell *cells)
 /* Adds a block at a time, so that the sums stay short. */
 static void bin(sgm_set *set, const sgm_ruler *ruler, int64_t grid, cell *cells, double *masses)
 {
-    sgm_strip strip;
+    sgm_located strip;
     for (int64_t block = 0; sgm_set_read(set, block); block++) {
         memset(cells, 0, (size_t)(grid + EXTRA_CELLS) * sizeof *cells);
         for (int64_t first = 0; first < set->count; first += SGM_SET_STRIP) {

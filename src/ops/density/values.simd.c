@@ -130,7 +130,7 @@ INLINE vector locate_vector(const double *values, const sgm_ruler *ruler, int32_
     return place - __builtin_convertvector(cells, vector);
 }
 
-static void locate(const double *values, int64_t count, const sgm_ruler *given, sgm_strip *strip)
+static void locate(const double *values, int64_t count, const sgm_ruler *given, sgm_located *strip)
 {
     const sgm_ruler ruler = *given;
     for (int64_t i = 0; i < count; i += LANES)

@@ -7,7 +7,7 @@
 
 typedef struct sgm_envelope_job {
     sgm_view x, y;
-    sgm_columns columns;
+    sgm_column_grid columns;
     bool accumulate;
 } sgm_envelope_job;
 

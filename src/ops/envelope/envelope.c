@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-sgm_columns sgm_envelope_columns(const sgm_problem *problem, const sgm_piece *piece)
+sgm_column_grid sgm_envelope_columns(const sgm_problem *problem, const sgm_piece *piece)
 {
     const sgm_envelope_options *options = problem->parameters;
     const int64_t start = options->start - piece->input_position;
@@ -16,7 +16,7 @@ sgm_columns sgm_envelope_columns(const sgm_problem *problem, const sgm_piece *pi
 }
 
 /* How many of the first `count` columns begin at or before `position`. */
-static int64_t begun_by(sgm_columns columns, int64_t count, int64_t position)
+static int64_t begun_by(sgm_column_grid columns, int64_t count, int64_t position)
 {
     int64_t low = 0;
     while (low < count) {
@@ -29,7 +29,7 @@ static int64_t begun_by(sgm_columns columns, int64_t count, int64_t position)
     return low;
 }
 
-sgm_range sgm_columns_touching(sgm_columns columns, int64_t count, sgm_range samples)
+sgm_range sgm_columns_touching(sgm_column_grid columns, int64_t count, sgm_range samples)
 {
     if (samples.end <= samples.begin)
         return (sgm_range){0, 0};
@@ -52,7 +52,7 @@ static sgm_status check_call(const sgm_problem *problem, const sgm_piece *call)
 
 static sgm_range needs(const sgm_problem *problem, const sgm_piece *call, sgm_range outputs)
 {
-    const sgm_columns columns = sgm_envelope_columns(problem, call);
+    const sgm_column_grid columns = sgm_envelope_columns(problem, call);
     const int64_t samples = call->operands[0].samples;
     return (sgm_range){sgm_clamp(sgm_column_begin(columns, outputs.begin), 0, samples),
                        sgm_clamp(sgm_column_begin(columns, outputs.end), 0, samples)};
@@ -102,7 +102,7 @@ static void describe_call(const sgm_envelope_options *options, sgm_problem *prob
         shape->input_position = sgm_max(options->start, 0);
         shape->input_end += shape->input_position;
     }
-    const sgm_columns columns = sgm_envelope_columns(problem, shape);
+    const sgm_column_grid columns = sgm_envelope_columns(problem, shape);
     const int64_t most =
         options->bucket > 0 ? SGM_MAX_POSITION / options->bucket : options->columns;
     const sgm_range touched = sgm_columns_touching(columns, most, (sgm_range){0, x->samples});

@@ -7,24 +7,24 @@
 
 /* Column x begins at start + x * whole + (phase + x * remainder) / divisor. Buckets have no
  * remainder. */
-typedef struct sgm_columns {
+typedef struct sgm_column_grid {
     int64_t start, whole;
     int64_t phase, remainder,
         divisor; /* the first two are less than the third, itself below 2^31 */
-} sgm_columns;
+} sgm_column_grid;
 
-static inline sgm_columns sgm_even_columns(int64_t start, int64_t length, int64_t columns)
+static inline sgm_column_grid sgm_even_columns(int64_t start, int64_t length, int64_t columns)
 {
-    return (sgm_columns){start, length / columns, 0, length % columns, columns};
+    return (sgm_column_grid){start, length / columns, 0, length % columns, columns};
 }
 
-static inline sgm_columns sgm_buckets(int64_t start, int64_t size)
+static inline sgm_column_grid sgm_buckets(int64_t start, int64_t size)
 {
-    return (sgm_columns){start, size, 0, 0, 1};
+    return (sgm_column_grid){start, size, 0, 0, 1};
 }
 
 /* The same columns, with column x as column 0. */
-static inline sgm_columns sgm_columns_from(sgm_columns columns, int64_t x)
+static inline sgm_column_grid sgm_columns_from(sgm_column_grid columns, int64_t x)
 {
     const int64_t fraction = columns.phase + x * columns.remainder;
     columns.start += x * columns.whole + fraction / columns.divisor;
@@ -32,17 +32,17 @@ static inline sgm_columns sgm_columns_from(sgm_columns columns, int64_t x)
     return columns;
 }
 
-static inline int64_t sgm_column_begin(sgm_columns columns, int64_t x)
+static inline int64_t sgm_column_begin(sgm_column_grid columns, int64_t x)
 {
     return sgm_columns_from(columns, x).start;
 }
 
 /* Which of the first `count` columns lie on or between the ends of `samples`; any others are empty
  * there. */
-sgm_range sgm_columns_touching(sgm_columns columns, int64_t count, sgm_range samples);
+sgm_range sgm_columns_touching(sgm_column_grid columns, int64_t count, sgm_range samples);
 
 /* A piece's columns: column 0 is its first output, and position 0 its first input. */
-sgm_columns sgm_envelope_columns(const sgm_problem *problem, const sgm_piece *piece);
+sgm_column_grid sgm_envelope_columns(const sgm_problem *problem, const sgm_piece *piece);
 
 extern const sgm_candidate *const sgm_envelope_cpu_candidates[];
 extern const sgm_candidate *const sgm_envelope_gpu_candidates[];

@@ -29,7 +29,7 @@ typedef struct envelope_args {
 typedef struct reduction {
     sgm_queue *queue;
     sgm_view x, y;
-    sgm_columns columns; /* each of y's lies at least partly in x, unless x is empty */
+    sgm_column_grid columns; /* each of y's lies at least partly in x, unless x is empty */
     bool interleaved, accumulate;
     int64_t share; /* samples a thread */
 } reduction;
@@ -48,7 +48,7 @@ static int64_t longest_column(const reduction *job)
  * bits. Rounded up, that gives the same edges for any divisor below 2^31. */
 static void set_edges(const reduction *job, envelope_args *args)
 {
-    const sgm_columns later = sgm_columns_from(job->columns, 1);
+    const sgm_column_grid later = sgm_columns_from(job->columns, 1);
     const unsigned __int128 divisor = (uint64_t)later.divisor;
     const uint64_t fraction =
         (uint64_t)((((unsigned __int128)later.remainder << 64) + divisor - 1) / divisor);

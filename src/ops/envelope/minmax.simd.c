@@ -46,7 +46,7 @@ INLINE range widened(range kept, vector value)
 }
 
 /* Moves on to the next column, without a division. */
-INLINE void advance(sgm_columns *columns)
+INLINE void advance(sgm_column_grid *columns)
 {
     columns->phase += columns->remainder;
     const bool carries = columns->phase >= columns->divisor;
@@ -54,7 +54,7 @@ INLINE void advance(sgm_columns *columns)
     columns->start += columns->whole + carries;
 }
 
-INLINE sgm_range next_column(sgm_columns *columns, int64_t length)
+INLINE sgm_range next_column(sgm_column_grid *columns, int64_t length)
 {
     const int64_t begin = sgm_clamp(columns->start, 0, length);
     advance(columns);
@@ -124,7 +124,7 @@ INLINE void write_pairs(real *pairs, range merged, bool streaming)
 }
 
 /* LANES columns of less than two vectors, well inside the row, need no loops and no clipping. */
-INLINE range short_columns(samples x, sgm_columns *columns, bool fill_a_vector)
+INLINE range short_columns(samples x, sgm_column_grid *columns, bool fill_a_vector)
 {
     range ranges[LANES];
     UNROLL
@@ -142,7 +142,7 @@ INLINE range short_columns(samples x, sgm_columns *columns, bool fill_a_vector)
     return merge_lanes(ranges);
 }
 
-INLINE range next_columns(samples x, sgm_columns *columns, int64_t count, int64_t length)
+INLINE range next_columns(samples x, sgm_column_grid *columns, int64_t count, int64_t length)
 {
     if (count == LANES && columns->whole < 2 * LANES && columns->start >= 0 &&
         columns->start + (columns->whole + 2) * LANES <= length)
@@ -155,7 +155,7 @@ INLINE range next_columns(samples x, sgm_columns *columns, int64_t count, int64_
     return merge_lanes(ranges);
 }
 
-INLINE void planar_row(const sgm_envelope_job *job, samples x, real *y, sgm_columns columns,
+INLINE void planar_row(const sgm_envelope_job *job, samples x, real *y, sgm_column_grid columns,
                        int64_t count)
 {
     const int64_t length = job->x.samples;
@@ -194,7 +194,7 @@ static void planar(void *context, sgm_range rows, sgm_range columns, void *scrat
 {
     (void)scratch;
     const sgm_envelope_job *job = context;
-    const sgm_columns first = sgm_columns_from(job->columns, columns.begin);
+    const sgm_column_grid first = sgm_columns_from(job->columns, columns.begin);
     for (int64_t row = rows.begin; row < rows.end; row++) {
         const void *x = row_start(&job->x, row);
         real *y = sgm_view_at(&job->y, row, columns.begin);
@@ -289,7 +289,7 @@ INLINE void interleaved_rows(const sgm_envelope_job *job, samples x, sgm_range r
                           instants * stride};
     real *held = wide.highs + SGM_ENVELOPE_CHANNELS;
 
-    sgm_columns next = sgm_columns_from(job->columns, columns.begin);
+    sgm_column_grid next = sgm_columns_from(job->columns, columns.begin);
     for (int64_t first = columns.begin; first < columns.end; first += SGM_ENVELOPE_HELD) {
         const int64_t batch = sgm_min(columns.end - first, SGM_ENVELOPE_HELD);
         for (int64_t i = 0; i < batch; i++) {

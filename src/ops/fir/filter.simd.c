@@ -9,7 +9,7 @@
 #if VECTOR_REGISTERS == 32
 #define TALL 16
 #define TAPS_AT_ONCE 8
-#elif defined(__FMA__)
+#elif HAS_FMA
 #define TALL 10
 #define TAPS_AT_ONCE 4
 #else

@@ -62,7 +62,7 @@ sgm_status sgm_check_tap_count(const double *taps, int64_t count)
     return SGM_OK;
 }
 
-sgm_status sgm_fir_check(const sgm_fir_options *options)
+static sgm_status check_options(const sgm_fir_options *options)
 {
     SGM_TRY(sgm_check_tap_count(options->taps, options->tap_count));
     if ((unsigned)options->phase > SGM_CENTRED)
@@ -94,7 +94,7 @@ sgm_status sgm_fir_problem(const sgm_array *input, const sgm_fir_options *option
                            sgm_problem *problem)
 {
     SGM_TRY(sgm_check_filter_input(input, "a FIR"));
-    SGM_TRY(sgm_fir_check(options));
+    SGM_TRY(check_options(options));
     SGM_TRY(sgm_check_taps(options->taps, options->tap_count, 1, input->type));
 
     const int64_t count = options->tap_count;

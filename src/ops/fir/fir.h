@@ -36,8 +36,6 @@ static inline int64_t sgm_fir_table_size(const sgm_fir *fir)
 
 sgm_reach sgm_fir_reach(const sgm_fir_options *options);
 
-sgm_status sgm_fir_check(const sgm_fir_options *options);
-
 /* `what` is the operation, for the message. */
 sgm_status sgm_check_filter_input(const sgm_array *input, const char *what);
 

@@ -6,7 +6,7 @@
  * times its imaginary part. */
 #if VECTOR_REGISTERS == 32
 #define HEIGHT 8
-#elif defined(__FMA__)
+#elif HAS_FMA
 #define HEIGHT 6
 #else
 #define HEIGHT 4

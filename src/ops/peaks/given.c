@@ -3,6 +3,7 @@
 #include "ops/peaks/given.h"
 
 #include "base/memory.h"
+#include "base/progress.h"
 
 /* For each of the CPU's threads a batch stays in the cache; on a GPU its walks fill the device. */
 #define ROWS_A_THREAD 512
@@ -182,8 +183,7 @@ static sgm_status measure_batches(batch *own)
         own->count = sgm_min(own->room, rows - own->first);
         SGM_TRY(measure_batch(own));
         const double done = (double)(own->first + own->count) / (double)rows;
-        if (call->progress && !call->progress(call->user, done))
-            return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
+        SGM_TRY(sgm_report(call->progress, call->user, done));
     }
     return SGM_OK;
 }

@@ -1,6 +1,6 @@
 #include "ops/peaks/pieces.h"
 
-#include "base/error.h"
+#include "base/progress.h"
 #include "device/tiles.h"
 #include "plan/repack.h"
 
@@ -86,9 +86,7 @@ sgm_status sgm_finder_report(sgm_finder *finder, int64_t samples)
         return SGM_OK;
     finder->samples_done += (double)samples;
     const double total = (double)sgm_array_count(call->inputs, call->inputs->axes);
-    if (!call->progress(call->user, fmin(finder->samples_done / total, 1)))
-        return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
-    return SGM_OK;
+    return sgm_report(call->progress, call->user, fmin(finder->samples_done / total, 1));
 }
 
 static sgm_status scan_piece(sgm_finder *finder, const sgm_stretch *stretch, sgm_range rows,

@@ -3,6 +3,7 @@
 #include "ops/resample/resample.h"
 
 #include "base/memory.h"
+#include "base/progress.h"
 #include "ops/fir/fir.h"
 #include "ops/iir/iir.h"
 #include "plan/driver.h"
@@ -27,10 +28,7 @@ typedef struct decimation {
 static sgm_status check_call(const sgm_problem *problem, const sgm_piece *call)
 {
     const decimation *own = problem->parameters;
-    if (call->input_position != 0)
-        return sgm_fail(SGM_ERROR_ARGUMENT,
-                        "input_position is %" PRId64 "; it must be 0, as the signal is whole",
-                        call->input_position);
+    SGM_TRY(sgm_check_whole_input(call));
     const int64_t results = sgm_divide_up(call->input_end, own->factor);
     if (call->output_position + call->operands[1].samples > results)
         return sgm_fail(SGM_ERROR_ARGUMENT,
@@ -136,9 +134,8 @@ static sgm_status cut(const sgm_solver *solver, const sgm_call *call, sgm_drive 
         if (!call->progress)
             continue;
         SGM_TRY(sgm_queue_wait(queue));
-        if (!call->progress(call->user,
-                            (double)(span.end - all.begin) / (double)sgm_range_size(all)))
-            return sgm_fail(SGM_ERROR_CANCELLED, "cancelled");
+        const double done = (double)(span.end - all.begin) / (double)sgm_range_size(all);
+        SGM_TRY(sgm_report(call->progress, call->user, done));
     }
     return SGM_OK;
 }

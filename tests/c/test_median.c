@@ -186,6 +186,19 @@ static void interleaved_channels_match_a_sorted_window(void **state)
     }
 }
 
+static void instants_in_reverse_match_a_sorted_window(void **state)
+{
+    if (!is_cpu(*state))
+        return;
+    median_case own = plain_case(*state, 700, 5);
+    own.from.arrangement = INTERLEAVED_LAST_INSTANT_FIRST;
+    own.to.arrangement = INTERLEAVED;
+    for (own.channels = 2; own.channels <= 20; own.channels += 3) {
+        own.type = random_precision(own.device);
+        run_on_noise(own);
+    }
+}
+
 /* A tile doubles between 2^n - 1 and 2^n + 1. */
 static void wide_windows_match_a_sorted_window(void **state)
 {
@@ -256,6 +269,7 @@ int main(void)
         cmocka_unit_test(small_cases_are_as_documented),
         cmocka_unit_test(random_shapes_match_a_sorted_window),
         cmocka_unit_test(interleaved_channels_match_a_sorted_window),
+        cmocka_unit_test(instants_in_reverse_match_a_sorted_window),
         cmocka_unit_test(wide_windows_match_a_sorted_window),
         cmocka_unit_test(a_nan_spoils_only_the_windows_that_hold_it),
         cmocka_unit_test(large_arrays_match_a_sorted_window),

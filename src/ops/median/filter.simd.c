@@ -66,12 +66,13 @@ INLINE bool sort_in_haste(const sgm_median_run *run, int width, sgm_range output
     return any_lane(any);
 }
 
-/* The middle of a long run is stored in aligned vectors, and done again if it holds a NaN. */
+/* The middle of a long run is stored in aligned vectors, and done again if it holds a NaN. The
+ * search for one takes the windows to go forwards in memory. */
 INLINE void sort_windows_of(const sgm_median_run *run, int width)
 {
     const int64_t reach = (width - 1) * run->step;
     sgm_range middle = {0, 0};
-    if (run->count > reach + LANES) {
+    if (reach >= 0 && run->count > reach + LANES) {
         middle.begin = (int64_t)(-(uintptr_t)run->y % VECTOR_BYTES / sizeof(real));
         middle.end = run->count - (run->count - middle.begin) % LANES;
         if (holds_nan((const real *)run->x + middle.begin, reach) ||

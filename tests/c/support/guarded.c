@@ -50,6 +50,8 @@ static sgm_array arranged(const guarded *own, sgm_type type, arrangement kind)
         [INTERLEAVED_WITH_GAPS] = {width, instant + 3},
         [SCATTERED] = {3 * row + 1, 2 * width},
         [BACKWARDS] = {-row, -width},
+        [PLANAR_LAST_ROW_FIRST] = {-row, width},
+        [INTERLEAVED_LAST_INSTANT_FIRST] = {width, -instant},
     };
     sgm_array array = {
         .type = type,
@@ -58,8 +60,9 @@ static sgm_array arranged(const guarded *own, sgm_type type, arrangement kind)
         .stride = {strides[kind][0], strides[kind][1], 1},
         .offset = GUARD_ELEMENTS + (kind > INTERLEAVED),
     };
-    if (kind == BACKWARDS)
-        array.offset += own->channels * row;
+    for (int axis = 0; axis < 2; axis++)
+        if (array.stride[axis] < 0 && array.size[axis] > 0)
+            array.offset -= (array.size[axis] - 1) * array.stride[axis];
     return array;
 }
 

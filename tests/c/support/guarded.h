@@ -12,6 +12,9 @@ typedef enum arrangement {
     INTERLEAVED_WITH_GAPS,
     SCATTERED, /* neither axis is adjacent */
     BACKWARDS, /* both strides are negative */
+    /* These two keep their layout, so kernels get them as they lie. */
+    PLANAR_LAST_ROW_FIRST,
+    INTERLEAVED_LAST_INSTANT_FIRST,
     ARRANGEMENTS,
 } arrangement;
 

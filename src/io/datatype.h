@@ -41,8 +41,8 @@ void sgm_widen_parts(sgm_type part, const void *integers, int64_t count, void *f
 
 typedef struct sgm_rounding {
     int64_t clipped, nans;
-    bool has_large;     /* a value over two steps from the middle of the range */
-    bool has_fractions; /* before any such, a value that was not whole */
+    bool has_large;     /* a part over two steps from mid-range, or a real over one from 0 */
+    bool has_fractions; /* before any such, a value that was not whole, or may not have been */
 } sgm_rounding;
 
 /* The reverse, which rounds half to even, saturates, turns NaN to 0, and adds to the counts. */

@@ -1,6 +1,7 @@
 #include "device/tiles.h"
 
 #include "base/memory.h"
+#include "simd/copy.h"
 
 /* A tile is worth about 50 microseconds at least, which is what waking a thread costs. */
 #define LEAST_TILE_COST (512.0 * 1024)
@@ -72,18 +73,23 @@ sgm_status sgm_for_tiles(sgm_queue *queue, const sgm_tiling *tiling, sgm_tile_fu
     return SGM_OK;
 }
 
+typedef struct copy_job {
+    sgm_view from, to;
+    int isa;
+} copy_job;
+
 static void copy_tile(void *context, sgm_range rows, sgm_range samples, void *scratch)
 {
     (void)scratch;
-    const sgm_view *views = context;
-    const sgm_view from = sgm_view_part(&views[0], rows, samples);
-    const sgm_view to = sgm_view_part(&views[1], rows, samples);
-    sgm_view_copy(&from, &to);
+    const copy_job *job = context;
+    const sgm_view from = sgm_view_part(&job->from, rows, samples);
+    const sgm_view to = sgm_view_part(&job->to, rows, samples);
+    sgm_copy_in_vectors(job->isa, &from, &to, false);
 }
 
 void sgm_copy_on_host(sgm_queue *queue, const sgm_view *from, const sgm_view *to)
 {
-    sgm_view views[2] = {*from, *to};
+    copy_job job = {*from, *to, queue->device->host->index};
     const sgm_tiling tiling = {
         .rows = to->rows,
         .samples = to->samples,
@@ -91,5 +97,5 @@ void sgm_copy_on_host(sgm_queue *queue, const sgm_view *from, const sgm_view *to
         .grain = SGM_ALIGNMENT,
         .cost = 2.0 * (double)sgm_view_sample_bytes(to),
     };
-    (void)sgm_for_tiles(queue, &tiling, copy_tile, views);
+    (void)sgm_for_tiles(queue, &tiling, copy_tile, &job);
 }

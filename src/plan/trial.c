@@ -12,6 +12,11 @@
 #define GPU_TRIAL_BYTES (256 * SGM_MIB)
 #define TRIAL_SECONDS 0.005
 
+/* Many interleaved rows are cut in time, which would leave too few samples for a transform's
+ * blocks. Rows past the first figure give way, until those that are left have the second. */
+#define ENOUGH_ROWS 96
+#define ENOUGH_SAMPLES 16384
+
 /* Noise repeats after this many elements, a prime so that rows differ. */
 #define NOISE_PERIOD 262139
 
@@ -81,6 +86,20 @@ static sgm_status fill_with_noise(sgm_trial *trial, int operand)
     return status;
 }
 
+static void lengthen(const sgm_problem *problem, sgm_split *split)
+{
+    const int64_t outputs = problem->shape.operands[problem->inputs].samples;
+    if (problem->operation->all_rows || problem->operation->folds)
+        return;
+    while (split->rows > ENOUGH_ROWS && 2 * split->outputs <= outputs) {
+        const sgm_range wanted = {0, split->outputs};
+        if (sgm_range_size(sgm_inputs_needed(problem, &problem->shape, wanted)) >= ENOUGH_SAMPLES)
+            return;
+        split->rows /= 2;
+        split->outputs *= 2;
+    }
+}
+
 static sgm_status cut_piece(const sgm_solver *solver, sgm_piece *piece)
 {
     const sgm_problem *problem = solver->problem;
@@ -99,6 +118,7 @@ static sgm_status cut_piece(const sgm_solver *solver, sgm_piece *piece)
                          (double)sgm_view_bytes(&whole.operands[problem->inputs]));
     sgm_split split;
     SGM_TRY(sgm_split_choose(solver, &whole, (int64_t)(bytes * share) + 1, &split));
+    lengthen(problem, &split);
     const sgm_range outputs = {0, split.outputs};
     sgm_range inputs = sgm_inputs_needed(problem, &whole, outputs);
     inputs.end = sgm_min(inputs.end, inputs.begin + split.inputs);

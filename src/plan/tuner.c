@@ -101,6 +101,15 @@ static sgm_status measure_one(sgm_plan *plan, sgm_trial *trial, int index)
     return status;
 }
 
+/* A busy moment can only add to a time, and must not cost the rule of thumb its place. */
+static void measure_again(sgm_plan *plan, sgm_trial *trial, int index)
+{
+    sgm_candidate_info *info = &plan->candidates[index];
+    const double first = info->seconds;
+    if (!info->declined && measure_one(plan, trial, index) == SGM_OK)
+        info->seconds = fmin(first, info->seconds);
+}
+
 /* On entry *index is the rule of thumb's choice. */
 static sgm_status measure(sgm_plan *plan, sgm_trial *trial, double deadline, int *index)
 {
@@ -118,6 +127,7 @@ static sgm_status measure(sgm_plan *plan, sgm_trial *trial, double deadline, int
             *info = (sgm_candidate_info){info->name, "it failed to compile or run", 0};
         has_reference = true;
     }
+    measure_again(plan, trial, *index);
     const sgm_candidate_info *favourite = &plan->candidates[*index];
     double to_beat = favourite->declined ? INFINITY : WINNING_SHARE * favourite->seconds;
     for (int i = 0; i < plan->candidate_count; i++) {

@@ -337,6 +337,24 @@ static void a_trial_is_small_even_if_the_outputs_are_few(void **state)
     sgm_plan_free(plan);
 }
 
+static void a_trial_of_many_interleaved_rows_is_long_enough_for_transforms(void **state)
+{
+    (void)state;
+    static const double taps[513] = {1};
+    const sgm_array x = sgm_interleaved(NULL, SGM_F32, 385, 100000);
+    sgm_fir_options options = SGM_FIR_DEFAULTS;
+    options.tune = SGM_TUNE_OFF;
+    options.taps = taps;
+    options.tap_count = SGM_COUNT_OF(taps);
+    sgm_plan *plan = NULL;
+    assert_ok(sgm_fir_plan(cpu, &x, &options, &plan));
+    sgm_trial trial;
+    assert_ok(sgm_trial_open(&plan->solver, &trial));
+    assert_true(trial.piece.operands[1].samples > 16 * options.tap_count);
+    sgm_trial_close(&trial);
+    sgm_plan_free(plan);
+}
+
 int main(void)
 {
     const struct CMUnitTest on_devices[] = {
@@ -351,6 +369,7 @@ int main(void)
         cmocka_unit_test(auto_keeps_a_narrow_band_from_a_gpu_without_float64),
         cmocka_unit_test(bad_devices_are_refused),
         cmocka_unit_test(a_trial_is_small_even_if_the_outputs_are_few),
+        cmocka_unit_test(a_trial_of_many_interleaved_rows_is_long_enough_for_transforms),
         cmocka_unit_test_setup(tuning_works_without_a_cache, empty_the_cache),
     };
     int failed = run_on_devices(on_devices, SGM_COUNT_OF(on_devices)) == 1;

@@ -7,10 +7,11 @@
 #include <math.h>
 #include <string.h>
 
-/* An operand is cut to this size, which is past most caches, or to what takes this long. */
+/* An operand is cut to this size, or to what takes this long. Short filters must reach the size,
+ * which is past most caches and SGM_STREAMING_BYTES, as their jobs are. */
 #define CPU_TRIAL_BYTES (32 * SGM_MIB)
 #define GPU_TRIAL_BYTES (256 * SGM_MIB)
-#define TRIAL_SECONDS 0.005
+#define TRIAL_SECONDS 0.012
 
 /* Many interleaved rows are cut in time, which would leave too few samples for a transform's
  * blocks. Rows past the first figure give way, until those that are left have the second. */

@@ -34,20 +34,21 @@ def read_table(lines: Iterable[str]) -> dict[str, dict[str, str]]:
 
 
 def draw(rows: dict[str, dict[str, str]], title: str) -> Figure:
-    ours = [float(row["Sigmill"]) for row in rows.values()]
-    theirs = [float(row["Sigmill"]) * float(row["best peer / Sigmill"]) for row in rows.values()]
     peers = [row["best peer"].split()[0] for row in rows.values()]
+    our_cells = [row["Sigmill"] for row in rows.values()]
+    their_cells = [row[peer] for row, peer in zip(rows.values(), peers, strict=True)]
+    ours, theirs = ([float(cell) for cell in cells] for cells in (our_cells, their_cells))
     figure = Figure(figsize=(8, 4.2), layout="constrained")
     axes = figure.subplots()
     places = range(len(rows))
     bars = axes.barh([y - BAR / 2 for y in places], ours, BAR, color=OURS, label="Sigmill")
-    axes.bar_label(bars, [f"{time:.2f}" for time in ours], padding=3, size=8, color=OURS)
+    axes.bar_label(bars, our_cells, padding=3, size=8, color=OURS)
     bars = axes.barh([y + BAR / 2 for y in places], theirs, BAR, color=THEIRS, label="fastest peer")
-    labels = [f"{time:#.3g} {peer}" for time, peer in zip(theirs, peers, strict=True)]
+    labels = [f"{cell}  {peer}" for cell, peer in zip(their_cells, peers, strict=True)]
     axes.bar_label(bars, labels, padding=3, size=8, color=TEXT)
     axes.set_yticks(places, rows)
     axes.set(xlabel="milliseconds; shorter is faster", ylim=(len(rows) - 0.5, -0.5))
-    axes.margins(x=0.14)
+    axes.margins(x=0.25)
     axes.set_title(title, loc="left", size=11)
     axes.tick_params(left=False)
     axes.spines[["top", "right"]].set_visible(False)

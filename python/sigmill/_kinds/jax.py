@@ -71,4 +71,5 @@ class Arrays(dlpack.Arrays):
 
     def result_type(self, dtype: DType) -> DType:
         """JAX has 64-bit types only with jax_enable_x64."""
-        return np.dtype(jax.dtypes.canonicalize_dtype(dtype))
+        allowed: DType = np.dtype(jax.dtypes.canonicalize_dtype(dtype))
+        return allowed
